@@ -1,0 +1,1 @@
+"""Sentinel answers "should we...?" from an organisation's own history."""

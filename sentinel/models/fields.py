@@ -1,0 +1,66 @@
+"""Field types and limits that requests share."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Generic, Literal, Self, TypeVar
+
+from msgspec import Meta, Struct
+
+MAX_BODY_BYTES = 16 * 1024 * 1024
+MAX_MEMORY_CHARACTERS = 1_000_000
+MAX_BATCH_MEMORIES = 1_000
+MAX_QUESTION_CHARACTERS = 16_000
+MAX_TOP_K = 100
+MAX_FACTS_BYTES = 64 * 1024
+MAX_FACTS_DEPTH = 16
+MAX_SAFE_INTEGER = 2**53
+MAX_PAGE_ITEMS = 200
+
+NOT_BLANK = r"\S"
+# `$` alone would let a trailing line break through, and `\Z` means nothing in JSON Schema.
+ID_PATTERN = r"^[A-Za-z0-9._:()-]+$(?!\n)"
+NAMESPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$(?!\n)"
+
+Namespace = Annotated[str, Meta(pattern=NAMESPACE_PATTERN, max_length=63)]
+MemoryId = Annotated[str, Meta(pattern=ID_PATTERN, max_length=128)]
+Label = Annotated[str, Meta(pattern=NOT_BLANK, max_length=200)]
+Labels = Annotated[list[Label], Meta(max_length=100)]
+Line = Annotated[str, Meta(pattern=NOT_BLANK, max_length=2_000)]
+Prose = Annotated[str, Meta(pattern=NOT_BLANK, max_length=MAX_QUESTION_CHARACTERS)]
+
+RiskLevel = Literal["LOW", "MEDIUM", "HIGH", "CRITICAL", "UNKNOWN"]
+RISK_RANK: dict[RiskLevel, int] = {"UNKNOWN": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3, "CRITICAL": 4}
+Category = Literal["incident", "policy", "decision", "finding", "note"]
+ReviewStatus = Literal["not_required", "pending", "approved", "rejected", "corrected", "reopened"]
+AWAITING_REVIEW: tuple[ReviewStatus, ...] = ("pending", "reopened")
+
+
+class Instant(datetime):
+    """A time as callers write it: any offset, or none or a bare date, which mean UTC."""
+
+    @classmethod
+    def of(cls, moment: date) -> Self:
+        if not isinstance(moment, datetime):
+            moment = datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
+        utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return cls.combine(utc.date(), utc.timetz())
+
+    @classmethod
+    def parse(cls, written: object) -> Self:
+        try:
+            if isinstance(written, str):
+                return cls.of(datetime.fromisoformat(written.upper()))
+        except (ValueError, OverflowError):
+            pass
+        raise ValueError("Expected a date or time such as 2026-03-04 or 2026-03-04T09:30:00Z")
+
+
+class Input(Struct, kw_only=True, forbid_unknown_fields=True):
+    """What a caller sends: an unknown field is an error."""
+
+
+Item = TypeVar("Item")
+
+
+class Page(Struct, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None = None
