@@ -1,0 +1,31 @@
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from sentinel.models.fields import Category, Input, Label, Labels
+
+Role = Literal["id", "date", "title", "body", "severity", "status", "owner", "rationale", "link"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+
+
+class ImportOptions(Input, kw_only=True):
+    """What the user knows better than the file. Anything left out is worked out from it."""
+
+    category: Category | None = None
+    scopes: Labels | None = None
+    tags: Labels | None = None
+    columns: Annotated[
+        dict[Role, Annotated[str, Meta(max_length=500)]],
+        Meta(description="A column's name for each role; an empty name means that none has it."),
+    ] = {}  # noqa: RUF012
+    sheet: Label | None = None
+    header_row: Annotated[int, Meta(ge=1, le=1_000)] | None = None
+    date_order: DateOrder | None = None
+    timezone: Annotated[
+        Label | None, Meta(description="The zone of times that state none, such as Europe/Paris.")
+    ] = None
+    encoding: Annotated[Label | None, Meta(description="Such as cp1252.")] = None
+    source_name: Annotated[
+        Label | None,
+        Meta(description="Names the tracker or register in ids, whatever its file is called."),
+    ] = None

@@ -1,0 +1,64 @@
+"""What reading a file gives: how it was understood, and its records."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+
+from sentinel.errors import InvalidInputError
+from sentinel.imports.options import DateOrder, ImportOptions, Role
+from sentinel.models import codec
+from sentinel.models.fields import Category
+from sentinel.models.memory import MemoryInput
+
+
+class Record(Struct):
+    where: str
+    memory: MemoryInput
+
+
+class Skipped(Struct):
+    where: str
+    reason: str
+
+
+class Mapping(Struct, kw_only=True):
+    """How a file was understood, for a dry run or a preview."""
+
+    format: str
+    encoding: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    columns: dict[Role, str] = {}
+    other_columns: list[str] = []
+    date_order: DateOrder | None = None
+    category: Category | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file, or one sheet of a workbook. `records` can be read once."""
+
+    name: str
+    mapping: Mapping
+    records: Iterator[Record | Skipped]
+    fraction_read: Callable[[], float] = lambda: 1.0
+
+
+def skipped_source(name: str, reason: str) -> Source:
+    return Source(name, Mapping(format="skipped"), iter([Skipped(name, reason)]))
+
+
+def checked_record(where: str, fields: dict[str, Any], options: ImportOptions) -> Record | Skipped:
+    """Apply the options that hold for a whole import, then the limits that hold for any memory."""
+    fields = {name: value for name, value in fields.items() if value is not None}
+    if options.category:
+        fields["category"] = options.category
+    for name, labels in (("scopes", options.scopes), ("tags", options.tags)):
+        if labels is not None:
+            fields[name] = list(dict.fromkeys([*fields.get(name, []), *labels]))
+    try:
+        return Record(where, codec.convert(fields, MemoryInput))
+    except InvalidInputError as error:
+        return Skipped(where, error.detail)
