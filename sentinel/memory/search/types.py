@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from sentinel.models.fields import Category
 from sentinel.models.recall import TagsMatch
@@ -46,6 +48,13 @@ class Filter(Struct, kw_only=True):
     categories: Collection[Category] = ()
     serials: Collection[int] | None = None
     memory_ids: Collection[str] | None = None
+
+
+class Query(Struct, kw_only=True):
+    """What the encoder made of a question. Only the encoder and the index look inside."""
+
+    vector: NDArray[np.int8]
+    terms: NDArray[np.uint32]
 
 
 class Hit(Struct, kw_only=True):

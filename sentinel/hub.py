@@ -1,0 +1,97 @@
+"""ONNX models and their tokenizers, from the Hugging Face hub or a folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sentinel.errors import SetupError
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+    from tokenizers import CompiledTokenizer
+
+# In order of preference: the quantized file is a quarter of the size, and faster on a CPU.
+ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
+
+@dataclass(frozen=True)
+class OnnxModel:
+    """Safe to share between threads. The tokenizer neither pads nor truncates unless asked."""
+
+    session: "InferenceSession"
+    tokenizer: "CompiledTokenizer"
+    input_names: frozenset[str]
+
+    def run(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> Any:
+        """The model's first output for one sequence.
+
+        There are no batches: a quantized model scales its activations over the whole batch, so
+        each result would depend on its neighbours, and on a CPU a batch is no faster.
+        """
+        import numpy as np
+
+        row = np.array([ids], dtype=np.int64)
+        inputs = {
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.array([type_ids], np.int64) if type_ids else np.zeros_like(row),
+        }
+        return self.session.run(None, {name: inputs[name] for name in self.input_names})[0][0]
+
+
+def load_model(
+    model: str, *, onnx_files: Sequence[str] = ONNX_FILES, threads: int = 1
+) -> OnnxModel:
+    """Load a hub name or a folder. Blocks, and downloads on first use."""
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    tokenizer_path = model_file(model, "tokenizer.json")
+    onnx_path = model_file(model, *onnx_files)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # A spinning thread would take a core from the requests being served.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        tokenizer = Tokenizer.from_file(str(tokenizer_path))
+        session = onnxruntime.InferenceSession(onnx_path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Neither library's errors have a narrower common base.
+        raise SetupError(f"The model {model!r} could not be loaded: {error}") from error
+    tokenizer.padding = None
+    tokenizer.truncation = None
+    input_names = frozenset(node.name for node in session.get_inputs())
+    if unknown := input_names - {"input_ids", "attention_mask", "token_type_ids"}:
+        raise SetupError(f"The model {model!r} is not a text encoder: it needs {sorted(unknown)}.")
+    return OnnxModel(session, tokenizer.compile(), input_names)
+
+
+def model_file(model: str, *filenames: str) -> Path:
+    """The first of these files that the model has. A cached one costs no network call."""
+    wanted = " or ".join(filenames)
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        for filename in filenames:
+            if (folder / filename).is_file():
+                return folder / filename
+        raise SetupError(f"The model folder {model!r} has no {wanted}.")
+
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, HFValidationError, HTTPError
+
+    cause: Exception | None = None
+    for cached_only in (True, False):
+        for filename in filenames:
+            try:
+                return Path(hf_hub_download(model, filename, local_files_only=cached_only))
+            except HFValidationError as error:
+                raise SetupError(
+                    f"The model {model!r} is neither a folder nor a Hugging Face name."
+                ) from error
+            except (EntryNotFoundError, HTTPError, OSError) as error:
+                cause = error
+    raise SetupError(
+        f"Could not get {wanted} of the model {model!r} from the Hugging Face hub. Check the name"
+        " and the network, or give a folder that holds the model."
+    ) from cause

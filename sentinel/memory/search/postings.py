@@ -1,0 +1,71 @@
+"""An inverted index from hashed terms to the passages that hold them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A segment is merged into the one before it unless that one is this many times its size.
+_MERGE_RATIO = 4
+
+
+class _Segment(NamedTuple):
+    """`rows[bounds[i]:bounds[i + 1]]` hold `terms[i]`; terms are sorted and distinct."""
+
+    terms: NDArray[np.uint32]
+    bounds: NDArray[np.intp]
+    rows: NDArray[np.int32]
+    counts: NDArray[np.uint8]
+
+    def flat(self) -> tuple[NDArray[Any], ...]:
+        return np.repeat(self.terms, np.diff(self.bounds)), self.rows, self.counts
+
+
+def _segment(terms: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> _Segment:
+    order = np.argsort(terms, kind="stable")
+    terms = terms[order]
+    starts = np.flatnonzero(np.concatenate([[True], terms[1:] != terms[:-1]]))
+    return _Segment(terms[starts], np.append(starts, len(terms)), rows[order], counts[order])
+
+
+class Postings:
+    """Segments of falling size, so that adding one memory never re-sorts the rest."""
+
+    def __init__(self) -> None:
+        self._segments: list[_Segment] = []
+
+    def add(self, terms: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> None:
+        parts = [(terms, rows.astype(np.int32), counts)]
+        size = len(terms)
+        while self._segments and len(self._segments[-1].rows) < _MERGE_RATIO * size:
+            parts.insert(0, self._segments.pop().flat())
+            size += len(parts[0][0])
+        self._segments.append(_segment(*map(np.concatenate, zip(*parts, strict=True))))
+
+    def drop(self, is_dropped: NDArray[np.bool_]) -> None:
+        segments = []
+        for segment in self._segments:
+            keep = ~is_dropped[segment.rows]
+            if keep.all():
+                segments.append(segment)
+            elif keep.any():
+                segments.append(_segment(*(column[keep] for column in segment.flat())))
+        self._segments = segments
+
+    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[Any], ...]:
+        """For each occurrence: the term's place in `terms`, the row, and the count there."""
+        from sentinel.memory.search.columns import ranges
+
+        found = []
+        for segment in self._segments:
+            starts = segment.bounds[np.searchsorted(segment.terms, terms)]
+            sizes = segment.bounds[np.searchsorted(segment.terms, terms, "right")] - starts
+            at = ranges(starts, sizes)
+            found.append(
+                (np.repeat(np.arange(len(terms)), sizes), segment.rows[at], segment.counts[at])
+            )
+        return tuple(map(np.concatenate, zip(*found, strict=True)))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for segment in self._segments for column in segment)
