@@ -1,0 +1,140 @@
+"""Every check on an assessment: its citations, its prose, its rating and its confidence."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+
+from sentinel.citations.evidence import describe_facts, describe_record
+from sentinel.citations.references import invented_references
+from sentinel.citations.support import SupportChecker
+from sentinel.citations.verify import Verifier
+from sentinel.models.assessment import Assessment
+from sentinel.models.decision import Citation, DecisionWarning, Question, RejectedCitation
+from sentinel.models.memory import Recalled
+
+CONFIDENCE_WITHOUT_EVIDENCE = 0.3
+CONFIDENCE_AFTER_FAILED_CHECK = 0.4
+CLOSELY_RELATED = 0.4
+FAILED_CHECKS = ("citation_rejected", "invented_reference", "overlooked_precedent")
+_MOST_REFERENCES_NAMED = 20
+
+
+class Checked(Struct, kw_only=True):
+    citations: list[Citation]
+    rejected_citations: list[RejectedCitation]
+    warnings: list[DecisionWarning]
+    confidence: float
+    failed: bool
+
+
+async def check_assessment(
+    assessment: Assessment,
+    history: Sequence[Recalled],
+    question: Question,
+    *,
+    today: datetime,
+    checker: SupportChecker,
+    known: Sequence[str] = (),
+) -> Checked:
+    """`history` is exactly the memories that the model was shown, and `known` any other text."""
+    facts = describe_facts(question.facts)
+    verifier = Verifier(history, facts, checker)
+    distinct = {(one.memory_id, one.quote, one.claim): one for one in assessment.citations}
+    outcomes = await asyncio.gather(*map(verifier.verify, distinct.values()))
+    citations = [outcome for outcome in outcomes if isinstance(outcome, Citation)]
+    rejected = [outcome for outcome in outcomes if isinstance(outcome, RejectedCitation)]
+
+    evidence = [memory for memory in history if not memory.is_unreviewed]
+    cited = {citation.memory_id for citation in citations}
+    uncited = [memory for memory in evidence if memory.id not in cited]
+    sources = _sources(history, question, [facts, *known], today)
+    warnings = [
+        *_lack_of_evidence(history, evidence, citations),
+        *map(_rejection_warning, rejected),
+        *_invented(assessment, sources, history),
+        *_overlooked(assessment, uncited, question),
+    ]
+
+    failed = any(warning.code in FAILED_CHECKS for warning in warnings)
+    confidence = assessment.confidence
+    if failed:
+        confidence = min(confidence, CONFIDENCE_AFTER_FAILED_CHECK)
+    if len(uncited) == len(evidence):
+        confidence = min(confidence, CONFIDENCE_WITHOUT_EVIDENCE)
+    return Checked(
+        citations=citations,
+        rejected_citations=rejected,
+        warnings=warnings,
+        confidence=confidence,
+        failed=failed,
+    )
+
+
+def _lack_of_evidence(
+    history: Sequence[Recalled], evidence: Sequence[Recalled], citations: Sequence[Citation]
+) -> Iterator[DecisionWarning]:
+    if not history:
+        yield DecisionWarning(code="no_history", detail="No related history was found.")
+    elif evidence and not citations:
+        detail = "Related history was found, but the answer has no verified citation of it."
+        yield DecisionWarning(code="uncited", detail=detail)
+
+
+def _rejection_warning(rejected: RejectedCitation) -> DecisionWarning:
+    return DecisionWarning(
+        code="citation_rejected",
+        detail=f"A citation of {rejected.memory_id} was rejected. {rejected.detail}",
+        memory_id=rejected.memory_id,
+    )
+
+
+def _sources(
+    history: Sequence[Recalled], question: Question, known: Sequence[str], today: datetime
+) -> Iterator[str]:
+    moments = [today, question.as_of, question.known_at]
+    links = [question.incident_id]
+    for memory in history:
+        moments += [memory.recorded_at, memory.expires_at]
+        links += [memory.supersedes, memory.superseded_by, memory.decision_id]
+    days = {moment.date().isoformat() for moment in moments if moment}
+    yield "\n".join([*map(describe_record, history), *days, *filter(None, links)])
+    yield question.question
+    yield from known
+    yield from (memory.excerpt for memory in history)
+    yield from (memory.text for memory in history if memory.text != memory.excerpt)
+
+
+def _invented(
+    assessment: Assessment, sources: Iterator[str], history: Sequence[Recalled]
+) -> Iterator[DecisionWarning]:
+    fields = [assessment.summary, assessment.recommendation]
+    prose = " | ".join([*fields, *assessment.tradeoffs, *assessment.governance_flags])
+    invented = invented_references(prose, sources, [memory.id for memory in history])
+    for reference in invented[:_MOST_REFERENCES_NAMED]:
+        yield DecisionWarning(
+            code="invented_reference",
+            detail=f'The answer mentions "{reference}", which is not in the history, the facts or '
+            "the question.",
+        )
+
+
+def _overlooked(
+    assessment: Assessment, uncited: Sequence[Recalled], question: Question
+) -> Iterator[DecisionWarning]:
+    if assessment.risk_level != "LOW":
+        return
+    for memory in uncited:
+        same_incident = question.incident_id and question.incident_id in (
+            memory.incident_id,
+            memory.id,
+        )
+        is_close = same_incident or memory.similarity >= CLOSELY_RELATED
+        if is_close and memory.risk_level in ("HIGH", "CRITICAL"):
+            yield DecisionWarning(
+                code="overlooked_precedent",
+                detail=f"The answer rates this LOW without citing {memory.id}, a closely related "
+                f"{memory.risk_level} precedent.",
+                memory_id=memory.id,
+            )

@@ -1,0 +1,27 @@
+"""What the model was told beside the memories' texts."""
+
+from sentinel.models import codec
+from sentinel.models.decision import Facts
+from sentinel.models.memory import Memory
+
+
+def describe_record(memory: Memory) -> str:
+    """What a claim may say of a memory without the text's help."""
+    fields = [
+        memory.id,
+        memory.category,
+        memory.occurred_at and memory.occurred_at.date().isoformat(),
+        memory.risk_level and f"{memory.risk_level.lower()} risk",
+        memory.review_status,
+        memory.incident_id,
+        memory.context,
+        memory.source,
+        *memory.tags,
+    ]
+    return "; ".join(field for field in fields if field)
+
+
+def describe_facts(facts: Facts | None) -> str:
+    return "\n".join(
+        f"{path.replace('_', ' ')}: {value}" for path, value in codec.leaves(facts or {})
+    )

@@ -1,0 +1,82 @@
+"""The differences that a quote may have from its memory: case, white space and typography."""
+
+import re
+import unicodedata
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MARKS = {
+    **dict.fromkeys('"`´‘’‚‛“”„‟′″‹›«»ʼ「」『』', "'"),
+    **dict.fromkeys("‐‑‒–—―−﹘﹣", "-"),
+    "…": "...",
+}
+_FILLERS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0000-\U000e0fff]"
+)
+_SPACE_RUN = re.compile("  +")
+
+
+def is_invisible(character: str) -> bool:
+    unprinted = unicodedata.category(character) in ("Cc", "Cf", "Cs") and not character.isspace()
+    return unprinted or bool(_FILLERS.match(character))
+
+
+@lru_cache(maxsize=65_536)
+def _fold_character(character: str) -> str:
+    if character.isspace():
+        return " "
+    if is_invisible(character):
+        return ""
+    # Only width is forgiven: NFKC as a whole would read 10² as 102.
+    if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
+        character = unicodedata.normalize("NFKC", character)
+    return _MARKS.get(character) or unicodedata.normalize("NFD", character.casefold())
+
+
+def _table(text: str) -> dict[int, str]:
+    return {ord(character): _fold_character(character) for character in set(text)}
+
+
+def fold(text: str) -> str:
+    return _SPACE_RUN.sub(" ", text.translate(_table(text))).strip()
+
+
+class FoldedText:
+    """A folded text that can say where each of its characters came from."""
+
+    def __init__(self, original: str) -> None:
+        self._original = original
+        self._table = _table(original)
+        self._spaced = original.translate(self._table)
+        self.text = _SPACE_RUN.sub(" ", self._spaced)
+
+    def original_span(self, start: int, end: int) -> tuple[int, int] | None:
+        """None if the span cuts a character in two, as "cafe" does in "café"."""
+        origins = self._origins
+        if any(0 < at < len(origins) and origins[at - 1] == origins[at] for at in (start, end)):
+            return None
+        return int(origins[start]), int(origins[end - 1]) + 1
+
+    def position_of(self, original_position: int) -> int:
+        return int(np.searchsorted(self._origins, original_position))
+
+    @cached_property
+    def _origins(self) -> NDArray[np.int64]:
+        widths = self._original.translate({at: len(to) for at, to in self._table.items()})
+        origins = np.repeat(np.arange(len(widths)), np.frombuffer(widths.encode(), np.uint8))
+        is_space = np.frombuffer(self._spaced.encode("utf-32-le"), np.uint32) == ord(" ")
+        is_repeat = np.zeros_like(is_space)
+        is_repeat[1:] = is_space[1:] & is_space[:-1]
+        kept: NDArray[np.int64] = origins[~is_repeat]
+        return kept
+
+
+def visible(text: str) -> str:
+    """The text as a reader takes it in: nothing invisible, and plain letters and digits."""
+    if text.isascii() and text.isprintable():
+        return text
+    hidden = dict.fromkeys(ord(character) for character in set(text) if is_invisible(character))
+    return unicodedata.normalize("NFKC", text.translate(hidden) if hidden else text)
