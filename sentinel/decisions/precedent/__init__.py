@@ -1,0 +1,52 @@
+"""The engine that needs no model: it quotes the history and carries its ratings forward.
+
+It raises no governance flags. A flag is a judgement, and a high rating already opens a review.
+"""
+
+from collections.abc import Sequence
+
+from sentinel.decisions.precedent import wording
+from sentinel.decisions.precedent.passages import choose_passages
+from sentinel.decisions.precedent.rating import Grounds, weigh
+from sentinel.decisions.precedent.terms import question_terms
+from sentinel.models.assessment import Assessment, ClaimedCitation
+from sentinel.models.decision import DecisionKind, Question, Recurrence
+from sentinel.models.memory import Recalled
+from sentinel.prompting.prompt import date_order
+
+_MOST_CITED: dict[DecisionKind, int] = {"decision": 5, "reflection": 10}
+
+
+def assess_from_precedent(
+    question: Question,
+    history: Sequence[Recalled],
+    recurrence: Recurrence,
+    *,
+    kind: DecisionKind = "decision",
+) -> Assessment:
+    """`history` is best first."""
+    grounds = weigh(question, history, recurrence)
+    cited = _worth_citing(grounds, _MOST_CITED[kind])
+    if kind == "reflection":
+        cited.sort(key=date_order)
+    quoted = choose_passages(cited, question_terms(question.question))
+    return Assessment(
+        summary=wording.summary(grounds, quoted, recurrence, kind),
+        risk_level=grounds.risk_level,
+        confidence=grounds.confidence,
+        recommendation=wording.recommendation(grounds, quoted, kind),
+        tradeoffs=wording.tradeoffs(grounds, has_facts=bool(question.facts)),
+        governance_flags=[],
+        citations=[
+            ClaimedCitation(memory_id=one.memory.id, quote=quote, claim=quote)
+            for one in quoted
+            for quote in one.quotes
+        ],
+    )
+
+
+def _worth_citing(grounds: Grounds, most: int) -> list[Recalled]:
+    """What set the rating, then what speaks against it, then the best of the rest."""
+    leading = [grounds.ruling, grounds.rated_by, *grounds.graver[: most - 2]]
+    unique = {memory.id: memory for memory in [*leading, *grounds.evidence] if memory}
+    return list(unique.values())[:most]

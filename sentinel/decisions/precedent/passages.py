@@ -1,0 +1,106 @@
+"""Choosing, from each memory, what bears on the question and what gives the reason."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from sentinel.decisions.precedent.statements import Statement, statements_of
+from sentinel.decisions.precedent.terms import searchable
+from sentinel.models.memory import Recalled
+
+LONGEST_QUOTE = 500
+_USUAL_SENTENCE = 160
+_EXCERPT_WEIGHT = 1.3
+_RULE_WEIGHT = 1.6
+_NEAR_CHARACTERS = 1_500
+_OBLIGES = re.compile(rb" (?:must|shall|never|prohibited|forbidden|mandatory|required|may not) ")
+_EXPLAINS = re.compile(rb" (?:because|rationale|reason|root cause|caused by|due to|why) ")
+_DECIDES = re.compile(rb" (?:recommend\w*|decided|we will|rejected|accepted|declined|agreed) ")
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """`quotes` are the memory's exact words; `reading` joins them, marking what is left out."""
+
+    memory: Recalled
+    quotes: list[str]
+    reading: str
+
+
+@dataclass(slots=True)
+class _Candidate:
+    statement: Statement
+    words: bytes
+    shared: list[bytes]
+
+
+def choose_passages(memories: list[Recalled], terms: list[bytes]) -> list[Quoted]:
+    candidates = [_candidates(memory, terms) for memory in memories]
+    holding = Counter(term for some in candidates for one in some for term in one.shared)
+    total = sum(map(len, candidates))
+    weights = {term: math.log(2 + total / count) for term, count in holding.items()}
+    return [
+        _quoted(memory, _choose(memory, some, weights))
+        for memory, some in zip(memories, candidates, strict=True)
+    ]
+
+
+def _candidates(memory: Recalled, terms: list[bytes]) -> list[_Candidate]:
+    statements = statements_of(memory, terms)
+    candidates = []
+    for statement in [one for one in statements if one.is_substantive] or statements:
+        words = searchable(f"{statement.lead_in or ''} {statement.text[:LONGEST_QUOTE]}")
+        candidates.append(_Candidate(statement, words, [term for term in terms if term in words]))
+    return candidates
+
+
+def _choose(
+    memory: Recalled, candidates: list[_Candidate], weights: dict[bytes, float]
+) -> list[Statement]:
+    if not candidates:
+        return []
+    is_policy = memory.category == "policy"
+
+    def bearing(one: _Candidate) -> tuple[float, bool]:
+        score = sum(weights[term] for term in one.shared)
+        score /= max(1, min(len(one.statement.text), LONGEST_QUOTE) / _USUAL_SENTENCE) ** 0.5
+        if one.statement.is_in_excerpt:
+            score *= _EXCERPT_WEIGHT
+        # A policy states its rule first, or in so many words; the rest is discussion.
+        if score and is_policy and (one is candidates[0] or _OBLIGES.search(one.words)):
+            score *= _RULE_WEIGHT
+        return score, one.statement.is_in_excerpt
+
+    best = max(candidates, key=bearing)
+    chosen = [best]
+    near = [
+        one
+        for one in candidates
+        if abs(one.statement.start - best.statement.start) <= _NEAR_CHARACTERS
+    ]
+    for cue in () if is_policy else (_DECIDES, _EXPLAINS):
+        if not any(cue.search(one.words) for one in chosen):
+            chosen += [one for one in near if cue.search(one.words)][:1]
+    return sorted((one.statement for one in chosen), key=lambda statement: statement.start)
+
+
+def _quoted(memory: Recalled, statements: list[Statement]) -> Quoted:
+    sentences = [part for one in statements for part in (one.lead_in, one.text) if part]
+    sentences = list(dict.fromkeys(sentences)) or [memory.text.strip()]
+    quotes = [_shortened(sentence) for sentence in sentences]
+    reading, end = "", None
+    for sentence, quote in zip(sentences, quotes, strict=True):
+        start = memory.text.find(quote, end)
+        if end is not None and memory.text[end:start].strip() and not reading.endswith("…"):
+            reading += " …"
+        reading += f" {quote}" if quote == sentence else f" {quote} …"
+        end = start + len(quote)
+    return Quoted(memory, quotes, " ".join(reading.split()))
+
+
+def _shortened(sentence: str) -> str:
+    if len(sentence) <= LONGEST_QUOTE:
+        return sentence
+    head = sentence[: LONGEST_QUOTE + 1]
+    return head.rstrip() if head[-1].isspace() else head.rsplit(None, 1)[0][:LONGEST_QUOTE]
