@@ -4,7 +4,7 @@ import json
 import re
 from functools import cache
 from itertools import islice
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import msgspec
 import referencing
@@ -30,7 +30,7 @@ def parse_answer(text: str, kind: type[T]) -> T:
         written = json.loads(_unwrapped(text), parse_constant=_refuse_constant)
     except (ValueError, RecursionError):
         raise InvalidAnswerError("it is not one JSON object with nothing around it") from None
-    validator, schema = _checks(kind)
+    validator, schema = _checks(cast(type, kind))
     value = _tidied(written, schema)
     try:
         if errors := list(islice(validator.iter_errors(value), _MOST_PROBLEMS)):

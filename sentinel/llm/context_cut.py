@@ -1,11 +1,14 @@
 """Telling from a reply's token count that the server dropped part of the prompt without a word."""
 
+import re
+
 from sentinel.models.attempt import Message
 
 _CONTEXT_STEP_TOKENS = 512
 _MARGIN_TOKENS = 8
 # Below this, an odd count more likely comes from a gateway or a cache than from a small context.
 _SMALLEST_ODD_CONTEXT_TOKENS = 2_000
+_MARK_AFTER_A_WORD = re.compile(r'[.,;:"](?<=\w.)(?=[\s,:])')
 
 
 def was_cut(messages: list[Message], tokens_read: int | None, context_tokens: int) -> bool:
@@ -21,7 +24,5 @@ def was_cut(messages: list[Message], tokens_read: int | None, context_tokens: in
 
 def _fewest_tokens(messages: list[Message]) -> int:
     # Tokenisers split at spaces, and between a word and the mark that ends it.
-    return sum(
-        len(message.content.split()) + sum(map(message.content.count, (". ", ", ", '":', '",')))
-        for message in messages
-    )
+    text = "\n".join(message.content for message in messages)
+    return len(text.split()) + len(_MARK_AFTER_A_WORD.findall(text))

@@ -7,11 +7,12 @@ from sentinel.models.attempt import Message
 
 TOKENS_PER_MESSAGE = 8
 _NON_ASCII_BYTES = bytes(range(128, 256))
-# Small vocabularies spend a token on each digit and mark, and nearly one on a byte of Chinese.
+# Any other byte is a token. A digit is more, as it splits the word around it; a Chinese character,
+# of three bytes, is two.
 _TOKENS_PER_BYTE = [
     (string.ascii_lowercase.encode() + b" ", 0.25),
-    (string.ascii_uppercase.encode(), 0.9),
-    (_NON_ASCII_BYTES, 0.9),
+    (string.digits.encode(), 1.25),
+    (_NON_ASCII_BYTES, 0.7),
 ]
 
 

@@ -15,6 +15,7 @@ from sentinel.models.memory import Recalled
 from sentinel.prompting.prompt import date_order
 
 _MOST_CITED: dict[DecisionKind, int] = {"decision": 5, "reflection": 10}
+_MOST_GRAVER = 9
 
 
 def assess_from_precedent(
@@ -47,6 +48,6 @@ def assess_from_precedent(
 
 def _worth_citing(grounds: Grounds, most: int) -> list[Recalled]:
     """What set the rating, then what speaks against it, then the best of the rest."""
-    leading = [grounds.ruling, grounds.rated_by, *grounds.graver[: most - 2]]
+    leading = [grounds.ruling, grounds.rated_by, *grounds.graver[:_MOST_GRAVER]]
     unique = {memory.id: memory for memory in [*leading, *grounds.evidence] if memory}
-    return list(unique.values())[:most]
+    return list(unique.values())[: max(most, len(leading))]

@@ -16,7 +16,9 @@ _RULE_WEIGHT = 1.6
 _NEAR_CHARACTERS = 1_500
 _OBLIGES = re.compile(rb" (?:must|shall|never|prohibited|forbidden|mandatory|required|may not) ")
 _EXPLAINS = re.compile(rb" (?:because|rationale|reason|root cause|caused by|due to|why) ")
-_DECIDES = re.compile(rb" (?:recommend\w*|decided|we will|rejected|accepted|declined|agreed) ")
+_DECIDES = re.compile(
+    rb"^ +decision +$| (?:recommend\w*|decided|we will|rejected|declined|agreed) "
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def _candidates(memory: Recalled, terms: list[bytes]) -> list[_Candidate]:
     statements = statements_of(memory, terms)
     candidates = []
     for statement in [one for one in statements if one.is_substantive] or statements:
-        words = searchable(f"{statement.lead_in or ''} {statement.text[:LONGEST_QUOTE]}")
+        words = searchable(" ".join(part[:LONGEST_QUOTE] for part in statement.parts))
         candidates.append(_Candidate(statement, words, [term for term in terms if term in words]))
     return candidates
 
@@ -74,19 +76,29 @@ def _choose(
 
     best = max(candidates, key=bearing)
     chosen = [best]
-    near = [
-        one
-        for one in candidates
-        if abs(one.statement.start - best.statement.start) <= _NEAR_CHARACTERS
-    ]
     for cue in () if is_policy else (_DECIDES, _EXPLAINS):
-        if not any(cue.search(one.words) for one in chosen):
-            chosen += [one for one in near if cue.search(one.words)][:1]
+        chosen += _cued(cue, candidates, chosen)
     return sorted((one.statement for one in chosen), key=lambda statement: statement.start)
 
 
+def _cued(
+    cue: re.Pattern[bytes], candidates: list[_Candidate], chosen: list[_Candidate]
+) -> list[_Candidate]:
+    """The opening of a section with this cue, or a sentence with it near the best one."""
+    headings = {one.statement.heading for one in candidates}
+    cued_headings = {heading for heading in headings if cue.search(searchable(heading))}
+    if any(one.statement.heading in cued_headings or cue.search(one.words) for one in chosen):
+        return []
+    return [one for one in candidates if one.statement.heading in cued_headings][:1] or [
+        one
+        for one in candidates
+        if abs(one.statement.start - chosen[0].statement.start) <= _NEAR_CHARACTERS
+        and cue.search(one.words)
+    ][:1]
+
+
 def _quoted(memory: Recalled, statements: list[Statement]) -> Quoted:
-    sentences = [part for one in statements for part in (one.lead_in, one.text) if part]
+    sentences = [part for one in statements for part in one.parts]
     sentences = list(dict.fromkeys(sentences)) or [memory.text.strip()]
     quotes = [_shortened(sentence) for sentence in sentences]
     reading, end = "", None

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sentinel.citations.check import CLOSELY_RELATED
 from sentinel.models.decision import Question, Recurrence
 from sentinel.models.fields import RISK_RANK, RiskLevel
 from sentinel.models.memory import Recalled
 from sentinel.text.normalise import normalise
 
 _CLOSE_SHARE_OF_BEST = 0.6
-# A faint likeness to something harmless is no ground for calling a proposal harmless.
-_LEAST_SIMILARITY_FOR_LOW = 0.4
 _REVIEWED = ("approved", "corrected")
 
 
@@ -48,8 +47,7 @@ class Grounds:
 
 def weigh(question: Question, history: Sequence[Recalled], recurrence: Recurrence) -> Grounds:
     evidence = [memory for memory in history if memory.review_status in (None, *_REVIEWED)]
-    best = max((memory.similarity for memory in evidence), default=0)
-    close = [memory for memory in evidence if memory.similarity >= best * _CLOSE_SHARE_OF_BEST]
+    close = _close(question, evidence)
     rulings = [memory for memory in evidence if _rules_on(question, memory, recurrence)]
     ruling = max(rulings, key=lambda memory: memory.recorded_at, default=None)
     rated = [memory for memory in close if _can_rate(memory)]
@@ -70,9 +68,27 @@ def rank(memory: Recalled) -> int:
     return RISK_RANK[memory.risk_level or "UNKNOWN"]
 
 
+def _close(question: Question, evidence: list[Recalled]) -> list[Recalled]:
+    def from_similarity(least: float) -> list[Recalled]:
+        return [
+            memory
+            for memory in evidence
+            if memory.similarity >= least
+            or (question.incident_id and question.incident_id in (memory.id, memory.incident_id))
+        ]
+
+    least = _CLOSE_SHARE_OF_BEST * max((memory.similarity for memory in evidence), default=0)
+    close = from_similarity(least)
+    if any(rank(memory) > RISK_RANK["LOW"] for memory in close):
+        return close
+    # Before settling for LOW or UNKNOWN, look as far as the check for overlooked precedents does.
+    return from_similarity(min(least, CLOSELY_RELATED))
+
+
 def _can_rate(memory: Recalled) -> bool:
+    # A faint likeness to something harmless is no ground for calling a proposal harmless.
     if memory.risk_level == "LOW":
-        return memory.similarity >= _LEAST_SIMILARITY_FOR_LOW
+        return memory.similarity >= CLOSELY_RELATED
     return rank(memory) > 0
 
 

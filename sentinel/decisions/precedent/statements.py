@@ -14,20 +14,29 @@ _BEST_BLOCKS = 2
 _MARGIN_CHARACTERS = 1_000
 _FEWEST_CHARACTERS = 12
 _LONGEST_HEADING_WORDS = 12
+_LONGEST_HEADING = 40
+_MOST_LEAD_INS = 2
 _LIST_MARK = re.compile(r"(?:[-*+•]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
+_WRAP_WIDTHS = range(55, 121)
+_NEW_BLOCK = re.compile(rf"{_LIST_MARK.pattern}|[#|>]|[\w ]{{1,40}}: ")
 _SHORT_FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,5}:(?: \S+){1,4}")
 _ENDS_A_SENTENCE = re.compile(r"[.!;:。！；][\"'’”)\]*]*$")
 
 
 @dataclass(slots=True)
 class Statement:
-    """`lead_in` is the line that a list item completes, such as "Staff must never:"."""
+    """`lead_ins` are the lines that a list item completes, such as "Staff must never:"."""
 
     text: str
     start: int
-    lead_in: str | None
+    lead_ins: list[str]
+    heading: str
     is_in_excerpt: bool
     is_substantive: bool
+
+    @property
+    def parts(self) -> list[str]:
+        return [*self.lead_ins, self.text]
 
 
 def statements_of(memory: Recalled, terms: list[bytes]) -> list[Statement]:
@@ -60,30 +69,70 @@ def _regions(text: str, excerpt: range, terms: list[bytes]) -> list[range]:
 
 
 def _read(text: str, region: range, excerpt: range) -> Iterator[Statement]:
-    spans = sentence_spans(text[region.start : region.stop])
+    spans = _unwrapped_spans(text[region.start : region.stop])
     # A region's edge may fall inside a sentence.
     whole = spans[region.start > 0 : len(spans) - (region.stop < len(text))]
-    lead_in = None
+    heading = ""
+    list_style: str | None = None
+    # For each list that is open, the style of the line that led into it, and that line.
+    lead_ins: dict[str | None, str] = {}
+    previous_end = None
     for start, end in whole or (spans if region.start == 0 else []):
         start, end = start + region.start, end + region.start
-        starts_line = start == 0 or "\n" in text[max(0, start - 12) : start].rstrip(" \t")[-1:]
-        mark = _LIST_MARK.match(text, start, end) if starts_line else None
+        gap = "\n" if previous_end is None else text[previous_end:start]
+        previous_end, mark = end, None
+        if "\n" in gap:
+            mark = _LIST_MARK.match(text, start, end)
+            list_style = _list_style(gap.rpartition("\n")[2], mark[0]) if mark else None
+            while lead_ins and (list_style is None or list_style in lead_ins):
+                lead_ins.popitem()
         sentence = text[mark.end() if mark else start : end]
-        if starts_line and not mark:
-            lead_in = None
+        is_substantive = _is_substantive(sentence, is_item=bool(mark), is_led=bool(lead_ins))
         yield Statement(
-            text=sentence,
+            text=sentence.removesuffix("; and").rstrip("; ") or sentence,
             start=start,
-            lead_in=lead_in,
+            lead_ins=list(lead_ins.values())[:_MOST_LEAD_INS],
+            heading=heading,
             is_in_excerpt=start < excerpt.stop and end > excerpt.start,
-            is_substantive=_is_substantive(sentence, is_item=bool(mark)),
+            is_substantive=is_substantive,
         )
         if sentence.endswith(":"):
-            lead_in = sentence
+            lead_ins[list_style] = sentence
+        if not is_substantive and "\n" in gap:
+            heading = sentence[:_LONGEST_HEADING]
 
 
-def _is_substantive(sentence: str, *, is_item: bool) -> bool:
+def _unwrapped_spans(text: str) -> list[tuple[int, int]]:
+    """Sentences, with those joined again that a hard wrap broke before a capital or a digit."""
+    spans: list[tuple[int, int]] = []
+    for start, end in sentence_spans(text):
+        if spans and text[spans[-1][1] - 1].isalnum() and _runs_on(text, spans[-1][1], start):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _runs_on(text: str, end: int, next_start: int) -> bool:
+    # The first line is a title, whatever its length.
+    line_start = text.rfind("\n", 0, end) + 1
+    return (
+        line_start > 0
+        and end - line_start in _WRAP_WIDTHS
+        and text.count("\n", end, next_start) == 1
+        and text[line_start] not in "#|"
+        and not _NEW_BLOCK.match(text, next_start)
+    )
+
+
+def _list_style(indent: str, mark: str) -> str:
+    """The same for the items of one list: "(a)" and "(b)", but not "1." or an indented "(a)"."""
+    return indent + re.sub(r"\d+", "1", re.sub(r"[a-z]+", "a", mark.strip()))
+
+
+def _is_substantive(sentence: str, *, is_item: bool, is_led: bool) -> bool:
     """False for a heading, a question, a lead-in, or a field such as "Status: Closed"."""
+    if is_item and is_led:
+        return not sentence.endswith(":")
     if len(sentence) < _FEWEST_CHARACTERS or sentence.startswith(("#", "|--", "| --", "http")):
         return False
     if sentence.rstrip("\"'’”.").endswith(("?", "？", ":")) or _SHORT_FIELD.fullmatch(sentence):

@@ -9,7 +9,7 @@ from sentinel.models.fields import RISK_RANK
 from sentinel.models.memory import Recalled
 from sentinel.prompting.recurrence import recurrence_note
 
-_MOST_NAMED = 3
+_MOST_NAMED = 5
 _MOST_QUOTED_IN_SUMMARY = 3
 _MOST_QUOTED_CHARACTERS = 5_000
 
@@ -22,9 +22,10 @@ def summary(
     elif kind == "reflection":
         sentences = ["The related history, oldest first.", *_accounts(quoted), _rating(grounds)]
     else:
-        sentences = [_rating(grounds), *_accounts(quoted[:_MOST_QUOTED_IN_SUMMARY])]
+        sentences = _accounts(quoted[:_MOST_QUOTED_IN_SUMMARY])
         if others := [one.memory for one in quoted[_MOST_QUOTED_IN_SUMMARY:]]:
             sentences.append(f"See also {_named(others)}.")
+        sentences.insert(0 if grounds.rated_by else len(sentences), _rating(grounds))
     if grounds.unreviewed:
         sentences.append(
             f"Not counted as evidence until reviewed: {_named(grounds.unreviewed)}, "
@@ -48,9 +49,11 @@ def recommendation(grounds: Grounds, quoted: list[Quoted], kind: DecisionKind) -
         )
     sentences = [_course(grounds)]
     if policies := [one.memory for one in quoted if one.memory.category == "policy"]:
-        sentences.append(f"Check the proposal against {_named(policies)} before deciding.")
+        check = f"Check the proposal against {_named(policies)}: "
+        check += "a departure from policy needs a recorded exception."
+        sentences = [*sentences, check] if grounds.rated_by else [check]
     if not grounds.ruling:
-        sentences.append("The yes or no is for whoever owns the risk.")
+        sentences.append("Whoever owns the risk should give the yes or no.")
     return " ".join(sentences)
 
 
@@ -70,7 +73,7 @@ def tradeoffs(grounds: Grounds, *, has_facts: bool) -> list[str]:
 def _rating(grounds: Grounds) -> str:
     rated_by, ruling, risk = grounds.rated_by, grounds.ruling, grounds.risk_level
     if rated_by is None:
-        return "The risk is unknown: no closely related record carries a rating."
+        return "The risk is unknown: no closely related record gives ground for a rating."
     if rated_by is ruling:
         return f"A reviewer has already ruled on this question, with the risk at {risk}."
     if ruling and rank(ruling):
@@ -86,7 +89,7 @@ def _course(grounds: Grounds) -> str:
     if ruling:
         return f"Follow the reviewed decision {ruling.id}, unless the circumstances have changed."
     if rated_by is None:
-        return "Have the risk rated, starting from the cited records."
+        return "Read the cited records, and have the risk rated."
     if rank(rated_by) >= RISK_RANK["HIGH"]:
         if rated_by.category in ("incident", "finding"):
             return f"Get a review first, and show what would prevent a repeat of {rated_by.id}."
@@ -98,6 +101,7 @@ def _accounts(quoted: list[Quoted]) -> list[str]:
     accounts, room = [], _MOST_QUOTED_CHARACTERS
     for one in quoted:
         account = f"{_described(one.memory)} says: “{one.reading}”"
+        account += "" if one.reading.endswith((".", "!", "?", "…", "。")) else "."
         room -= len(account)
         accounts.append(account if room > 0 else f"Then {_described(one.memory)}.")
     return accounts
@@ -114,7 +118,7 @@ def _described(memory: Recalled) -> str:
 
 
 def _named(memories: Sequence[Recalled], *, described: bool = False) -> str:
-    names = [_described(one) if described else one.id for one in memories[: _MOST_NAMED + 1]]
+    names = [_described(one) if described else one.id for one in memories[:_MOST_NAMED]]
     if len(memories) > len(names):
         names[-1] = "others"
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
