@@ -69,7 +69,7 @@ def date_order(memory: Recalled) -> tuple[bool, datetime]:
 def _system(kind: DecisionKind, recurrence: Recurrence, lines: list[str]) -> Message:
     sections = [f"{instructions(kind)}\n{schema_text(Assessment)}"]
     if recurrence.note:
-        sections.append(f"## Recurrence\n{recurrence.note} Say so in the summary.")
+        sections.append(f"## Recurrence\n{recurrence.note} Take this into account.")
     sections.append("\n".join([HISTORY_HEADING, *(lines or [_NO_HISTORY])]))
     return Message("system", "\n\n".join(sections))
 

@@ -12,6 +12,7 @@ from sentinel.llm.answer import parse_answer
 from sentinel.models import codec
 from sentinel.models.assessment import Assessment
 from sentinel.models.decision import Question, Recurrence
+from sentinel.prompting.recurrence import recurrence_note
 from tests.support.recalled import NOW, day, recalled
 from tests.support.shared_data import shared_data
 
@@ -26,7 +27,7 @@ async def assess(history, question=QUESTION, *, kind="decision", earlier=(), **f
         times_assessed=len(earlier),
         unresolved=len(earlier),
         decision_ids=list(earlier),
-        first_asked_at=day("2019-09-09"),
+        note=recurrence_note(len(earlier), len(earlier), None),
     )
     answer = assess_from_precedent(asked, history, recurrence, kind=kind)
     parse_answer(codec.encode(answer).decode(), Assessment)
@@ -47,7 +48,11 @@ def incident(memory_id="INC-1", risk="HIGH", when="2026-03-04", **fields):
 
 
 def decision(status, risk):
-    text = f'Asked "{QUESTION}" We decided to go ahead. The reason is that Acme left us-east-1.'
+    text = (
+        f'On 2026-06-01, the question "{QUESTION}" was assessed as {risk} risk.\n'
+        "Recommendation: Go ahead. Audit them yearly.\n"
+        "Approved by risk-lead on 2026-06-01 because: Acme left us-east-1.\nReasoning: Long."
+    )
     fields = {"category": "decision", "decision_id": "d1", "occurred_at": NOW}
     return recalled("DEC-1", text, review_status=status, risk_level=risk, **fields)
 
@@ -82,8 +87,19 @@ async def test_a_reviewers_ruling_outweighs_older_incidents_and_names_them():
     answer = await assess(history, earlier=["d1"])
 
     assert answer.risk_level == "LOW"
-    assert "We decided to go ahead. The reason is that Acme left" in answer.summary
+    assert "because: Acme left us-east-1." in answer.summary
+    assert "Go ahead. Audit them yearly." in answer.recommendation
     assert "INC-0" in answer.tradeoffs[0]
+
+
+def test_a_ruling_counts_for_an_asker_who_may_not_open_the_decision():
+    history = [incident(), decision("approved", "MEDIUM")]
+
+    answer = assess_from_precedent(
+        Question(question=QUESTION), history, Recurrence(times_assessed=1), same_matter=["d1"]
+    )
+
+    assert answer.risk_level == "MEDIUM"
 
 
 async def test_a_graver_incident_since_the_ruling_sets_the_risk():

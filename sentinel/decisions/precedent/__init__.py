@@ -3,7 +3,7 @@
 It raises no governance flags. A flag is a judgement, and a high rating already opens a review.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sentinel.decisions.precedent import wording
 from sentinel.decisions.precedent.passages import choose_passages
@@ -24,9 +24,13 @@ def assess_from_precedent(
     recurrence: Recurrence,
     *,
     kind: DecisionKind = "decision",
+    same_matter: Collection[str] = (),
 ) -> Assessment:
-    """`history` is best first."""
-    grounds = weigh(question, history, recurrence)
+    """`history` is best first.
+
+    `same_matter` adds the earlier decisions that `recurrence` counts but doesn't list.
+    """
+    grounds = weigh(question, history, {*recurrence.decision_ids, *same_matter})
     cited = _worth_citing(grounds, _MOST_CITED[kind])
     if kind == "reflection":
         cited.sort(key=date_order)

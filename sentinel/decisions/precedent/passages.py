@@ -43,13 +43,13 @@ def choose_passages(memories: list[Recalled], terms: list[bytes]) -> list[Quoted
     total = sum(map(len, candidates))
     weights = {term: math.log(2 + total / count) for term, count in holding.items()}
     return [
-        _quoted(memory, _choose(memory, some, weights))
+        _quoted(memory, _ruling(memory) if memory.decision_id else _choose(memory, some, weights))
         for memory, some in zip(memories, candidates, strict=True)
     ]
 
 
 def _candidates(memory: Recalled, terms: list[bytes]) -> list[_Candidate]:
-    statements = statements_of(memory, terms)
+    statements = [] if memory.decision_id else statements_of(memory, terms)
     candidates = []
     for statement in [one for one in statements if one.is_substantive] or statements:
         words = searchable(" ".join(part[:LONGEST_QUOTE] for part in statement.parts))
@@ -57,9 +57,15 @@ def _candidates(memory: Recalled, terms: list[bytes]) -> list[_Candidate]:
     return candidates
 
 
+def _ruling(decision: Recalled) -> list[str]:
+    """A retained decision opens with what was asked and advised; the reviewer's why follows."""
+    lines = [line.strip() for line in decision.text.splitlines() if line.strip()]
+    return lines[:2] + [line for line in lines[2:] if _EXPLAINS.search(searchable(line))][:1]
+
+
 def _choose(
     memory: Recalled, candidates: list[_Candidate], weights: dict[bytes, float]
-) -> list[Statement]:
+) -> list[str]:
     if not candidates:
         return []
     is_policy = memory.category == "policy"
@@ -78,7 +84,8 @@ def _choose(
     chosen = [best]
     for cue in () if is_policy else (_DECIDES, _EXPLAINS):
         chosen += _cued(cue, candidates, chosen)
-    return sorted((one.statement for one in chosen), key=lambda statement: statement.start)
+    chosen.sort(key=lambda one: one.statement.start)
+    return [part for one in chosen for part in one.statement.parts]
 
 
 def _cued(
@@ -97,8 +104,7 @@ def _cued(
     ][:1]
 
 
-def _quoted(memory: Recalled, statements: list[Statement]) -> Quoted:
-    sentences = [part for one in statements for part in one.parts]
+def _quoted(memory: Recalled, sentences: list[str]) -> Quoted:
     sentences = list(dict.fromkeys(sentences)) or [memory.text.strip()]
     quotes = [_shortened(sentence) for sentence in sentences]
     reading, end = "", None

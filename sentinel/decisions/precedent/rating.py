@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.citations.check import CLOSELY_RELATED
-from sentinel.models.decision import Question, Recurrence
+from sentinel.models.decision import Question
 from sentinel.models.fields import RISK_RANK, RiskLevel
 from sentinel.models.memory import Recalled
 from sentinel.text.normalise import normalise
@@ -45,10 +45,10 @@ class Grounds:
         return round(0.2 + 0.4 * self.rated_by.similarity + 0.15 * agreeing, 2)
 
 
-def weigh(question: Question, history: Sequence[Recalled], recurrence: Recurrence) -> Grounds:
+def weigh(question: Question, history: Sequence[Recalled], same_matter: set[str]) -> Grounds:
     evidence = [memory for memory in history if memory.review_status in (None, *_REVIEWED)]
     close = _close(question, evidence)
-    rulings = [memory for memory in evidence if _rules_on(question, memory, recurrence)]
+    rulings = [memory for memory in evidence if _rules_on(question, memory, same_matter)]
     ruling = max(rulings, key=lambda memory: memory.recorded_at, default=None)
     rated = [memory for memory in close if _can_rate(memory)]
     if ruling and rank(ruling):
@@ -96,8 +96,8 @@ def _is_later(memory: Recalled, ruling: Recalled) -> bool:
     return (memory.occurred_at or memory.recorded_at) > ruling.recorded_at
 
 
-def _rules_on(question: Question, memory: Recalled, recurrence: Recurrence) -> bool:
-    if memory.review_status not in _REVIEWED or memory.decision_id not in recurrence.decision_ids:
+def _rules_on(question: Question, memory: Recalled, same_matter: set[str]) -> bool:
+    if memory.review_status not in _REVIEWED or memory.decision_id not in same_matter:
         return False
     # One incident raises many questions, and recurrence counts them all as one matter.
     return not question.incident_id or normalise(question.question) in normalise(memory.text)

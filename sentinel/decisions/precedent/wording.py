@@ -1,4 +1,4 @@
-"""The prose of an answer from precedent. Every id and date in it is a history entry's own."""
+"""The prose of an answer from precedent. Every id and date in it is one that it was given."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from sentinel.decisions.precedent.rating import Grounds, rank
 from sentinel.models.decision import DecisionKind, Recurrence
 from sentinel.models.fields import RISK_RANK
 from sentinel.models.memory import Recalled
-from sentinel.prompting.recurrence import recurrence_note
 
 _MOST_NAMED = 5
 _MOST_QUOTED_IN_SUMMARY = 3
@@ -31,8 +30,8 @@ def summary(
             f"Not counted as evidence until reviewed: {_named(grounds.unreviewed)}, "
             "assessed earlier."
         )
-    if note := recurrence_note(recurrence.times_assessed, recurrence.unresolved, None):
-        sentences.append(note)
+    if recurrence.note:
+        sentences.append(recurrence.note)
     return " ".join(sentences)
 
 
@@ -48,6 +47,8 @@ def recommendation(grounds: Grounds, quoted: list[Quoted], kind: DecisionKind) -
             "whether they share a cause is for a person to judge."
         )
     sentences = [_course(grounds)]
+    if grounds.ruling and grounds.ruling is grounds.rated_by:
+        sentences += [f"“{quote}”" for quote in quoted[0].quotes[1:]]
     if policies := [one.memory for one in quoted if one.memory.category == "policy"]:
         check = f"Check the proposal against {_named(policies)}: "
         check += "a departure from policy needs a recorded exception."
