@@ -1,8 +1,10 @@
+import io
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
-from sentinel.models.fields import Category, Input, Label, Labels
+from sentinel.models.fields import Category, Input, Label, Labels, RiskLevel
 
 Role = Literal["id", "date", "title", "body", "severity", "status", "owner", "rationale", "link"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -24,8 +26,22 @@ class ImportOptions(Input, kw_only=True):
     timezone: Annotated[
         Label | None, Meta(description="The zone of times that state none, such as Europe/Paris.")
     ] = None
-    encoding: Annotated[Label | None, Meta(description="Such as cp1252.")] = None
+    encoding: Annotated[Label | None, Meta(description="Such as cp1250.")] = None
+    risk_levels: Annotated[
+        dict[Label, RiskLevel], Meta(description="The risk level that a severity stands for.")
+    ] = {}  # noqa: RUF012
     source_name: Annotated[
         Label | None,
         Meta(description="Names the tracker or register in ids, whatever its file is called."),
     ] = None
+
+    def __post_init__(self) -> None:
+        try:
+            if self.timezone:
+                ZoneInfo(self.timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise ValueError("timezone: Expected a zone such as Europe/Paris") from error
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise ValueError("encoding: Expected a text encoding such as cp1250") from error

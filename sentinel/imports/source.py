@@ -13,9 +13,18 @@ from sentinel.models.fields import Category
 from sentinel.models.memory import MemoryInput
 
 
+class NothingToImportError(InvalidInputError):
+    """The file is of another kind, or holds no records. In a folder, it is skipped."""
+
+
 class Record(Struct):
+    """The last two fields are for `settling`: an id that outlives any edit but may be taken, and
+    the day that the row's subject arose, as its text gives it."""
+
     where: str
     memory: MemoryInput
+    short_id: str | None = None
+    began: str = ""
 
 
 class Skipped(Struct):
@@ -34,6 +43,7 @@ class Mapping(Struct, kw_only=True):
     other_columns: list[str] = []
     date_order: DateOrder | None = None
     category: Category | None = None
+    notes: list[str] = []
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,68 @@
+"""A nested object as named cells."""
+
+from typing import Any
+
+from sentinel.imports.cells import label_of
+from sentinel.models.codec import leaves
+
+_TRANSPARENT = frozenset({"fields", "attributes", "properties", "node", "_source"})
+# The key that stands for its whole object, as in {"priority": {"id": "2", "name": "High"}}.
+_DISPLAY_KEYS = ("display_value", "displayName", "name", "summary", "value", "login")
+_API_PLUMBING = frozenset({"self", "expand", "avatarUrls", "iconUrl", "_links"})
+_DEEPEST = 8
+
+
+def flatten(item: dict[str, Any], depth: int = 0) -> dict[str, str]:
+    if len(item) == 1 and not depth and isinstance(inner := next(iter(item.values())), dict):
+        item = inner
+    cells: dict[str, str] = {}
+    _add_fields(cells, "", item, depth)
+    return cells
+
+
+def _add_fields(cells: dict[str, str], prefix: str, item: dict[str, Any], depth: int) -> None:
+    shown = next((key for key in _DISPLAY_KEYS if prefix and item.get(key)), None)
+    for key, value in item.items():
+        if key in _API_PLUMBING:
+            continue
+        name = prefix if key == shown else f"{prefix}_{key}" if prefix else str(key)
+        if isinstance(value, dict) and value.get("type") != "doc" and depth < _DEEPEST:
+            _add_fields(cells, prefix if key in _TRANSPARENT else name, value, depth + 1)
+        elif (text := _text(value, depth + 1)) and not (shown and text == cells.get(prefix)):
+            cells[name] = f"{cells[name]}; {text}" if name in cells else text
+
+
+def _text(value: object, depth: int) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if not isinstance(value, list | dict):
+        return "" if value is None else str(value)
+    if depth > _DEEPEST:
+        return " ".join(str(leaf) for _, leaf in leaves(value))
+    if isinstance(value, list):
+        separator = "\n" if any(isinstance(each, dict) for each in value) else ", "
+        return separator.join(filter(None, (_text(each, depth + 1) for each in value)))
+    if value.get("type") == "doc":
+        return _rich_text(value)
+    return "; ".join(
+        f"{label_of(name)}: {text}" for name, text in flatten(value, depth + 1).items()
+    )
+
+
+def _rich_text(document: dict[str, Any]) -> str:
+    """The words of an Atlassian document, a line for each block."""
+    pieces: list[str] = []
+    waiting: list[object] = [document]
+    while waiting:
+        if not isinstance(node := waiting.pop(), dict):
+            pieces.append(str(node))
+        elif isinstance(content := node.get("content"), list):
+            waiting += ["\n", *reversed(content)]
+        else:
+            attributes = node["attrs"] if isinstance(node.get("attrs"), dict) else {}
+            pieces.append(
+                str(node.get("text") or attributes.get("text") or attributes.get("url") or "\n")
+            )
+    return "".join(pieces)

@@ -1,0 +1,142 @@
+"""Ids that stay the same from one export to the next, and differ between unrelated files.
+
+Where the two aims conflict, a second memory is the lesser harm: nothing is overwritten on a guess.
+"""
+
+import hashlib
+import re
+from array import array
+from typing import NamedTuple
+
+from sentinel.text.normalise import normalise
+
+_COPY_MARK = re.compile(
+    r" ?\(\d{1,3}\)$|^copy of |[-_ ]{1,3}(?:copy|kopie|copie)(?: \d{1,3})?$", re.I
+)
+_MONTH = (
+    "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    "(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+)
+_YEAR = r"(?:19|20)\d\d"
+_EDITION_MARK = re.compile(
+    r"(?<![a-z0-9])(?:"
+    rf"{_YEAR}[-_.]?\d\d[-_.]?\d\d"
+    rf"(?:(?:[t_ -]| at )\d\d(?:[-_.:]?\d\d){{1,2}}(?:z|[-+]\d\d_?\d\d)?)?"
+    rf"|\d\d?[-_.]\d\d?[-_.](?:{_YEAR}|\d\d)|(?:\d\d?[-_ ]?)?{_MONTH}[-_ ]?(?:\d\d?,? )?{_YEAR}"
+    rf"|{_YEAR}(?:[-_. ](?:\d\d|q[1-4]|{_MONTH}))?|q[1-4]|{_MONTH}|1\d{{9}}(?:\d{{3}})?"
+    r"|(?:v|version ?|rev ?)\d{1,3}(?:\.\d{1,3})*|final|latest|updated|new|old"
+    r")(?![a-z0-9])",
+    re.IGNORECASE,
+)
+_UNSAFE = re.compile(r"[^A-Za-z0-9._()-]+")
+_JIRA_KEY = re.compile(r"[A-Z][A-Z0-9_]{1,20}-\d{1,9}")
+_TRACKER_KEY = re.compile(
+    r"[A-Z]{2,8}\d{7}|[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+)
+_SELDOM_SHARED_KEY = re.compile(
+    r"\d{6,}|[A-Za-z]{2,}[-_]?[1-9]\d{3,}|(?=.*[A-Za-z]\d+[A-Za-z])[A-Za-z0-9]{7,}|[PQ][A-Z0-9]{6,}"
+)
+_LONGEST_HEAD = 60
+
+
+def digest(*parts: str, length: int = 10) -> str:
+    return hashlib.sha256("\x1f".join(map(normalise, parts)).encode()).hexdigest()[:length]
+
+
+def slug(text: str) -> str:
+    return _UNSAFE.sub("-", text)[:_LONGEST_HEAD].strip("-.")
+
+
+def without_copy_mark(stem: str) -> str:
+    while (shorter := _COPY_MARK.sub("", stem)) != stem and shorter:
+        stem = shorter
+    return stem
+
+
+def family_of(stem: str) -> str:
+    """What a file's editions have in common: `risks` for `Risks 2026-03-04 v2 (1)`."""
+    name = _EDITION_MARK.sub(" ", without_copy_mark(stem[:255]))
+    return "-".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def named_id(source_name: str, key: str) -> str:
+    """The id within a source that the user has named. Two names or keys never share one."""
+    name, head = slug(source_name), slug(key)
+    is_exact = (name, head) == (source_name, key)
+    return f"{name}:{head}" if is_exact else f"{name[:30]}:{head}.{digest(source_name, key)}"
+
+
+class RowFacts(NamedTuple):
+    """`began` is the day that the row's subject arose, which edits leave alone; else empty."""
+
+    key: str
+    title: str
+    began: str
+    when: str
+
+
+class RowIds:
+    """Ids for one table. Show it every row with `count`, then ask with `ids_of`."""
+
+    def __init__(
+        self, register: str, key_column: str, title_column: str, source_name: str | None
+    ) -> None:
+        self._register = source_name or register
+        self._layout = f"{key_column}/{title_column}"
+        self._key_column = key_column
+        self._source_name = source_name
+        self._seen = array("q")
+        self._repeated: frozenset[int] = frozenset()
+
+    def count(self, row: RowFacts) -> None:
+        self._seen.extend(self._marks(row))
+
+    def finish_counting(self) -> None:
+        import numpy
+
+        marks = numpy.frombuffer(self._seen, dtype=numpy.int64)
+        marks.sort()
+        self._repeated = frozenset(numpy.unique(marks[1:][marks[1:] == marks[:-1]]).tolist())
+        self._seen = array("q")
+
+    def ids_of(self, row: RowFacts, text: str) -> tuple[str, str | None]:
+        """The row's id, and its short id if it has one. Neither depends on the order of rows."""
+        usual, short = self._usual_ids(row)
+        same_name, same_in_full = (mark in self._repeated for mark in self._marks(row))
+        if not same_name:
+            return usual, short
+        told_apart_by = (text,) if same_in_full else (row.title, row.when)
+        return f"{usual}.{digest(*told_apart_by)}", None
+
+    def _usual_ids(self, row: RowFacts) -> tuple[str, str | None]:
+        key = row.key
+        if not key:
+            head = slug(self._register)[:40] or "row"
+            return (
+                f"{head}.{digest(self._register, row.title, row.began and row.when, length=16)}",
+                None,
+            )
+        if self._source_name:
+            return named_id(self._source_name, key), None
+        if is_tracker_key(key, self._key_column):
+            return key, None
+        head = slug(key) or "row"
+        if _SELDOM_SHARED_KEY.fullmatch(key):
+            place, short = self._layout, None if key.isdigit() or head != key else key
+        else:
+            place, short = self._register, None
+        usual = f"{head}.{digest(key, place, row.began or row.title)}"
+        return usual, short or f"{head}.{digest(key, place, length=8)}"
+
+    @staticmethod
+    def _marks(row: RowFacts) -> tuple[int, int]:
+        title = normalise(row.title)
+        name = normalise(row.key) or (title, row.began and row.when)
+        return hash(name), hash((name, title, row.when))
+
+
+def is_tracker_key(key: str, column_name: str) -> bool:
+    """Whether a tracker gave this key to one record in the whole organisation."""
+    if column_name == "issue key":
+        return bool(_JIRA_KEY.fullmatch(key))
+    return column_name in ("number", "id", "sys id", "uuid") and bool(_TRACKER_KEY.fullmatch(key))

@@ -1,0 +1,267 @@
+"""A table's rows as memories."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from sentinel.errors import InvalidInputError
+from sentinel.imports import dates, ids
+from sentinel.imports.categories import category_of_table
+from sentinel.imports.cells import label_of, sentence
+from sentinel.imports.options import DateOrder, ImportOptions, Role
+from sentinel.imports.roles import REVISED, ROW_NUMBER, Column, assign_roles, unreadable_date_column
+from sentinel.imports.scales import row_rater
+from sentinel.imports.source import (
+    Mapping,
+    NothingToImportError,
+    Record,
+    Skipped,
+    Source,
+    checked_record,
+)
+from sentinel.imports.tables import Row, Table, find_header
+
+_SAMPLE_ROWS = 500
+_SAMPLE_CELL_CHARACTERS = 300
+_LONGEST_LINK = 2_000
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum|summe|gesamt", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]")
+_UNIT = re.compile(r"\(.{0,30}\)|\[.{0,30}\]")
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
+_DEFAULT_SHEET = re.compile(r"(?:sheet|page|tabelle|feuil|hoja) ?1", re.IGNORECASE)
+_SPEAKS_FOR_ITSELF = frozenset({"description", "details", "body", "text", "content", ""})
+_DETAILS_FIRST: tuple[Role, ...] = ("rationale", "id", "date", "severity", "status", "owner")
+
+
+def table_source(table: Table, options: ImportOptions) -> Source:
+    """Reads the table through first, so that a fault in it is raised before any record."""
+    reader = _TableReader(table, options)
+    return Source(table.name, reader.mapping(), reader.records(), reader.fraction_read)
+
+
+class _TableReader:
+    def __init__(self, table: Table, options: ImportOptions) -> None:
+        self.table, self.options = table, options
+        self.header_number, self.headings = find_header(table, options.header_row)
+        if not self.headings and table.headings is None:
+            raise NothingToImportError(f"{table.name}: The file is empty.")
+        self.columns = self._sampled_columns()
+        self.roles = assign_roles(self.columns, options.columns, table.name)
+        self.index = {role: column.index for role, column in self.roles.items()}
+        self.details = self._detail_columns()
+
+        family = ids.family_of(table.file.stem) or "export"
+        self.source = options.source_name or f"{family}{table.file.suffix}"
+        self.category = options.category or category_of_table(
+            [table.sheet or "", family], [column.name for column in self.columns]
+        )
+        severity = self.roles.get("severity")
+        self.rate = severity and row_rater(severity, self.columns, self.category, options)
+        self.date_order = self._date_order()
+        self.date_is_fixed = "date" in self.roles and not REVISED.search(self._name("date"))
+
+        sheet = (
+            "" if _DEFAULT_SHEET.fullmatch(table.sheet or "") else ids.family_of(table.sheet or "")
+        )
+        names = {column.name for column in self.columns}
+        # Jira's API calls "key" what its CSV export calls "Issue key".
+        key_column = (
+            "issue key"
+            if {"key", "id", "summary"} <= names and self._name("id") == "key"
+            else self._name("id")
+        )
+        self.row_ids = ids.RowIds(
+            f"{family} {sheet}".strip(), key_column, self._name("title"), options.source_name
+        )
+        self.last_number = self.number = 0
+        self.undated = self.unrated = 0
+        self._count_rows()
+
+    def mapping(self) -> Mapping:
+        counts = {
+            "date can't be read, so they are undated": self.undated,
+            "severity isn't understood, so they have no risk level": self.unrated,
+        }
+        return Mapping(
+            format=self.table.format,
+            encoding=self.table.encoding,
+            sheet=self.table.sheet,
+            header_row=self.header_number or None,
+            columns={role: _label(column) for role, column in self.roles.items()},
+            other_columns=[
+                *dict.fromkeys(
+                    _label(c)
+                    for c in self.columns
+                    if c.index not in self.index.values() and (c.heading or c.sample)
+                )
+            ],
+            date_order=self.date_order,
+            category=self.category,
+            notes=[f"Rows whose {what}: {count:,}." for what, count in counts.items() if count],
+        )
+
+    def fraction_read(self) -> float:
+        return self.number / self.last_number if self.last_number else 1.0
+
+    def records(self) -> Iterator[Record | Skipped]:
+        if self.header_number and (first := next(self.table.rows())[0]) < self.header_number:
+            yield Skipped(
+                self.table.where(first),
+                f"Everything above the header, which is on {self.table.unit} {self.header_number}",
+            )
+        for number, cells in self.table.rows(after=self.header_number):
+            self.number = number
+            where = self.table.where(number)
+            if reason := self._why_not_a_record(cells):
+                yield Skipped(where, reason)
+            else:
+                yield self._record(where, self._padded(cells))
+        yield from self.table.left_out()
+
+    def _record(self, where: str, cells: list[str]) -> Record | Skipped:
+        moment = self._moment(cells)
+        facts = self._facts(cells, moment)
+        text = self._text(cells, moment)
+        memory_id, short_id = self.row_ids.ids_of(facts, text)
+        link = self._cell(cells, "link")
+        is_ticket = self.category == "incident" and facts.key in (memory_id, short_id)
+        fields = {
+            "id": memory_id,
+            "text": text,
+            "category": self.category,
+            "occurred_at": dates.in_zone(moment, self.options),
+            "risk_level": self.rate(cells) if self.rate else None,
+            "source": link
+            if link.startswith("http") and len(link) <= _LONGEST_LINK
+            else self.source,
+            "incident_id": facts.key if is_ticket else None,
+        }
+        record = checked_record(where, fields, self.options)
+        if isinstance(record, Record):
+            record.short_id, record.began = short_id, facts.began
+        return record
+
+    def _text(self, cells: list[str], moment: datetime | None) -> str:
+        if moment:
+            cells = [*cells]
+            cells[self.index["date"]] = dates.written_out(moment)
+        lines = [self._cell(cells, "title")]
+        if (body := self._cell(cells, "body")) and body != lines[0]:
+            is_plain = self._name("body") in _SPEAKS_FOR_ITSELF
+            lines.append(body if is_plain else sentence(_label(self.roles["body"]), body))
+        for label, indexes in self.details:
+            if value := "; ".join(cells[index] for index in indexes if cells[index]):
+                lines.append(sentence(label, value))
+        return "\n".join(filter(None, lines))
+
+    def _detail_columns(self) -> list[tuple[str, list[int]]]:
+        """In an order of their own, so that moving a column changes no memory."""
+        first = [self.roles[role] for role in _DETAILS_FIRST if role in self.roles]
+        by_label = defaultdict(list)
+        for column in [
+            *first,
+            *sorted((c for c in self.columns if c not in first), key=lambda c: c.name),
+        ]:
+            if column.index not in (self.index.get("title"), self.index.get("body")):
+                by_label[_label(column)].append(column.index)
+        return list(by_label.items())
+
+    def _sampled_columns(self) -> list[Column]:
+        samples: list[list[str]] = [[] for _ in self.headings]
+        for _, cells in islice(self.table.rows(after=self.header_number), _SAMPLE_ROWS):
+            if not self._why_not_data(cells):
+                for sample, cell in zip(samples, cells, strict=False):
+                    if cell:
+                        sample.append(cell[:_SAMPLE_CELL_CHARACTERS])
+        return [Column(at, heading, samples[at]) for at, heading in enumerate(self.headings)]
+
+    def _why_not_data(self, cells: list[str]) -> str | None:
+        width = len(self.headings)
+        if any(cells[width:]):
+            return (
+                f"Has {len(cells)} cells where the header has {width}. "
+                "Put quotes round a cell that holds the separator."
+            )
+        first = next(filter(None, cells))
+        if cells == self.headings:
+            return "Repeats the header"
+        if _TOTAL.fullmatch(first) and sum(bool(_WORD.search(cell)) for cell in cells) == 1:
+            return "A row of totals"
+        if len(cells) == 1 and width > 2:
+            return f"A line of text, not a row of the table: {first[:80]!r}"
+        if _UNIT.fullmatch(first) and all(_UNIT.fullmatch(cell) for cell in cells if cell):
+            return "A row of units or hints"
+        return None
+
+    def _why_not_a_record(self, cells: list[str]) -> str | None:
+        if reason := self._why_not_data(cells):
+            return reason
+        cells = self._padded(cells)
+        if self._cell(cells, "title") or self._cell(cells, "body"):
+            return None
+        others = [cell for at, cell in enumerate(cells) if cell and at != self.index.get("id")]
+        if any(_WORD.search(cell) and not dates.is_date(cell) for cell in others):
+            return None
+        return f"Has no text to remember, only {', '.join(filter(None, cells))[:80]!r}"
+
+    def _record_rows(self) -> Iterator[Row]:
+        for number, cells in self.table.rows(after=self.header_number):
+            self.last_number = number
+            if not self._why_not_a_record(cells):
+                yield number, self._padded(cells)
+
+    def _date_order(self) -> DateOrder | None:
+        if "date" not in self.roles:
+            if "date" not in self.options.columns and (
+                column := unreadable_date_column(self.columns)
+            ):
+                raise InvalidInputError(
+                    f"{self.table.name}, column {column.heading!r}: {column.sample[0]!r} can't be "
+                    "read as a date. Write dates as 2026-03-04, or set the date column to none."
+                )
+            return None
+        evidence = dates.OrderEvidence(self.options.date_order)
+        others = [
+            c.index for c in self.columns if c is not self.roles["date"] and c.mostly(dates.is_date)
+        ]
+        for number, cells in self._record_rows():
+            evidence.add(cells[self.index["date"]], self.table.where(number))
+            evidence.add_hints(cells[index] for index in others)
+        return evidence.order()
+
+    def _count_rows(self) -> None:
+        for _, cells in self._record_rows():
+            moment = self._moment(cells)
+            self.row_ids.count(self._facts(cells, moment))
+            self.undated += bool(self._cell(cells, "date")) and not moment
+            self.unrated += bool(
+                self.rate and self._cell(cells, "severity") and not self.rate(cells)
+            )
+        self.row_ids.finish_counting()
+
+    def _facts(self, cells: list[str], moment: datetime | None) -> ids.RowFacts:
+        key = "" if ROW_NUMBER.fullmatch(self._name("id")) else self._cell(cells, "id")
+        if whole := _WHOLE_NUMBER.fullmatch(key):
+            key = whole[1]
+        title = self._cell(cells, "title") or self._cell(cells, "body") or " ".join(sorted(cells))
+        when = moment.isoformat(timespec="minutes")[:16] if moment else ""
+        return ids.RowFacts(key, title, when[:10] if self.date_is_fixed else "", when)
+
+    def _moment(self, cells: list[str]) -> datetime | None:
+        written = self._cell(cells, "date")
+        return dates.parse_date(written, self.date_order) if written else None
+
+    def _padded(self, cells: list[str]) -> list[str]:
+        return cells + [""] * (len(self.headings) - len(cells))
+
+    def _cell(self, cells: list[str], role: Role) -> str:
+        return cells[self.index[role]] if role in self.index else ""
+
+    def _name(self, role: Role) -> str:
+        return self.roles[role].name if role in self.roles else ""
+
+
+def _label(column: Column) -> str:
+    return label_of(column.heading) or f"Column {column.index + 1}"
