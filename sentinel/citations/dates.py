@@ -1,7 +1,7 @@
 """Dates however they are written, so that 2026-03-04 and "4 March" can be compared."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _ENGLISH = "january february march april may june july august september october november december"
@@ -60,8 +60,8 @@ class Day(NamedTuple):
     month: int | None
     day: int | None
 
-    def is_within(self, vaguer: "Day") -> bool:
-        return all(part in (None, own) for own, part in zip(self, vaguer, strict=True))
+    def agrees_with(self, other: "Day") -> bool:
+        return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
 
 
 class WrittenDate(NamedTuple):
@@ -122,13 +122,12 @@ class Calendar:
             if year is None:
                 self._days.update((Day(_ANY_YEAR, month, day), Day(_ANY_YEAR, month, None)))
 
-    def holds(self, readings: tuple[Day, ...]) -> bool:
-        """A date written without its year may take any year that the evidence gives."""
-        return any(
-            day in self._days
-            or (
-                day._replace(year=_ANY_YEAR) in self._days
-                and Day(day.year, None, None) in self._days
-            )
-            for day in readings
-        )
+    def holds(self, readings: tuple[Day, ...], others: Iterable["Calendar"] = ()) -> bool:
+        """A date written without its year may take any year that this or other evidence gives."""
+        if not self._days.isdisjoint(readings):
+            return True
+        years = [Day(day.year, None, None) for day in readings if self._lacks_only_the_year(day)]
+        return bool(years) and any(not one._days.isdisjoint(years) for one in (self, *others))
+
+    def _lacks_only_the_year(self, day: Day) -> bool:
+        return day._replace(year=_ANY_YEAR) in self._days

@@ -1,14 +1,101 @@
-"""The support check that needs no model call."""
+"""The support check that needs no model: rules for what disagrees, a score for what is shared."""
 
-from sentinel.citations.support import Claim, Support
-from sentinel.text.words import content_stems
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sentinel.citations.support import Claim, Support, unsupported
+from sentinel.citations.wording.lexicon import is_ordinary, is_reporting
+from sentinel.citations.wording.polarity import stance_conflicts
+from sentinel.citations.wording.reading import Reading
+from sentinel.citations.wording.specifics import is_given_by, specific_conflicts
+from sentinel.citations.wording.stance import force_named
+from sentinel.citations.wording.terms import Term
+
+PASS_MARK = 0.5
+CLOSE_WORDING = 0.7
+_LONG_CHARACTERS = 3_000
+_CREDIT_FROM_ELSEWHERE = 0.5
+# That both texts speak of Acme says little of whether they say the same about it.
+_WEIGHT_OF_A_NAME = 0.2
+_MOST_WORDS_NAMED = 6
+
+
+class Comparison(NamedTuple):
+    """`overlap` is the share of the claim's terms that the evidence has; `missing`, the rest."""
+
+    wrong_detail: str | None
+    wrong_stance: str | None
+    overlap: float
+    missing: list[str]
+
+    @property
+    def conflict(self) -> str | None:
+        return self.wrong_detail or self.wrong_stance
+
+    @property
+    def plain_conflict(self) -> str | None:
+        """What no model may overrule. Stance rules are sure only where the wording is close."""
+        return self.conflict if self.overlap >= CLOSE_WORDING else self.wrong_detail
 
 
 class DefaultChecker:
     async def check(self, claim: Claim) -> Support:
-        said = set(content_stems(claim.text))
-        given = set(content_stems(f"{claim.passage} {claim.record} {claim.facts}"))
-        score = len(said & given) / max(1, len(said))
-        if score < 0.5:
-            return Support(supported=False, score=score, detail="It is about something else.")
-        return Support(supported=True, score=score)
+        comparison = await compare_off_loop(claim)
+        if comparison.conflict:
+            return unsupported(comparison.conflict)
+        if comparison.overlap < PASS_MARK:
+            named = ", ".join(comparison.missing[:_MOST_WORDS_NAMED]) or "its subject"
+            detail = f"The claim goes beyond the quoted passage, which doesn't mention: {named}."
+            return unsupported(detail, comparison.overlap)
+        return Support(supported=True, score=comparison.overlap)
+
+
+async def compare_off_loop(claim: Claim) -> Comparison:
+    """Long texts are compared on a thread, so that other requests go on meanwhile."""
+    if len(claim.text) + len(claim.passage) + len(claim.facts) > _LONG_CHARACTERS:
+        return await asyncio.to_thread(compare, claim)
+    return compare(claim)
+
+
+def compare(claim: Claim) -> Comparison:
+    said, passage = Reading(claim.text), Reading(claim.passage)
+    if not said.content:
+        return Comparison("The claim says nothing.", None, 0.0, [])
+    sources = [passage, *map(Reading, (claim.surroundings, claim.record, claim.facts))]
+    distinct = {term.key: term for term in said.content}.values()
+    credits = [(term, _credit(term, said, sources)) for term in distinct]
+    counted = [(term, credit) for term, credit in credits if credit is not None]
+    return Comparison(
+        wrong_detail=next(specific_conflicts(said, sources), None),
+        wrong_stance=next(stance_conflicts(said, sources[:2]), None),
+        overlap=_overlap(counted),
+        missing=[term.text for term, credit in counted if credit == 0],
+    )
+
+
+def _overlap(counted: Sequence[tuple[Term, float]]) -> float:
+    if not any(credit == 1 for _, credit in counted):
+        return 0.0
+    weights = [_WEIGHT_OF_A_NAME if credit and _is_name(term) else 1 for term, credit in counted]
+    earned = sum(weight * credit for weight, (_, credit) in zip(weights, counted, strict=True))
+    return earned / sum(weights)
+
+
+def _is_name(term: Term) -> bool:
+    opens_with_a_word = term.opens_sentence and is_ordinary(term.word)
+    return term.text != term.text.lower() and not opens_with_a_word
+
+
+def _credit(term: Term, said: Reading, sources: Sequence[Reading]) -> float | None:
+    """None for a term that only points at the memory, such as its id or "the policy states"."""
+    passage, surroundings, record, facts = sources
+    if term.key in passage.by_key or is_given_by(term, said, passage, sources):
+        return 1
+    if is_reporting(term.word) or force_named(term):
+        return None
+    if is_given_by(term, said, record, sources):
+        return None
+    if any(is_given_by(term, said, source, sources) for source in (surroundings, facts)):
+        return _CREDIT_FROM_ELSEWHERE if term.kind == "word" and not _is_name(term) else None
+    return 0

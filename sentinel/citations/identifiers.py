@@ -1,11 +1,13 @@
 """Identifiers, and which of them name a record rather than a standard or a product."""
 
 import re
+from collections.abc import Iterator
 
 # Letters and digits together, such as INC-2041, AC-2(1), us-east-1 or S3; or #4411.
 IDENTIFIER = re.compile(
     r"(?<![A-Za-z0-9_])(?:[A-Za-z0-9]+(?:(?:[-_‐‑–]|[.:](?=\d))[A-Za-z0-9]+)*(?:\(\d{1,3}\))*|#\d+)"
 )
+_MOST_PARTS = 12
 _PARTS = re.compile(r"[^\W\d_]+|\d+")
 _NUMBERED = re.compile(
     r"[A-Z][A-Z0-9]+(?:[-_][A-Z][A-Z0-9]*)*[-_][A-Z]?\d.*|[A-Z]-\d{3,}.*|[A-Z]{2,}\d{4,}|#\d{3,}"
@@ -32,6 +34,13 @@ _ORDINARY_PREFIXES = frozenset(
 def parts_of(identifier: str) -> tuple[str, ...]:
     """INC-0042, inc_42 and "INC 42" are one identifier."""
     return tuple(part.lstrip("0") or "0" for part in _PARTS.findall(identifier.casefold()))
+
+
+def pieces_of(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """An identifier, and those inside it: AC-2(1) also gives AC-2."""
+    yield parts
+    last = min(len(parts), _MOST_PARTS)
+    yield from (parts[start:end] for start in range(last) for end in range(start + 1, last + 1))
 
 
 def names_a_record(identifier: str, prefixes_in_use: frozenset[str]) -> bool:

@@ -10,10 +10,10 @@ from sentinel.text.sentences import sentence_spans
 REACH = 1_000
 _NEIGHBOURS = 2
 _TITLE_CHARACTERS = 200
-_ITEM_MARK = r"\s*(?:[-*+•–>]|#+|\(?\w{1,3}[.)])\s+"
+_ITEM_MARK = r"\s{0,20}(?:[-*+•–>]|#{1,6}|\(?(?:\d{1,3}|[A-Za-z]|[ivx]{2,4})[.)])\s{1,8}"
 _ITEM = re.compile(_ITEM_MARK)
-_BEFORE_A_SENTENCE = re.compile(rf"(?:{_ITEM_MARK})*[\W_]*")
-_WORD_CHARACTER = re.compile(r"[^\W_]")
+_BEFORE_A_SENTENCE = re.compile(rf"(?:{_ITEM_MARK}){{0,2}}[\W_]*")
+_AFTER_A_SENTENCE = re.compile(r"(?:\s*; (?:and|or))?[\W_]*")
 
 
 class Passage(Struct, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ def passage_around(text: str, start: int, end: int) -> Passage:
         text=_lead_in(window[:first], window[first:last]) + window[first:last],
         surroundings="\n".join(dict.fromkeys([title, *before[-_NEIGHBOURS:], *after])),
         starts_sentence=bool(_BEFORE_A_SENTENCE.fullmatch(window, first, max(first, start))),
-        ends_sentence=not _WORD_CHARACTER.search(window, end, last),
+        ends_sentence=bool(_AFTER_A_SENTENCE.fullmatch(window, min(end, last), last)),
     )
 
 

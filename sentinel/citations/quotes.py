@@ -8,16 +8,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 
-from sentinel.citations.folding import FoldedText, fold, is_invisible
+from sentinel.citations.folding import UNSPACED, FoldedText, fold, is_invisible
 from sentinel.text.words import STOP_WORDS
 
 Span = tuple[int, int]
 
-# Scripts written without spaces, where any character may start a word.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\uff66-\uff9f\U00020000-\U0003ffff]"
-)
 _MOST_OCCURRENCES = 500
 _FEWEST_UNSPACED_CHARACTERS = 4
 _WORD = re.compile(r"[^\W_]+")

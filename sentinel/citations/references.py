@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sentinel.citations.dates import Calendar, Day, find_dates
 from sentinel.citations.folding import visible
-from sentinel.citations.identifiers import IDENTIFIER, names_a_record, parts_of
+from sentinel.citations.identifiers import IDENTIFIER, names_a_record, parts_of, pieces_of
 
 _NUMBERED_RECORD = re.compile(
     r"\b(?:incident|ticket|finding|case|issue|memory|ADR|INC) (?:no\. |number |id )?(\d{3,})"
@@ -15,7 +15,6 @@ _NUMBERED_RECORD = re.compile(
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _DIGIT_OR_JOIN = re.compile(r"[\d_‐‑–-]")
 _TRAILING_WORD = re.compile(r"(?<=\d)(?:-[a-z]{3,})+$")
-_MOST_PARTS = 24
 
 Parts = tuple[str, ...]
 
@@ -53,12 +52,9 @@ def _record_identifiers(prose: str, prefixes: frozenset[str]) -> Iterator[tuple[
 
 
 def _identifiers_given(source: str) -> Iterator[Parts]:
-    """Each identifier, and those inside it: AC-2(1) gives AC-2, and "ADR 12" gives ADR-12."""
+    """A bare number is read with the word before it, so that "ADR 12" gives ADR-12."""
     tokens = IDENTIFIER.findall(source)
     for previous, token in set(zip(["", *tokens], tokens, strict=False)):
         if not token.isalpha():
-            parts = parts_of(f"{previous} {token}" if token.lstrip("#").isdigit() else token)
-            yield parts
-            parts = parts[:_MOST_PARTS]
-            for start in range(len(parts)):
-                yield from (parts[start:end] for end in range(start + 1, len(parts) + 1))
+            is_number = token.lstrip("#").isdigit()
+            yield from pieces_of(parts_of(f"{previous} {token}" if is_number else token))

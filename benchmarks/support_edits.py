@@ -1,0 +1,147 @@
+"""A support check on minimal edits and rewordings of real sentences. Labels are model-labelled.
+
+    python -m benchmarks.support_edits [--show PART] [--model FOLDER [--cache FILE]]
+
+Edits are made by the rules below. Rewordings are in support_claims.jsonl, where a claim is a list
+of its own words and of [start, end] spans of the sentence that a digest names.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.support import CachedModel, add_model_options
+from benchmarks.support_sentences import real_sentences
+from sentinel.citations.default import DefaultChecker
+from sentinel.citations.support import Claim
+from sentinel.decisions.checkers import EntailmentChecker
+
+EDITS_OF_EACH_KIND = 60
+RECORD = "INC-2041; incident; 2026-03-04"
+MONTHS = "January February March April May June July August September October November December"
+NUMBERS = "two three four five six seven eight nine ten twelve twenty"
+UNITS = "minute hour day week month year"
+PERIODS = "daily weekly monthly quarterly annually"
+NAMES = "Globex Initech Contoso Lakeside Okafor Brussels Oracle Sterling"
+ACRONYMS = "FTC NHS GCP LDAP SEC"
+OPPOSITES = (
+    "before/after increased/decreased encrypted/unencrypted authorized/unauthorized "
+    "internal/external public/private enabled/disabled included/excluded approved/rejected "
+    "allows/prevents minimum/maximum secure/insecure successful/unsuccessful higher/lower "
+    "trusted/untrusted added/removed physical/logical inbound/outbound"
+)
+
+
+def another(listed):
+    return lambda found, rng: rng.choice([one for one in listed.split() if one != found[0]])
+
+
+def one_of(listed):
+    return rf"\b(?:{'|'.join(listed.split())})"
+
+
+def another_figure(found, rng):
+    figure = int(found[0].replace(",", ""))
+    changed = rng.choice([figure + 1, figure * 2, figure * 10])
+    return f"{changed:,}" if "," in found[0] else str(changed)
+
+
+def swap(pairs):
+    halves = [pair.split("/") for pair in pairs.split()]
+    opposite = dict(halves) | {b: a for a, b in halves}
+    return one_of(" ".join(opposite)) + r"\b", lambda found, _: opposite[found[0]]
+
+
+RULES = {
+    "number": [
+        (r"(?<= )[1-9]\d{0,2}(?:,\d{3})*(?= [a-z])", another_figure),
+        (one_of(NUMBERS) + "(?= )", another(NUMBERS)),
+    ],
+    "unit": [
+        (rf"(?<=\d[ -]){one_of(UNITS)}|{one_of(UNITS)}(?=s\b)", another(UNITS)),
+        (one_of(PERIODS), another(PERIODS)),
+    ],
+    "date": [
+        (one_of(MONTHS) + r"(?= \d)", another(MONTHS)),
+        (r"\b20[012]\d\b", lambda found, rng: str(int(found[0]) + rng.choice([-1, 1]))),
+        (r"(?<= )[12]?\d(?=, 20)", lambda found, _: str(int(found[0]) + 1)),
+    ],
+    "name": [
+        (r"(?<=[a-z,] )[A-Z][a-z]{3,}\b(?! \d)|^Tailscale", another(NAMES)),
+        (r"\b[A-Z]{3,4}\b", another(ACRONYMS)),
+    ],
+    "negation": [
+        (r"(?<=[a-z]) (?:not|never)\b(?! only| limited)", lambda *_: ""),
+        (r"\b(?:was|were|is|are|must|will|can|should)\b(?! no)", lambda f, _: f"{f[0]} not"),
+    ],
+    "obligation": [swap("must/may"), swap("required/optional")],
+    "opposite": [swap(OPPOSITES)],
+}
+
+
+def minimal_edits(sentences, rng):
+    """One change to each sentence, taking each kind's rules in turn."""
+    for kind, rules in RULES.items():
+        made = 0
+        for sentence in rng.sample(sentences, len(sentences)):
+            pattern, change = rules[made % len(rules)]
+            if places := list(re.finditer(pattern, sentence)):
+                found = rng.choice(places)
+                edited = sentence[: found.start()] + change(found, rng) + sentence[found.end() :]
+                yield f"edit: {kind}", sentence, edited, False
+                made += 1
+            if made == EDITS_OF_EACH_KIND:
+                break
+
+
+def rewordings(sentences, part):
+    lines = Path(__file__).with_name("support_claims.jsonl").read_text().splitlines()
+    for row in map(json.loads, lines):
+        if row["part"] == part:
+            sentence = sentences[row["sentence"]]
+            claim = "".join(
+                p if isinstance(p, str) else sentence[p[0] : p[1]] for p in row["claim"]
+            )
+            kind = "fair paraphrase" if row["supported"] else "reworded and wrong"
+            yield kind, sentence, claim, row["supported"]
+
+
+def cases(part):
+    """The two parts share no sentence among their edits, nor among their rewordings."""
+    sentences = {key: one for group in real_sentences().values() for key, one in group.items()}
+    own = [one for key, one in sentences.items() if int(key, 16) % 2 == (part == "held_out")]
+    return [*minimal_edits(own, random.Random(0)), *rewordings(sentences, part)]
+
+
+async def measure(checker, part, show=False):
+    right = defaultdict(list)
+    for kind, sentence, claim, supported in cases(part):
+        support = await checker.check(Claim(text=claim, passage=sentence, record=RECORD))
+        right[kind].append(support.supported == supported)
+        if kind.startswith("edit"):
+            right["all edits"].append(support.supported == supported)
+        if show and support.supported != supported:
+            print(f"{kind}: {sentence}\n  -> {claim}\n  {support.score:.2f} {support.detail}")
+    for kind, marks in sorted(right.items()):
+        print(f"{part:9} {kind:20} {sum(marks):4}/{len(marks):<4} {sum(marks) / len(marks):.1%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--show", choices=["tuning", "held_out"], help="list one part's mistakes")
+    add_model_options(parser)
+    options = parser.parse_args()
+    model = options.model and CachedModel(options.model, options.cache)
+    checker = EntailmentChecker(model) if model else DefaultChecker()
+    for part in [options.show] if options.show else ["tuning", "held_out"]:
+        asyncio.run(measure(checker, part, show=bool(options.show)))
+    if model:
+        model.save()
+
+
+if __name__ == "__main__":
+    main()
