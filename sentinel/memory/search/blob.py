@@ -1,4 +1,7 @@
-"""The stored form of an encoded memory. Any change here needs a new FORMAT_VERSION."""
+"""The stored form of an encoded memory.
+
+Raise FORMAT_VERSION with any change to what goes into it: passages, terms, vectors or layout.
+"""
 
 import struct
 from collections.abc import Mapping, Sequence
@@ -8,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 FORMAT_VERSION = 1
+# Counts are stored in quarters, since a word of the title counts for a fraction more.
+COUNT_STEPS = 4
 _HEADER = struct.Struct("<III")
 
 
@@ -21,15 +26,10 @@ class Passages(NamedTuple):
     vectors: NDArray[np.int8]
 
 
-def quantize(vector: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Only the direction is kept, which is all that a cosine needs."""
-    return np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
-
-
 def pack(
     spans: Sequence[tuple[int, int]],
     vectors: Sequence[NDArray[np.int8]],
-    term_counts: Sequence[Mapping[int, int]],
+    term_counts: Sequence[Mapping[int, float]],
 ) -> bytes:
     # Sorted, so that the blob doesn't keep the order of the words.
     pairs = [pair for passage in term_counts for pair in sorted(passage.items())]
@@ -39,7 +39,7 @@ def pack(
             np.array(spans, "<u4").tobytes(),
             np.array([len(passage) for passage in term_counts], "<u4").tobytes(),
             np.array([term for term, _ in pairs], "<u4").tobytes(),
-            bytes(min(count, 255) for _, count in pairs),
+            bytes(min(round(count * COUNT_STEPS), 255) for _, count in pairs),
             *(vector.tobytes() for vector in vectors),
         ]
     )

@@ -66,6 +66,7 @@ class Catalogue:
         self.slot_of: dict[int, int] = {}
         self.serials = Column(np.int64)
         self.memory_ids: list[str] = []
+        self._id_hashes = Column(np.int64)
         self._categories = Column(np.uint8)
         self._live_until = Column(np.float64)
         self._unreviewed_from = Column(np.float64)
@@ -80,6 +81,7 @@ class Catalogue:
             self.slot_of[entry.serial] = len(self.memory_ids)
             self.memory_ids.append(entry.memory_id)
         self.serials.extend([entry.serial for entry in added])
+        self._id_hashes.extend([hash(entry.memory_id) for entry in added])
         by_slot = {self.slot_of[entry.serial]: entry for entry in entries}
         for column, values in (
             (self._categories, [_CATEGORY_BITS[entry.category] for entry in entries]),
@@ -112,7 +114,8 @@ class Catalogue:
             keep &= np.isin(self.serials.values, np.fromiter(wanted.serials, np.int64))
         if wanted.memory_ids is not None:
             named = frozenset(wanted.memory_ids)
-            keep &= np.fromiter(map(named.__contains__, self.memory_ids), np.bool_)
+            keep &= np.isin(self._id_hashes.values, np.fromiter(map(hash, named), np.int64))
+            keep[keep] = [self.memory_ids[slot] in named for slot in np.flatnonzero(keep)]
         return keep
 
     def _standing(self, wanted: Filter) -> NDArray[np.bool_]:
@@ -129,6 +132,7 @@ class Catalogue:
 
     @property
     def nbytes(self) -> int:
-        parts = (self.serials, self._categories, self._live_until, self._unreviewed_from)
-        columns = sum(part.nbytes for part in (*parts, self._missed_from))
-        return columns + self._tags.nbytes + self._scopes.nbytes + _SLOT_BYTES * len(self.slot_of)
+        columns = (self.serials, self._id_hashes, self._categories)
+        times = (self._live_until, self._unreviewed_from, self._missed_from)
+        arrays = sum(column.nbytes for column in columns + times)
+        return arrays + self._tags.nbytes + self._scopes.nbytes + _SLOT_BYTES * len(self.slot_of)

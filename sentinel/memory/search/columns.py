@@ -29,10 +29,3 @@ class Column:
     @property
     def nbytes(self) -> int:
         return self._buffer.nbytes
-
-
-def ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.intp]:
-    """Every number of each range in turn: starts 3, 9 and sizes 2, 1 give 3, 4, 9."""
-    offsets = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    numbers: NDArray[np.intp] = offsets + np.arange(len(offsets))
-    return numbers

@@ -3,75 +3,132 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sentinel.memory.search.blob import unpack
+from sentinel.memory.search.blob import COUNT_STEPS, unpack
 from sentinel.memory.search.catalogue import Catalogue
 from sentinel.memory.search.columns import Column
 from sentinel.memory.search.postings import Postings
+from sentinel.memory.search.scoring import Scorer, Scores, fullness, similarity
 from sentinel.memory.search.types import Filter, Hit, IndexEntry, Query
+from sentinel.memory.search.vectors import Vectors
+
+# Up to this many passages are scored exactly; more go through the 1-bit first pass.
+_EXACT_ROWS = 8_000
+_SHORTLIST_ROWS = 1_500
+_SHORTLIST_ROWS_PER_HIT = 30
 
 
 class Index:
-    """The caller serialises `apply` and `search`."""
+    """An entry has a slot, and a row for each passage. The caller serialises all calls."""
 
     def __init__(self) -> None:
         self._catalogue = Catalogue()
         self._postings = Postings()
-        self._slots = Column(np.int32)
+        self._vectors = Vectors()
+        self._slots = Column(np.intp)
+        self._is_held = Column(np.bool_)
         self._spans = Column(np.uint32)
         self._lengths = Column(np.float32)
-        self._vectors = Column(np.float32)
+        self._fullness = Column(np.float32)
+        # A decision searches several times with one query.
+        self._last_scorer: Scorer | None = None
 
     def apply(self, entries: Iterable[IndexEntry]) -> None:
-        entries = list(entries)
-        blobs = {entry.serial: entry.encoded for entry in entries if entry.encoded is not None}
+        latest: dict[int, IndexEntry] = {}
+        blobs: dict[int, bytes] = {}
+        for entry in entries:
+            latest[entry.serial] = entry
+            if entry.encoded is not None:
+                blobs[entry.serial] = entry.encoded
+        self._last_scorer = None
         slot_of = self._catalogue.slot_of
-        if stale := [slot_of[serial] for serial in blobs if serial in slot_of]:
-            dropped = np.isin(self._slots.values, stale)
-            self._postings.drop(dropped)
-            self._vectors.values[dropped] = 0
-            self._slots.values[dropped] = -1
-        self._catalogue.update(list({entry.serial: entry for entry in entries}.values()))
+        if replaced := [slot_of[serial] for serial in blobs if serial in slot_of]:
+            self._erase(replaced)
+        self._catalogue.update(list(latest.values()))
         if added := {slot_of[serial]: blob for serial, blob in blobs.items() if blob}:
-            sizes, passages = unpack(list(added.values()))
-            rows = np.repeat(np.arange(sum(sizes)), passages.distinct_terms)
-            self._postings.add(passages.terms, rows + len(self._slots.values), passages.counts)
-            self._slots.extend(np.repeat(list(added), sizes))
-            self._spans.extend(passages.spans)
-            self._lengths.extend(np.bincount(rows, passages.counts, sum(sizes)))
-            vectors = passages.vectors
-            self._vectors.extend(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+            self._add(added)
 
-    def search(self, query: Query, filter: Filter, k: int) -> list[Hit]:
-        slots = self._slots.values
-        rows = np.flatnonzero(np.append(self._catalogue.select(filter), False)[slots])
+    def search(self, query: Query, filter: Filter, k: int, *, exact: bool = False) -> list[Hit]:
+        """The best k entries that pass the filter. `exact` skips a large index's first pass."""
+        selected = self._catalogue.select(filter)
+        if k < 1 or not selected.any():
+            return []
+        rows = np.flatnonzero(selected.take(self._slots.values) & self._is_held.values)
         if not len(rows):
             return []
-        place, found, counts = self._postings.find(query.terms)
-        idf = np.log((len(slots) + 1) / (np.bincount(place, minlength=len(query.terms)) + 0.5))
-        lengths = self._lengths.values
-        weights = counts / (counts + 1.2 * (0.6 + 0.4 * lengths[found] / lengths.mean()))
-        lexical = np.bincount(found, idf[place] * weights, len(slots)) / (idf.sum() or 1)
-        dense = self._vectors.values @ (query.vector / np.linalg.norm(query.vector)).astype("f4")
-        scores = 0.4 * dense.clip(0, 1) + 0.6 * lexical
-        hits: dict[int, Hit] = {}
-        for row in rows[np.argsort(-scores[rows])]:
-            if len(hits) == k:
-                break
-            start, end = self._spans.values[row].tolist()
-            slot = slots[row]
-            hit = Hit(
-                serial=int(self._catalogue.serials.values[slot]),
-                memory_id=self._catalogue.memory_ids[slot],
-                start=start,
-                end=end,
-                similarity=float(scores[row]),
-                related=bool(dense[row] > 0.3 or lexical[row] > 0.3),
-            )
-            hits.setdefault(slot, hit)
-        return list(hits.values())
+        scorer = self._scorer(query)
+        if len(rows) > _EXACT_ROWS and not exact:
+            rough = self._vectors.rough_cosines(query.vector)
+            scores = scorer.fuse(scorer.lexical, rough, self._fullness.values)[rows]
+            size = max(_SHORTLIST_ROWS, _SHORTLIST_ROWS_PER_HIT * k)
+            rows = rows[self._leaders(rows, scores, size, entries=3 * k)]
+        cosines = self._vectors.cosines(query.vector, rows)
+        scores = scorer.fuse(scorer.lexical[rows], cosines, self._fullness.values[rows])
+        best = self._best_of_each_entry(rows, scores, k)
+        related = scorer.related(rows[best], cosines[best])
+        return list(map(self._hit, rows[best].tolist(), scores[best].tolist(), related.tolist()))
 
     @property
     def nbytes(self) -> int:
-        columns = (self._slots, self._spans, self._lengths, self._vectors)
-        return sum(part.nbytes for part in (self._catalogue, self._postings, *columns))
+        columns = (self._slots, self._is_held, self._spans, self._lengths, self._fullness)
+        parts = (self._catalogue, self._postings, self._vectors)
+        return sum(column.nbytes for column in columns) + sum(part.nbytes for part in parts)
+
+    def _add(self, blobs_by_slot: dict[int, bytes]) -> None:
+        sizes, passages = unpack(list(blobs_by_slot.values()))
+        rows = np.repeat(np.arange(sum(sizes)), passages.distinct_terms)
+        self._postings.add(passages.terms, rows + len(self._slots.values), passages.counts)
+        self._vectors.extend(passages.vectors)
+        self._slots.extend(np.repeat(list(blobs_by_slot), sizes))
+        self._is_held.extend(np.ones(sum(sizes)))
+        self._spans.extend(passages.spans)
+        self._lengths.extend(np.bincount(rows, passages.counts) / COUNT_STEPS)
+        characters = passages.spans[np.cumsum(sizes) - 1, 1]
+        self._fullness.extend(np.repeat(fullness(characters), sizes))
+
+    def _erase(self, slots: list[int]) -> None:
+        erased = np.isin(self._slots.values, slots) & self._is_held.values
+        if erased.any():
+            self._postings.drop(erased)
+            self._vectors.erase(erased)
+            for column in (self._is_held, self._spans, self._lengths, self._fullness):
+                column.values[erased] = 0
+
+    def _scorer(self, query: Query) -> Scorer:
+        if self._last_scorer is None or self._last_scorer.query is not query:
+            held = int(np.count_nonzero(self._is_held.values))
+            self._last_scorer = Scorer(query, self._postings, self._lengths.values, held)
+        return self._last_scorer
+
+    def _leaders(
+        self, rows: NDArray[np.intp], scores: Scores, size: int, *, entries: int
+    ) -> NDArray[np.intp]:
+        """Places of the `size` best rows, and more if a few long memories fill them all."""
+        while size < len(rows):
+            leaders = np.flatnonzero(scores >= np.partition(scores, -size)[-size])
+            # An entry's rows are adjacent, so each change of slot is one more entry.
+            if np.count_nonzero(np.diff(self._slots.values[rows[leaders]])) + 1 >= entries:
+                return leaders
+            size *= 4
+        return np.arange(len(rows))
+
+    def _best_of_each_entry(
+        self, rows: NDArray[np.intp], scores: Scores, k: int
+    ) -> NDArray[np.intp]:
+        leaders = self._leaders(rows, scores, 3 * k, entries=k)
+        ranked = leaders[np.argsort(-scores[leaders], kind="stable")]
+        _, firsts = np.unique(self._slots.values[rows[ranked]], return_index=True)
+        return ranked[np.sort(firsts)[:k]]
+
+    def _hit(self, row: int, score: float, related: bool) -> Hit:
+        slot = self._slots.values[row]
+        start, end = self._spans.values[row].tolist()
+        return Hit(
+            serial=int(self._catalogue.serials.values[slot]),
+            memory_id=self._catalogue.memory_ids[slot],
+            start=start,
+            end=end,
+            similarity=similarity(score),
+            related=related,
+        )

@@ -11,7 +11,8 @@ _UP_TO_LAST_SPACE = re.compile(r".*\S(?=\s)", re.DOTALL)
 _VISIBLE = re.compile(r"\S")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A paragraph this long stands on its own; a shorter one is likely a heading or a list item.
-_PARAGRAPH_CHARACTERS = 300
+_PARAGRAPH_CHARACTERS = 200
+_LONGEST_TITLE = 200
 
 
 def passage_spans(text: str) -> list[tuple[int, int]]:
@@ -44,3 +45,9 @@ def _pieces(text: str) -> Iterator[tuple[int, int]]:
             following = _VISIBLE.search(text, cut, end)
             start = following.start() if following else end
         yield start, end
+
+
+def title_of(text: str) -> str:
+    """A short first line with more text below it, else nothing."""
+    line, _, rest = text.strip().partition("\n")
+    return line.strip() if rest and len(line) <= _LONGEST_TITLE else ""

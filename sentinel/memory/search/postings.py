@@ -1,5 +1,6 @@
 """An inverted index from hashed terms to the passages that hold them."""
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,10 @@ class _Segment(NamedTuple):
     bounds: NDArray[np.intp]
     rows: NDArray[np.int32]
     counts: NDArray[np.uint8]
+
+    def locate(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        first, after = self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")
+        return self.bounds[first], self.bounds[after]
 
     def flat(self) -> tuple[NDArray[Any], ...]:
         return np.repeat(self.terms, np.diff(self.bounds)), self.rows, self.counts
@@ -52,19 +57,28 @@ class Postings:
                 segments.append(_segment(*(column[keep] for column in segment.flat())))
         self._segments = segments
 
-    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[Any], ...]:
-        """For each occurrence: the term's place in `terms`, the row, and the count there."""
-        from sentinel.memory.search.columns import ranges
-
-        found = []
+    def frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.intp]:
+        """How many rows hold each term."""
+        frequencies = np.zeros(len(terms), np.intp)
         for segment in self._segments:
-            starts = segment.bounds[np.searchsorted(segment.terms, terms)]
-            sizes = segment.bounds[np.searchsorted(segment.terms, terms, "right")] - starts
-            at = ranges(starts, sizes)
-            found.append(
-                (np.repeat(np.arange(len(terms)), sizes), segment.rows[at], segment.counts[at])
-            )
-        return tuple(map(np.concatenate, zip(*found, strict=True)))
+            starts, ends = segment.locate(terms)
+            frequencies += ends - starts
+        return frequencies
+
+    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+        """The rows that hold each term in turn, and its count in each."""
+        located = [
+            (place, start, end, segment)
+            for segment in self._segments
+            for place, (start, end) in enumerate(np.transpose(segment.locate(terms)).tolist())
+            if start < end
+        ]
+        if not located:
+            return np.empty(0, np.intp), np.empty(0, np.uint8)
+        located.sort(key=itemgetter(0))
+        rows = [segment.rows[start:end] for _, start, end, segment in located]
+        counts = [segment.counts[start:end] for _, start, end, segment in located]
+        return np.concatenate(rows, dtype=np.intp), np.concatenate(counts)
 
     @property
     def nbytes(self) -> int:

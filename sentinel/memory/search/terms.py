@@ -8,37 +8,64 @@ from sentinel.text.normalise import normalise
 from sentinel.text.words import content_stems
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces don't mark their words.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003134f]+"
 )
-_JOINED = re.compile(r"[a-z0-9]+(?:[._:-]+[a-z0-9]+|\([a-z0-9]+\))*")
+_CHINESE_STOP_WORDS = re.compile("我[们們]|是否|[应應][该該]|可以|能否|什[么麼]|如何|[的了吗嗎呢]")
+_HYPHEN = re.compile("[\u2010-\u2013\u2212]")
+_JOINED = re.compile(r"[a-z0-9]++(?:[._:-]++[a-z0-9]++|\([a-z0-9]++\))*+")
+_NUMBERED = re.compile(r"#(\d+)")
 _DIGIT = re.compile(r"\d")
-_SHORTEST_IDENTIFIER = 4
+_LETTER = re.compile(r"[a-z]")
+_SHORTEST_NAME = 4
+# A shorter number is more likely an amount or a year than a reference.
+_SHORTEST_NUMERIC_NAME = 6
 
 
 def term_counts(text: str) -> Counter[int]:
-    """Stems, character pairs of unspaced scripts, and whole identifiers."""
+    """Stems, character pairs of unspaced scripts, and whole compounds such as `2.9.10`."""
     text = normalise(text)
-    terms = content_stems(_UNSPACED.sub(" ", text))
-    for run in _UNSPACED.findall(text):
+    terms = content_stems(UNSPACED.sub(" ", text))
+    for run in UNSPACED.findall(_CHINESE_STOP_WORDS.sub(" ", text)):
         terms += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
-    terms += [name for name in identifiers(text) if not name.isalnum()]
-    return Counter(map(term_hash, terms))
+    terms += [word for word in _compounds(text) if not word.isalnum() and _DIGIT.search(word)]
+    return Counter(map(_hash, terms))
 
 
-def identifiers(normalised: str) -> list[str]:
-    """Names such as `cs24-021`, `ac-2(3)` and `2.9.10`."""
-    return [
-        name
-        for name in _JOINED.findall(normalised)
-        if len(name) >= _SHORTEST_IDENTIFIER and _DIGIT.search(name)
-    ]
+def identifier_terms(text: str) -> set[int]:
+    """Those of a text's terms that name one thing, such as `CS24-021`."""
+    return {
+        _hash(word)
+        for word in _compounds(normalise(text))
+        if len(word) >= _SHORTEST_NAME and _is_code(word)
+    }
 
 
 def own_id_term(memory_id: str) -> int:
-    return term_hash(f"id {memory_id.lower()}")
+    return _hash(f"id {memory_id.lower()}")
 
 
-def term_hash(term: str) -> int:
-    return crc32(term.encode(errors="surrogatepass"))
+def named_id_terms(text: str) -> set[int]:
+    """The `own_id_term` of each memory that this text could be naming."""
+    text = normalise(text)
+    words = [word for word in _compounds(text) if _is_code(word) or _is_slug(word)]
+    return set(map(own_id_term, [text, *words, *_NUMBERED.findall(text)]))
+
+
+def _compounds(text: str) -> list[str]:
+    return [word for word in _JOINED.findall(_HYPHEN.sub("-", text)) if not word.isalpha()]
+
+
+def _is_code(word: str) -> bool:
+    if word.isdigit():
+        return len(word) >= _SHORTEST_NUMERIC_NAME
+    return bool(_DIGIT.search(word) and _LETTER.search(word))
+
+
+def _is_slug(word: str) -> bool:
+    return not word.replace(".", "").isalnum()
+
+
+def _hash(term: str) -> int:
+    return crc32(term.encode())

@@ -54,7 +54,14 @@ class Query(Struct, kw_only=True):
     """What the encoder made of a question. Only the encoder and the index look inside."""
 
     vector: NDArray[np.int8]
+    # What the model gives two texts that have nothing in common.
+    chance_cosine: float
+    # False where the model doesn't know the script, so that only the terms can be trusted.
+    is_readable: bool
     terms: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+    is_identifier: NDArray[np.bool_]
+    named_ids: NDArray[np.uint32]
 
 
 class Hit(Struct, kw_only=True):
