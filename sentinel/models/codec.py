@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from sentinel.errors import InvalidInputError, MalformedInputError
-from sentinel.models.fields import ID_PATTERN, NAMESPACE_PATTERN, NOT_BLANK, Instant
+from sentinel.models.fields import ID_PATTERN, NOT_BLANK, Instant
 
 T = TypeVar("T")
 
@@ -18,7 +18,6 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PATTERN_MEANINGS = {
     NOT_BLANK: "Must not be blank",
     ID_PATTERN: "May hold only letters, digits and ._:-()",
-    NAMESPACE_PATTERN: "Must start with a letter or digit, and hold only those and ._-",
 }
 
 

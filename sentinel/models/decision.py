@@ -27,7 +27,6 @@ WarningCode = Literal[
     "overlooked_precedent",
     "policy_expired",
     "history_cut",
-    "assessed_before",
 ]
 RetentionReason = Literal[
     "high_risk", "flagged", "reviewed", "low_signal", "held_for_review", "rejected"
@@ -58,7 +57,7 @@ def _check_facts(facts: Facts) -> None:
         raise ValueError(f"facts: Nested more than {MAX_FACTS_DEPTH} levels deep")
     for path, leaf in codec.leaves(facts, "facts"):
         if isinstance(leaf, int) and abs(leaf) > MAX_SAFE_INTEGER:
-            raise ValueError(f"{path}: An integer above 2^53 must be sent as a string")
+            raise ValueError(f"{path}: An integer of 2^53 or more must be sent as a string")
 
 
 class Citation(Struct, kw_only=True):
@@ -128,8 +127,8 @@ class Answer(Struct, kw_only=True):
     question: str
     facts: Facts | None
     incident_id: str | None
-    as_of: datetime | None
-    known_at: datetime | None
+    options: RecallOptions
+    trial: bool
     asked_at: datetime
     asked_by: str
     asked_via: str | None

@@ -1,5 +1,6 @@
 """Field types and limits that requests share."""
 
+import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Generic, Literal, Self, TypeVar
 
@@ -12,15 +13,14 @@ MAX_QUESTION_CHARACTERS = 16_000
 MAX_TOP_K = 100
 MAX_FACTS_BYTES = 64 * 1024
 MAX_FACTS_DEPTH = 16
-MAX_SAFE_INTEGER = 2**53
+MAX_SAFE_INTEGER = 2**53 - 1
 MAX_PAGE_ITEMS = 200
 
 NOT_BLANK = r"\S"
 # `$` alone would let a trailing line break through, and `\Z` means nothing in JSON Schema.
 ID_PATTERN = r"^[A-Za-z0-9._:()-]+$(?!\n)"
-NAMESPACE_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$(?!\n)"
+is_namespace = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,62}").fullmatch
 
-Namespace = Annotated[str, Meta(pattern=NAMESPACE_PATTERN, max_length=63)]
 MemoryId = Annotated[str, Meta(pattern=ID_PATTERN, max_length=128)]
 Label = Annotated[str, Meta(pattern=NOT_BLANK, max_length=200)]
 Labels = Annotated[list[Label], Meta(max_length=100)]

@@ -69,6 +69,7 @@ class Memory(Struct, kw_only=True):
     expires_at: datetime | None = None
     supersedes: str | None = None
     superseded_by: str | None = None
+    retraction_reason: str | None = None
     decision_id: str | None = None
     query_hash: str | None = None
     review_status: ReviewStatus | None = None

@@ -1,0 +1,128 @@
+"""The connection pool, and transactions that can see one namespace only."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any
+
+import asyncpg
+from asyncpg.pool import PoolConnectionProxy
+
+from sentinel.errors import InvalidInputError, UnavailableError
+from sentinel.models.fields import is_namespace
+
+Row = asyncpg.Record
+
+CONNECT_TIMEOUT_SECONDS = 10
+ACQUIRE_TIMEOUT_SECONDS = 30
+# The timeout frees a namespace's lock from a process that stalls while it holds it.
+_BEGIN = (
+    "BEGIN{mode}; SET LOCAL sentinel.namespace = '{namespace}';"
+    " SET LOCAL idle_in_transaction_session_timeout = '{idle_seconds}s'"
+)
+_OUTAGES = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
+)
+
+
+class Transaction:
+    """Every statement gets the namespace as `$1`, and row-level security holds it to that."""
+
+    def __init__(self, connection: "PoolConnectionProxy[Row]", namespace: str) -> None:
+        self.connection = connection
+        self.namespace = namespace
+
+    async def rows(self, sql: str, *arguments: object) -> list[Row]:
+        return await self.connection.fetch(sql, self.namespace, *arguments)
+
+    async def row(self, sql: str, *arguments: object) -> Row | None:
+        return await self.connection.fetchrow(sql, self.namespace, *arguments)
+
+    async def value(self, sql: str, *arguments: object) -> Any:
+        return await self.connection.fetchval(sql, self.namespace, *arguments)
+
+    async def column(self, sql: str, *arguments: object) -> list[Any]:
+        return [row[0] for row in await self.rows(sql, *arguments)]
+
+    async def run(self, sql: str, *arguments: object) -> None:
+        await self.connection.execute(sql, self.namespace, *arguments)
+
+    async def run_each(self, sql: str, argument_rows: list[tuple[Any, ...]]) -> None:
+        if argument_rows:
+            rows = [(self.namespace, *arguments) for arguments in argument_rows]
+            await self.connection.executemany(sql, rows)
+
+
+class Database:
+    def __init__(self, pool: "asyncpg.Pool[Row]") -> None:
+        self._pool = pool
+
+    @asynccontextmanager
+    async def connection(self) -> "AsyncIterator[PoolConnectionProxy[Row]]":
+        """For the few tables that belong to no namespace: the directory and the job queue."""
+        with reporting_outages():
+            async with self._pool.acquire(timeout=ACQUIRE_TIMEOUT_SECONDS) as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def transaction(
+        self, namespace: str, *, snapshot: bool = False
+    ) -> AsyncIterator[Transaction]:
+        """A `snapshot` only reads, and sees one moment however long it takes."""
+        # The name's pattern makes it safe as a literal, which saves a round trip.
+        begin = _BEGIN.format(
+            namespace=checked_namespace(namespace),
+            mode=" ISOLATION LEVEL REPEATABLE READ READ ONLY" if snapshot else "",
+            idle_seconds=0 if snapshot else 30,
+        )
+        async with self.connection() as connection:
+            try:
+                await connection.execute(begin)
+                yield Transaction(connection, namespace)
+            except BaseException:
+                with suppress(*_OUTAGES):
+                    await connection.execute("ROLLBACK")
+                raise
+            await connection.execute("COMMIT")
+
+    async def namespaces(self) -> list[str]:
+        async with self.connection() as connection:
+            return [
+                row[0] for row in await connection.fetch("SELECT name FROM namespaces ORDER BY 1")
+            ]
+
+
+def checked_namespace(name: str) -> str:
+    if not is_namespace(name):
+        raise InvalidInputError(
+            "namespace: Must be 1 to 63 letters, digits and ._- and start with a letter or digit"
+        )
+    return name
+
+
+@contextmanager
+def reporting_outages() -> Iterator[None]:
+    try:
+        yield
+    except _OUTAGES as error:
+        raise UnavailableError(
+            f"The database can't be reached ({type(error).__name__}). Try again shortly.",
+            retry_after_seconds=1,
+        ) from error
+
+
+@asynccontextmanager
+async def open_database(url: str, pool_size: int) -> AsyncIterator[Database]:
+    async with asyncpg.create_pool(
+        url, min_size=0, max_size=pool_size, timeout=CONNECT_TIMEOUT_SECONDS, reset=_leave_as_is
+    ) as pool:
+        yield Database(pool)
+
+
+async def _leave_as_is(_connection: object) -> None:
+    """Nothing outlives a transaction here, so the pool's reset would waste a round trip."""
