@@ -1,0 +1,39 @@
+"""A namespace's own settings."""
+
+from msgspec import UNSET, UnsetType, structs
+
+from sentinel.ledger.journal import Journal
+from sentinel.models import codec
+from sentinel.models.caller import ANY_ROLE, Caller
+from sentinel.models.fields import Category, Input
+from sentinel.models.namespace import Days, NamespaceSettings, Rules, Threshold
+
+
+class SettingsChange(Input, kw_only=True):
+    """Only what changes. A new TTL binds memories written or reaffirmed from now on."""
+
+    ttl_days: dict[Category, Days | None] | UnsetType = UNSET
+    retain_min_risk: Threshold | UnsetType | None = UNSET
+    review_due_days: Days | UnsetType | None = UNSET
+    legal_hold: bool | UnsetType = UNSET
+
+
+async def read_rules(journal: Journal, caller: Caller) -> Rules:
+    caller.require(*ANY_ROLE, or_end_user=True)
+    async with journal.database.transaction(caller.namespace) as transaction:
+        return await journal.rules(transaction)
+
+
+async def change_settings(journal: Journal, caller: Caller, request: SettingsChange) -> Rules:
+    caller.require("admin")
+    given = {name: value for name, value in structs.asdict(request).items() if value is not UNSET}
+    async with journal.change(caller.namespace, caller.name) as change:
+        stored = await change.value("SELECT settings FROM namespaces WHERE name = $1")
+        before = codec.decode(stored, NamespaceSettings)
+        given["ttl_days"] = before.ttl_days | given.get("ttl_days", {})
+        after = structs.replace(before, **given)
+        if after != before:
+            sql = "UPDATE namespaces SET settings = $2 WHERE name = $1"
+            await change.run(sql, codec.encode(after).decode())
+            change.record("settings.changed", caller.namespace, **structs.asdict(after))
+        return await journal.rules(change)
