@@ -1,0 +1,92 @@
+"""What people do to a memory after it is written: reaffirm it, or retract it."""
+
+from datetime import datetime, timedelta
+
+from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.errors import ConflictError, InvalidInputError
+from sentinel.ledger.chain import salted_digest
+from sentinel.ledger.journal import Change, Journal
+from sentinel.memory.reading import read_memory
+from sentinel.memory.supersession import restore_predecessor
+from sentinel.memory.versions import mark
+from sentinel.models.caller import Caller
+from sentinel.models.fields import Input, Instant, Line
+from sentinel.models.memory import Memory
+
+_UNSET_TTL = timedelta(days=365)
+_VERSION = "FROM memories WHERE namespace = $1 AND id = $2 AND version = $3"
+
+
+class Reaffirmation(Input, kw_only=True):
+    """Without `expires_at`, the memory's TTL starts again from now."""
+
+    expires_at: Instant | None = None
+
+
+class Retraction(Input, kw_only=True):
+    reason: Line
+
+
+async def reaffirm(
+    journal: Journal, caller: Caller, memory_id: str, request: Reaffirmation, claim: Claim = UNKEYED
+) -> Memory:
+    caller.require("writer", "reviewer")
+    async with journal.change(caller.namespace, caller.name) as change:
+        memory = await read_memory(change, caller, memory_id, change.now)
+        if memory.status not in ("active", "expired"):
+            raise ConflictError(f"{memory_id!r} is {memory.status}, so it can't be reaffirmed.")
+        if memory.is_unreviewed:
+            raise ConflictError(f"{memory_id!r} is an unreviewed decision. Review it instead.")
+        if request.expires_at and request.expires_at <= change.now:
+            raise InvalidInputError("expires_at: Must be in the future")
+        if expires_at := request.expires_at or _renewed_expiry(change, memory):
+            await mark(
+                change,
+                "expires_at = $6, expiry_notice = NULL",
+                "id = $4 AND version = $5",
+                *(memory.id, memory.version, expires_at),
+            )
+            await change.run(
+                f"""INSERT INTO reaffirmations SELECT $1, serial, $4, $5 {_VERSION}
+                    ON CONFLICT (namespace, serial, at) DO UPDATE SET expires_at = $5""",
+                *(memory.id, memory.version, change.now, expires_at),
+            )
+        change.record("memory.reaffirmed", memory.id, version=memory.version, expires_at=expires_at)
+        await claim.settle(change, memory.id)
+        return await read_memory(change, caller, memory_id, change.now)
+
+
+def _renewed_expiry(change: Change, memory: Memory) -> datetime | None:
+    if memory.expires_at is None:
+        return None
+    rules, now = change.rules, change.now
+    renewed = rules.expiry(memory.category, now) or rules.expiry("policy", now)
+    return max(memory.expires_at, renewed or now + _UNSET_TTL)
+
+
+async def retract(
+    journal: Journal, caller: Caller, memory_id: str, request: Retraction, claim: Claim = UNKEYED
+) -> Memory:
+    """The memory was wrong. It stays readable, and whatever it superseded is in force again."""
+    caller.require("reviewer")
+    async with journal.change(caller.namespace, caller.name) as change:
+        memory = await read_memory(change, caller, memory_id, change.now)
+        if memory.status in ("retracted", "erased"):
+            raise ConflictError(f"{memory_id!r} is already {memory.status}.")
+        if memory.decision_id:
+            raise ConflictError(
+                f"{memory_id!r} is a retained decision. Reject decision {memory.decision_id}."
+            )
+        await mark(
+            change,
+            "retracted_at = $3, retraction_reason = $5",
+            "id = $4 AND retracted_at IS NULL",
+            *(memory.id, request.reason),
+        )
+        if memory.supersedes:
+            await restore_predecessor(change, memory.id, memory.supersedes)
+        salt = await change.value(f"SELECT salt {_VERSION}", memory.id, memory.version)
+        digest = salted_digest(salt, request.reason)
+        change.record("memory.retracted", memory.id, digest, version=memory.version)
+        await claim.settle(change, memory.id)
+        return await read_memory(change, caller, memory_id, change.now)

@@ -1,0 +1,162 @@
+"""Finding the memories that bear on a question."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import structs
+
+from sentinel.db.database import Database, Row
+from sentinel.ledger.journal import UnknownNamespaceError
+from sentinel.memory.encoding import Encoding
+from sentinel.memory.engine import Engine
+from sentinel.memory.indexes import Indexes, Position
+from sentinel.memory.past import Standing, serials_in_force
+from sentinel.memory.profiles import depth, spread_over_time
+from sentinel.memory.rows import memory_columns, memory_from
+from sentinel.memory.search.types import Filter, Hit, Query
+from sentinel.models.caller import Caller
+from sentinel.models.clock import Clock
+from sentinel.models.memory import Recalled
+from sentinel.models.recall import RecallOptions
+from sentinel.telemetry.stages import stage
+
+MOST_UNREVIEWED = 2
+MOST_MISSED = 3
+
+_HITS = f"""
+    SELECT epoch, memory_clock, found.* FROM namespaces LEFT JOIN (
+        SELECT serial, {memory_columns("$2")} FROM memories
+        WHERE namespace = $1 AND serial = ANY($3) AND erased_at IS NULL
+          AND ($4::text[] IS NULL OR scopes <@ $4)
+    ) AS found ON true WHERE name = $1
+"""
+
+
+@dataclass(frozen=True)
+class History:
+    """`missed` is expired policy with no successor that would otherwise be in `memories`."""
+
+    memories: list[Recalled]
+    missed: list[Recalled]
+    query: Query
+
+
+@dataclass(frozen=True)
+class _Found:
+    related: list[Recalled]
+    others: list[Recalled]
+
+
+class Recall:
+    def __init__(
+        self, database: Database, encoding: Encoding, indexes: Indexes, engine: Engine, clock: Clock
+    ) -> None:
+        self._database = database
+        self._encoding = encoding
+        self._indexes = indexes
+        self._engine = engine
+        self._clock = clock
+
+    async def search(self, caller: Caller, text: str, options: RecallOptions) -> list[Recalled]:
+        """The best matches, however weak."""
+        caller.require("asker", "reviewer", "auditor")
+        _, found = await self._find(caller, text, options, {"live": depth(options)}, floor=False)
+        return _cut(found["live"], options)
+
+    async def history(self, caller: Caller, text: str, options: RecallOptions) -> History:
+        """Only what is really related. Unreviewed decisions get the places that evidence leaves."""
+        wanted: dict[Standing, int] = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED}
+        query, found = await self._find(
+            caller, text, options, {**wanted, "missed": MOST_MISSED}, floor=True
+        )
+        evidence = _cut(found["evidence"], options)
+        weakest = evidence[-1].similarity if len(evidence) == options.top_k else 0
+        return History(
+            memories=(evidence + found["unreviewed"].related)[: options.top_k],
+            missed=[policy for policy in found["missed"].related if policy.similarity >= weakest],
+            query=query,
+        )
+
+    async def _find(
+        self,
+        caller: Caller,
+        text: str,
+        options: RecallOptions,
+        wanted: Mapping[Standing, int],
+        *,
+        floor: bool,
+    ) -> tuple[Query, dict[Standing, _Found]]:
+        caller = caller.narrowed(options.scopes)
+        with stage("recall"):
+            encoding = self._encoding.query(text)
+            ranking = await self._engine.ranking(caller, text, options)
+            query = await encoding
+            kept = self._indexes.of(caller.namespace)
+            if kept.is_known_stale:
+                await self._indexes.catch_up(caller.namespace, kept)
+            # The query that fetches the hits also says whether the index was behind. If it was,
+            # one more pass is enough: it then holds every write made before this request.
+            for is_last_pass in (False, True):
+                now = self._clock()
+                filters = await self._filters(caller, options, wanted, now)
+                async with kept.lock:
+                    searched = kept.position
+                    hits = {
+                        standing: ranking(kept.index, query, only, wanted[standing])
+                        for standing, only in filters.items()
+                    }
+                if floor:
+                    hits = {key: [hit for hit in some if hit.related] for key, some in hits.items()}
+                serials = [hit.serial for some in hits.values() for hit in some]
+                position, rows = await self._fetch(caller, serials, options.known_at or now)
+                if is_last_pass or position == searched:
+                    break
+                await self._indexes.catch_up(caller.namespace, kept, position)
+            return query, {key: _recalled(hits.get(key, []), rows) for key in wanted}
+
+    async def _filters(
+        self, caller: Caller, options: RecallOptions, wanted: Mapping[Standing, int], now: datetime
+    ) -> dict[Standing, Filter]:
+        base = Filter(
+            now=now.timestamp(),
+            scopes=None if caller.scope_limit is None else caller.scopes,
+            tags=options.tags or (),
+            tags_match=options.tags_match,
+            categories=options.categories or (),
+        )
+        if not options.is_about_the_past:
+            return {standing: structs.replace(base, standing=standing) for standing in wanted}
+        async with self._database.transaction(caller.namespace) as transaction:
+            in_force = await serials_in_force(transaction, options, now)
+        return {
+            standing: structs.replace(base, standing="any", serials=in_force[standing])
+            for standing in wanted.keys() & in_force.keys()
+        }
+
+    async def _fetch(
+        self, caller: Caller, serials: list[int], now: datetime
+    ) -> tuple[Position, dict[int, Row]]:
+        async with self._database.transaction(caller.namespace) as transaction:
+            rows = await transaction.rows(_HITS, now, serials, caller.scope_limit)
+        if not rows:
+            raise UnknownNamespaceError(caller.namespace)
+        position = Position(rows[0]["epoch"], rows[0]["memory_clock"])
+        return position, {row["serial"]: row for row in rows}
+
+
+def _recalled(hits: list[Hit], rows: dict[int, Row]) -> _Found:
+    found = _Found([], [])
+    for hit in hits:
+        if row := rows.get(hit.serial):
+            excerpt, similarity = row["text"][hit.start : hit.end], round(hit.similarity, 4)
+            memory = memory_from(row, Recalled, similarity=similarity, excerpt=excerpt)
+            (found.related if hit.related else found.others).append(memory)
+    return found
+
+
+def _cut(found: _Found, options: RecallOptions) -> list[Recalled]:
+    """Only related memories are spread, so that a quiet period can't bring in a poor match."""
+    chosen = spread_over_time(found.related, options.top_k)
+    chosen += found.others[: options.top_k - len(chosen)]
+    return sorted(chosen, key=lambda memory: -memory.similarity)
