@@ -1,0 +1,200 @@
+"""One decision: recall, prompt, model, schema, citations, retention rule, one transaction."""
+
+from collections.abc import Callable
+
+from sentinel.access.limits import Limits
+from sentinel.citations.check import Checked, check_assessment
+from sentinel.citations.support import SupportChecker
+from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.decisions.attempts import log_attempts, without_text
+from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
+from sentinel.decisions.commit import commit_decision
+from sentinel.decisions.precedent import assess_from_precedent
+from sentinel.decisions.recurrence import earlier_decisions
+from sentinel.errors import SentinelError, UnavailableError
+from sentinel.ledger.journal import Change, Journal
+from sentinel.llm.client import ModelClient
+from sentinel.memory.recall import Recall
+from sentinel.memory.search.encoder import Encoder
+from sentinel.models import codec
+from sentinel.models.assessment import Assessment
+from sentinel.models.attempt import Attempt
+from sentinel.models.caller import Caller
+from sentinel.models.clock import timed_id
+from sentinel.models.decision import Answer, Decision, DecisionKind, HistoryEntry, Question
+from sentinel.models.recall import RecallOptions
+from sentinel.prompting.prompt import build_prompt
+from sentinel.retention.identity import matter_hash
+from sentinel.retention.rule import outcome_of, real_flags
+from sentinel.telemetry.stages import stage
+
+MOST_PASSES = 3
+
+OnHistory = Callable[[list[HistoryEntry]], None]
+
+
+class Decider:
+    def __init__(
+        self,
+        journal: Journal,
+        recall: Recall,
+        encoder: Encoder,
+        model: ModelClient | None,
+        checker: SupportChecker,
+        limits: Limits,
+    ) -> None:
+        self._journal = journal
+        self._recall = recall
+        self._encoder = encoder
+        self._model = model
+        self._checker = checker
+        self._limits = limits
+
+    def asking(
+        self,
+        caller: Caller,
+        question: Question,
+        *,
+        kind: DecisionKind = "decision",
+        trial: bool = False,
+        use_model: bool = True,
+    ) -> Asking:
+        caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
+        now = self._journal.clock()
+        return Asking(
+            id=timed_id(now),
+            caller=caller.narrowed(question.scopes),
+            question=question,
+            asked_at=now,
+            kind=kind,
+            trial=trial,
+            use_model=use_model,
+        )
+
+    async def decide(
+        self, asking: Asking, claim: Claim = UNKEYED, on_history: OnHistory | None = None
+    ) -> Decision:
+        """If a memory lapses while the model thinks, the question is put again without it."""
+        caller = asking.caller
+        for _ in range(MOST_PASSES):
+            briefing = await self.brief(asking)
+            if on_history:
+                on_history(briefing.entries())
+            attempts: list[Attempt] = []
+            try:
+                answer, failed = await self.answer(briefing, attempts)
+            except SentinelError:
+                if attempts:
+                    async with self._journal.change(caller.namespace, caller.name) as change:
+                        await _recheck_and_log(change, briefing, attempts)
+                raise
+            with stage("commit"):
+                async with self._journal.change(caller.namespace, caller.name) as change:
+                    rechecked = await _recheck_and_log(change, briefing, attempts)
+                    if rechecked.still_holds:
+                        threshold = change.rules.retain_min_risk
+                        outcome = outcome_of(answer, failed_a_check=failed, threshold=threshold)
+                        await claim.settle(change, answer.id)
+                        return await commit_decision(
+                            change, briefing, rechecked, answer, outcome, self._encoder
+                        )
+        raise UnavailableError(
+            "The related history kept changing while this was being answered. Ask again.",
+            retry_after_seconds=1,
+        )
+
+    async def brief(self, asking: Asking) -> Briefing:
+        caller, question, now = asking.caller, asking.question, self._journal.clock()
+        history = await self._recall.history(caller, question.question, question)
+        matter = matter_hash(question.question, question.facts)
+        async with self._journal.database.transaction(caller.namespace) as transaction:
+            earlier = await earlier_decisions(transaction, caller, question, matter, now)
+        shown, prompt = history.memories, None
+        if self._model and asking.use_model:
+            with stage("prompt"):
+                built = build_prompt(
+                    *(question, shown, earlier.recurrence),
+                    now=now,
+                    budget_tokens=self._model.prompt_budget_tokens,
+                    kind=asking.kind,
+                )
+            shown, prompt = built.shown, built.prompt
+        return Briefing(
+            asking=asking,
+            history=history,
+            shown=shown,
+            prompt=prompt,
+            matter=matter,
+            earlier=earlier,
+        )
+
+    async def answer(self, briefing: Briefing, attempts: list[Attempt]) -> tuple[Answer, bool]:
+        """The checked answer, and whether it failed a check. Nothing is written."""
+        asking, recurrence = briefing.asking, briefing.earlier.recurrence
+        model_name = None
+        with stage("model"):
+            if self._model and briefing.prompt:
+                await self._limits.count_model_call(asking.caller.namespace)
+                assessment = await self._model.ask(briefing.prompt, Assessment, attempts)
+                model_name = self._model.name
+            else:
+                built = assess_from_precedent(
+                    asking.question, briefing.shown, recurrence, kind=asking.kind
+                )
+                assessment = codec.decode(codec.encode(built), Assessment)
+        with stage("citations"):
+            checked = await check_assessment(
+                *(assessment, briefing.shown, asking.question),
+                today=asking.asked_at,
+                checker=self._checker,
+                known=[recurrence.note or ""],
+            )
+        return _answer(briefing, assessment, checked, model_name), checked.failed
+
+
+async def _recheck_and_log(
+    change: Change, briefing: Briefing, attempts: list[Attempt]
+) -> Rechecked:
+    rechecked = await recheck(change, briefing)
+    if rechecked.any_erased:
+        attempts = [without_text(attempt) for attempt in attempts]
+    memory_ids = [memory.id for memory in briefing.shown]
+    await log_attempts(change, briefing.asking.id, attempts, rechecked.scopes, memory_ids)
+    return rechecked
+
+
+def _answer(
+    briefing: Briefing, assessment: Assessment, checked: Checked, model_name: str | None
+) -> Answer:
+    asking, recurrence = briefing.asking, briefing.earlier.recurrence
+    question, summary = asking.question, assessment.summary
+    # The model is asked to say this, but the asker must hear it whether or not it does.
+    if recurrence.note and recurrence.unresolved > 1 and recurrence.note not in summary:
+        summary = f"{summary} {recurrence.note}"
+    options = {name: getattr(question, name) for name in RecallOptions.__struct_fields__}
+    return Answer(
+        id=asking.id,
+        kind=asking.kind,
+        question=question.question,
+        facts=question.facts,
+        incident_id=question.incident_id,
+        options=RecallOptions(**options),
+        trial=asking.trial,
+        asked_at=asking.asked_at,
+        asked_by=asking.caller.name,
+        asked_via=asking.caller.via,
+        engine="model" if model_name else "precedent",
+        model=model_name,
+        summary=summary,
+        risk_level=assessment.risk_level,
+        confidence=checked.confidence,
+        model_confidence=assessment.confidence,
+        recommendation=assessment.recommendation,
+        tradeoffs=assessment.tradeoffs,
+        governance_flags=real_flags(assessment.governance_flags),
+        citations=checked.citations,
+        rejected_citations=checked.rejected_citations,
+        warnings=checked.warnings + briefing.warnings(),
+        history=briefing.entries(),
+        recurrence=recurrence,
+    )

@@ -1,0 +1,54 @@
+"""Earlier decisions on the same matter."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sentinel.db.database import Transaction
+from sentinel.decisions.log import IN_SCOPE, MAY_OPEN, reader
+from sentinel.models.caller import Caller
+from sentinel.models.decision import Question, Recurrence
+from sentinel.prompting.recurrence import recurrence_note
+
+MOST_IDS_LISTED = 100
+
+_EARLIER = f"""
+    SELECT scopes, count(*) AS assessed, min(asked_at) AS first_asked_at,
+           count(*) FILTER (
+               WHERE review_status IN ('pending', 'reopened')
+                  OR (review_status IN ('approved', 'corrected') AND grounds_end_at <= $7)
+           ) AS unresolved,
+           (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids
+    FROM (
+        SELECT * FROM decisions WHERE namespace = $1 AND matter = $5
+        UNION ALL
+        SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND matter <> $5
+    ) AS same_matter
+    WHERE {IN_SCOPE} AND asked_at <= $7
+    GROUP BY scopes
+"""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """`scopes` are those of the decisions counted: the count is as private as they are."""
+
+    recurrence: Recurrence
+    scopes: frozenset[str]
+
+
+async def earlier_decisions(
+    transaction: Transaction, caller: Caller, question: Question, matter: str, now: datetime
+) -> Earlier:
+    until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
+    rows = await transaction.rows(_EARLIER, *reader(caller), matter, question.incident_id, until)
+    assessed = sum(row["assessed"] for row in rows)
+    unresolved = sum(row["unresolved"] for row in rows)
+    first_asked_at = min((row["first_asked_at"] for row in rows), default=None)
+    recurrence = Recurrence(
+        times_assessed=assessed,
+        unresolved=unresolved,
+        first_asked_at=first_asked_at,
+        decision_ids=sorted(one for row in rows for one in row["ids"] or ())[-MOST_IDS_LISTED:],
+        note=recurrence_note(assessed, unresolved, first_asked_at),
+    )
+    return Earlier(recurrence, frozenset(scope for row in rows for scope in row["scopes"]))

@@ -1,0 +1,22 @@
+"""When two questions are the same one."""
+
+import hashlib
+from collections.abc import Iterable
+
+import rfc8785
+
+from sentinel.models.decision import Facts
+from sentinel.text.normalise import normalise
+
+
+def query_hash(question: str) -> str:
+    return hashlib.sha256(normalise(question).encode()).hexdigest()
+
+
+def matter_hash(question: str, facts: Facts | None) -> str:
+    return hashlib.sha256(rfc8785.dumps([normalise(question), facts or {}])).hexdigest()
+
+
+def retention_key(question: str, facts: Facts | None, scopes: Iterable[str]) -> str:
+    """Decisions that share this share one live memory."""
+    return hashlib.sha256(rfc8785.dumps([matter_hash(question, facts), sorted(scopes)])).hexdigest()

@@ -1,0 +1,149 @@
+"""Approve, reject or correct a decision, with what follows for its memory."""
+
+from datetime import datetime
+
+from msgspec import structs
+
+from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.decisions.grounds import END_OF_GROUNDS, reopen_due
+from sentinel.decisions.log import read_decision
+from sentinel.decisions.retaining import retainer_for, withdraw
+from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
+from sentinel.ledger.chain import seal
+from sentinel.ledger.journal import Change, Journal
+from sentinel.memory.encoding import Encoding
+from sentinel.memory.versions import mark
+from sentinel.models import codec
+from sentinel.models.caller import Caller
+from sentinel.models.decision import Decision, RetentionReason
+from sentinel.models.fields import ReviewStatus
+from sentinel.models.review import Correction, Review, ReviewRequest
+from sentinel.retention.rule import can_be_precedent
+from sentinel.retention.sentence import retained_text
+from sentinel.text.normalise import normalise
+
+# The reviewer has seen the cited memories as they are now, so the verdict rests on those that
+# still stand. It can't rest on the memory that it is about to replace.
+_REBASE = """
+    UPDATE decision_memories SET ground_version = (
+        SELECT version FROM memories
+        WHERE namespace = $1 AND id = memory_id AND replaced_at IS NULL AND id <> $3
+          AND (stands_until IS NULL OR stands_until > $4))
+    WHERE namespace = $1 AND decision_id = $2 AND part = 'cited'
+"""
+
+
+class Verdicts:
+    def __init__(self, journal: Journal, encoding: Encoding) -> None:
+        self._journal = journal
+        self._encoding = encoding
+
+    async def review(
+        self, caller: Caller, decision_id: str, request: ReviewRequest, claim: Claim = UNKEYED
+    ) -> Decision:
+        caller.require("reviewer")
+        await reopen_due(self._journal, caller.namespace)
+        async with self._journal.database.transaction(caller.namespace) as transaction:
+            decision = await read_decision(transaction, caller, decision_id)
+        review = review_of(decision, caller, request, self._journal.clock())
+        encoded = await self._encoded(decision, review)
+        async with self._journal.change(caller.namespace, caller.name) as change:
+            fresh = await read_decision(change, caller, decision_id)
+            if (fresh.review.revision, fresh.erased) != (decision.review.revision, decision.erased):
+                raise ConflictError("revision: The decision changed just now. Read it again.")
+            await self.apply(change, fresh, review, encoded)
+            await claim.settle(change, decision_id)
+            return await read_decision(change, caller, decision_id)
+
+    async def apply(
+        self, change: Change, decision: Decision, review: Review, encoded: bytes | None
+    ) -> None:
+        """`encoded` is the text to retain, or None where this verdict retains nothing."""
+        await _log(change, decision.id, review)
+        memory_id = await change.value(
+            "SELECT memory_id FROM decisions WHERE namespace = $1 AND id = $2", decision.id
+        )
+        reason: RetentionReason = "rejected" if review.status == "rejected" else "low_signal"
+        retainer = None
+        if encoded:
+            retainer = await retainer_for(change, decision, decision.scopes, memory_id)
+            memory_id, reason = retainer.memory_id, "reviewed"
+        await change.run(_REBASE, decision.id, memory_id or "", change.now)
+        await change.run(
+            """UPDATE decisions
+               SET review_status = $3, review_revision = $4, valid_until = $5, memory_id = $6,
+                   retention_reason = $7, awaiting_since = NULL, reopened_because = NULL
+               WHERE namespace = $1 AND id = $2""",
+            *(decision.id, review.status, review.revision, review.valid_until, memory_id, reason),
+        )
+        grounds_end_at = await change.value(
+            f"""UPDATE decisions SET grounds_end_at = {END_OF_GROUNDS}
+                WHERE namespace = $1 AND id = $2 RETURNING grounds_end_at""",
+            decision.id,
+        )
+        if review.status == "rejected" and memory_id:
+            await withdraw(change, decision.id, memory_id)
+        if review.status == "corrected":
+            overruled = "decision_id = $4 AND (grounds_end_at IS NULL OR grounds_end_at > $3)"
+            await mark(change, "grounds_end_at = $3", overruled, decision.id)
+        if retainer and encoded:
+            await retainer.retain(review, grounds_end_at, self._encoding.name, encoded)
+
+    async def _encoded(self, decision: Decision, review: Review) -> bytes | None:
+        if review.status == "rejected" or decision.erased or not can_be_precedent(decision):
+            return None
+        memory_id = decision.retention.memory_id or f"decision-{decision.id}"
+        return (await self._encoding.memories([(memory_id, retained_text(decision, review))]))[0]
+
+
+def review_of(decision: Decision, caller: Caller, request: ReviewRequest, now: datetime) -> Review:
+    """The review that this request makes, or the reason why it can't."""
+    before = decision.review
+    if normalise(decision.asked_by) == normalise(caller.name):
+        raise ForbiddenError("Nobody may review their own question.")
+    if request.valid_until and request.valid_until <= now:
+        raise InvalidInputError("valid_until: Must be in the future")
+    is_open = before.revision == 0 or before.status == "reopened"
+    if request.revision != before.revision and not (request.revision is None and is_open):
+        raise ConflictError(
+            f"revision: This decision is {before.status}, at revision {before.revision}. "
+            "Send that revision to change its verdict."
+        )
+    correction = _standing_correction(before, request)
+    upheld: ReviewStatus = "corrected" if correction else "approved"
+    return Review(
+        status="rejected" if request.verdict == "reject" else upheld,
+        revision=before.revision + 1,
+        verdict=request.verdict,
+        by=caller.name,
+        at=now,
+        rationale=request.rationale,
+        correction=correction,
+        valid_until=request.valid_until,
+    )
+
+
+def _standing_correction(before: Review, request: ReviewRequest) -> Correction | None:
+    """Approving a reopened correction upholds it: it must not bring back what was overruled."""
+    if request.correction:
+        changes = {k: v for k, v in structs.asdict(request.correction).items() if v is not None}
+        return structs.replace(before.correction or Correction(), **changes)
+    upheld = request.verdict == "approve" and before.status == "reopened"
+    return before.correction if upheld else None
+
+
+async def _log(change: Change, decision_id: str, review: Review) -> None:
+    text = codec.encode(review).decode()
+    sealed = seal(text)
+    await change.run(
+        "INSERT INTO reviews VALUES ($1, $2, $3, $4, $5)",
+        *(decision_id, review.revision, text, sealed.salt),
+    )
+    change.record(
+        "decision.reviewed",
+        decision_id,
+        sealed.digest,
+        revision=review.revision,
+        status=review.status,
+        valid_until=review.valid_until,
+    )
