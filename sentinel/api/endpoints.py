@@ -1,0 +1,107 @@
+"""Routes as plain typed functions, from which both the handler and its OpenAPI entry are made.
+
+A route takes a `Call`, then its path parameters, then `body` or `query` as a struct. These are
+decoded strictly by msgspec, since Litestar's own decoding would read `"5"` as a number.
+"""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+from litestar import Request, Response
+from litestar.handlers import HTTPRouteHandler
+
+from sentinel.api import routes
+from sentinel.api.call import authenticated_call
+from sentinel.discovery import modules_in
+from sentinel.errors import InvalidInputError
+from sentinel.models import codec
+
+PREFIX = "/v1/namespaces/{namespace}"
+JSON = "application/json"
+PRIVATE = {"Cache-Control": "no-store"}
+
+Method = Literal["GET", "POST", "PATCH", "DELETE"]
+Route = Callable[..., Awaitable[Any]]
+
+_in_sorted_order = msgspec.json.Encoder(enc_hook=codec.plain_instant, order="sorted").encode
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`returns` names the JSON type where a route may also return a `Response` of its own.
+
+    `errors` are statuses beyond those that any route can give, each with when it happens.
+    `other_media` maps further media types of the answer to what they hold. `upload` describes a
+    body of raw bytes, which the route reads for itself.
+    """
+
+    method: Method
+    path: str
+    route: Route
+    status: int = 200
+    returns: Any = None
+    idempotent: bool = False
+    errors: Mapping[int, str] = field(default_factory=dict)
+    other_media: Mapping[str, str] = field(default_factory=dict)
+    upload: str | None = None
+    example: object = None
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return inspect.get_annotations(self.route)
+
+    @cached_property
+    def path_parameters(self) -> list[str]:
+        return re.findall(r"{(\w+)}", self.path)
+
+    def handler(self) -> HTTPRouteHandler:
+        async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
+            with request.app.state.admission.admit():
+                result = await self._answer(request)
+            if isinstance(result, Response):
+                return result
+            body = codec.encode(result)
+            return Response(body, status_code=self.status, media_type=JSON, headers=PRIVATE)
+
+        path = re.sub(r"{(\w+)}", r"{\1:str}", PREFIX + self.path)
+        return HTTPRouteHandler(path, http_method=self.method, status_code=self.status)(handle)
+
+    async def _answer(self, request: Request[Any, Any, Any]) -> object:
+        call = await authenticated_call(request)
+        arguments: dict[str, Any] = {}
+        if self.path_parameters:
+            in_path = {name: request.path_params[name] for name in self.path_parameters}
+            arguments = codec.convert(in_path, dict[str, str])
+        if "query" in self.types:
+            given = request.query_params.dict()
+            values = {name: all_[0] if len(all_) == 1 else all_ for name, all_ in given.items()}
+            arguments["query"] = codec.convert(values, self.types["query"], strict=False)
+        elif request.scope["query_string"] and request.query_params:
+            raise InvalidInputError(f"{next(iter(request.query_params))!r}: Unknown parameter")
+        if "body" in self.types:
+            arguments["body"] = codec.decode(await request.body() or b"{}", self.types["body"])
+        if "idempotency-key" in request.headers:
+            call.content = _in_sorted_order(arguments)
+        return await self.route(call, **arguments)
+
+
+def endpoint(method: Method, path: str, **options: Any) -> Callable[[Route], Endpoint]:
+    return lambda route: Endpoint(method, path, route, **options)
+
+
+def all_endpoints() -> list[Endpoint]:
+    return [one for one in _declared() if isinstance(one, Endpoint)]
+
+
+def all_handlers() -> list[HTTPRouteHandler]:
+    plain = [one for one in _declared() if isinstance(one, HTTPRouteHandler)]
+    return plain + [one.handler() for one in all_endpoints()]
+
+
+def _declared() -> list[object]:
+    return [value for module in modules_in(routes) for value in vars(module).values()]

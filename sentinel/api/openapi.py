@@ -1,0 +1,164 @@
+"""The OpenAPI 3.1 document, from the same types that decode requests and encode answers."""
+
+import inspect
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from sentinel.api import problems
+from sentinel.api.call import IDEMPOTENCY_KEY_PATTERN
+from sentinel.api.endpoints import JSON, PREFIX, Endpoint, all_endpoints
+from sentinel.api.routes.health import Health
+from sentinel.models.fields import Input
+
+Schema = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{name}"
+_ANY_ROUTE_ERRORS = {
+    401: "No key was sent, or it is unknown, revoked or expired.",
+    403: "The key lacks the role or a scope, or belongs to another namespace.",
+    422: "A field or parameter is unknown or not valid. Nothing was stored.",
+    429: "A rate limit was reached. Wait as long as `Retry-After` says.",
+    503: "The server is full, or something that it needs is down. Wait as `Retry-After` says.",
+}
+_BODY_ERRORS = {400: "The body can't be parsed.", 413: "The body is past its size limit."}
+_PATH_ERRORS = {404: "There is no such record within the caller's scopes."}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Makes a retry safe for 24 hours: the same request takes effect once.",
+    "schema": {"type": "string", "pattern": IDEMPOTENCY_KEY_PATTERN},
+}
+
+
+def openapi_document() -> Schema:
+    endpoints = all_endpoints()
+    types = list(dict.fromkeys([problems.Problem, Health, *_types_in(endpoints)]))
+    references, components = msgspec.json.schema_components(
+        types, schema_hook=_instant_schema, ref_template=_REFERENCE
+    )
+    schemas = dict(zip(types, references, strict=True))
+    _require_every_field_of_answers(components)
+    paths = {
+        "/healthz": {"get": _probe("health", "Whether the process is up.", schemas, [200])},
+        "/readyz": {"get": _probe("readiness", "Whether it can answer.", schemas, [200, 503])},
+    }
+    for one in endpoints:
+        operation = _operation(one, schemas, components)
+        paths.setdefault(PREFIX + one.path, {})[one.method.lower()] = operation
+    for one in endpoints:
+        if "query" in one.types:
+            components.pop(one.types["query"].__name__, None)
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Sentinel",
+            "version": version("sentinel-decisions"),
+            "description": 'Answers "should we...?" from an organisation\'s own history.',
+        },
+        "security": [{"key": []}],
+        "paths": paths,
+        "components": {
+            "schemas": dict(sorted(components.items())),
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _types_in(endpoints: list[Endpoint]) -> Iterator[Any]:
+    for one in endpoints:
+        yield from (one.types[part] for part in ("body", "query") if part in one.types)
+        if answer := _answer_type(one):
+            yield answer
+
+
+def _answer_type(one: Endpoint) -> Any:
+    answer = one.returns or one.types["return"]
+    is_struct = issubclass(getattr(answer, "__origin__", answer), msgspec.Struct)
+    return answer if is_struct else None
+
+
+def _instant_schema(_kind: type) -> Schema:
+    return {
+        "type": "string",
+        "anyOf": [{"format": "date-time"}, {"format": "date"}, {"pattern": r"^\d{4}"}],
+        "description": "RFC 3339. A bare date, or a time with no offset, means UTC.",
+    }
+
+
+def _require_every_field_of_answers(components: dict[str, Schema]) -> None:
+    """A default makes a field optional to send, but an answer always has it."""
+    for schema in components.values():
+        if "properties" in schema and schema.get("additionalProperties") is not False:
+            schema["required"] = list(schema["properties"])
+        if schema.get("description") == Input.__doc__:
+            del schema["description"]
+
+
+def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, Schema]) -> Schema:
+    summary, _, description = (inspect.getdoc(one.route) or "").partition("\n\n")
+    answer = _answer_type(one)
+    content: Schema = {JSON: {"schema": schemas[answer]}} if answer else {}
+    for media, holds in one.other_media.items():
+        content[media] = {"schema": {"description": holds}}
+    errors = _ANY_ROUTE_ERRORS | (_PATH_ERRORS if one.path_parameters else {})
+    operation: Schema = {
+        "operationId": one.route.__name__,
+        "tags": [one.route.__module__.rpartition(".")[2]],
+        "summary": summary,
+        "description": description,
+        "parameters": list(_parameters(one, components)),
+    }
+    if "body" in one.types:
+        body = one.types["body"]
+        example = {} if one.example is None else {"example": one.example}
+        operation["requestBody"] = {
+            "required": bool(components[body.__name__].get("required")),
+            "content": {JSON: {"schema": schemas[body], **example}},
+        }
+    if one.upload:
+        raw = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        operation["requestBody"] = {"required": True, "description": one.upload, "content": raw}
+    if "requestBody" in operation:
+        errors |= _BODY_ERRORS
+    problem = {problems.MEDIA_TYPE: {"schema": schemas[problems.Problem]}}
+    operation["responses"] = {str(one.status): {"description": summary, "content": content}} | {
+        str(status): {"description": when, "content": problem}
+        for status, when in sorted({**errors, **one.errors}.items())
+    }
+    return operation
+
+
+def _parameters(one: Endpoint, components: dict[str, Schema]) -> Iterator[Schema]:
+    for name in ["namespace", *one.path_parameters]:
+        yield {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+    if "query" in one.types:
+        query = components[one.types["query"].__name__]
+        for name, schema in query["properties"].items():
+            required = name in query.get("required", ())
+            yield {"name": name, "in": "query", "required": required, "schema": _never_null(schema)}
+    if one.idempotent:
+        yield _IDEMPOTENCY_KEY
+
+
+def _never_null(schema: Schema) -> Schema:
+    """A query parameter is left out, not sent as null."""
+    others = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+    kept = {key: value for key, value in schema.items() if value is not None}
+    if len(others) == 1:
+        del kept["anyOf"]
+        kept |= others[0]
+    return kept
+
+
+def _probe(name: str, summary: str, schemas: dict[Any, Schema], statuses: list[int]) -> Schema:
+    answer = {"description": summary, "content": {JSON: {"schema": schemas[Health]}}}
+    return {
+        "operationId": name,
+        "tags": ["health"],
+        "summary": summary,
+        "security": [],
+        "responses": {str(status): answer for status in statuses},
+    }

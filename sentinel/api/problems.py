@@ -1,0 +1,67 @@
+"""Every error as RFC 9457 problem+json."""
+
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from litestar import Request, Response
+from litestar.exceptions import HTTPException
+from msgspec import Struct
+
+from sentinel.errors import SentinelError, TooLargeError
+from sentinel.models import codec
+from sentinel.models.fields import MAX_BODY_BYTES
+from sentinel.telemetry.logs import fault_fields
+
+MEDIA_TYPE = "application/problem+json"
+_log = structlog.get_logger()
+
+
+class Problem(Struct, kw_only=True):
+    """`detail` names the field and the cause. `code` is stable, for programs."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+    retry_after_seconds: int | None = None
+
+
+def problem_of(error: BaseException) -> Problem:
+    if isinstance(error, HTTPException) and error.status_code == TooLargeError.status:
+        error = TooLargeError(f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        status = HTTPStatus(error.status_code)
+        return Problem(
+            title=status.phrase, status=status.value, detail=error.detail, code=status.name.lower()
+        )
+    if not isinstance(error, SentinelError):
+        _log.error("unexpected_error", **fault_fields(error))
+        error = SentinelError("Something went wrong here. The log has it under this request's id.")
+    return Problem(
+        title=HTTPStatus(error.status).phrase,
+        status=error.status,
+        detail=error.detail,
+        code=error.code,
+        retry_after_seconds=error.retry_after_seconds,
+    )
+
+
+def problem_headers(problem: Problem, error: BaseException) -> dict[str, str]:
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if problem.retry_after_seconds is not None:
+        headers["Retry-After"] = str(problem.retry_after_seconds)
+    if problem.status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    return headers
+
+
+def problem_response(_request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
+    problem = problem_of(error)
+    return Response(
+        codec.encode(problem),
+        status_code=problem.status,
+        media_type=MEDIA_TYPE,
+        headers=problem_headers(problem, error),
+    )

@@ -1,0 +1,1 @@
+"""Every endpoint and plain Litestar handler in a module here is served."""

@@ -1,0 +1,79 @@
+"""A decision as server-sent events: its history at once, then the checked answer or an error."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+
+from litestar.response import ServerSentEvent, ServerSentEventMessage
+
+from sentinel.api.call import Call
+from sentinel.api.problems import problem_of
+from sentinel.decisions.pipeline import OnHistory
+from sentinel.models import codec
+from sentinel.models.decision import Decision, HistoryEntry
+
+EVENT_STREAM = "text/event-stream"
+KEEP_ALIVE_SECONDS = 2.0
+EVENTS = (
+    'The event `history`, with `{"history": [...]}` as in a decision, then comments as '
+    "keep-alives, then `decision` or `error`, a problem. `history` comes again if it changes."
+)
+
+Step = list[HistoryEntry] | Decision | Exception
+
+
+def wants_stream(call: Call) -> bool:
+    return EVENT_STREAM in call.request.headers.get("accept", "")
+
+
+async def stream_decision(
+    call: Call, decide: Callable[[OnHistory], Awaitable[Decision]]
+) -> ServerSentEvent:
+    steps: asyncio.Queue[Step] = asyncio.Queue()
+
+    async def work() -> None:
+        try:
+            steps.put_nowait(await decide(steps.put_nowait))
+        except Exception as error:
+            steps.put_nowait(error)
+
+    # Detached, so that a retry after a dropped connection finds the one decision.
+    call.request.app.state.admission.detach(work())
+    first = await _next_step(steps)
+    if isinstance(first, Exception):
+        raise first  # Nothing has been sent, so it can have its own HTTP status.
+    return ServerSentEvent(_events(first, steps), status_code=200)
+
+
+async def _next_step(steps: asyncio.Queue[Step]) -> Step | None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(KEEP_ALIVE_SECONDS):
+            return await steps.get()
+    return None
+
+
+async def _events(
+    step: Step | None, steps: asyncio.Queue[Step]
+) -> AsyncIterator[ServerSentEventMessage]:
+    has_sent_history = False
+    while not isinstance(step, Decision | Exception):
+        if step is None:
+            yield ServerSentEventMessage(data=None, comment="keep-alive")
+        else:
+            yield _event("history", {"history": step})
+            has_sent_history = True
+        step = await _next_step(steps)
+    if isinstance(step, Exception):
+        yield _event("error", problem_of(step))
+        return
+    if not has_sent_history:
+        yield _event("history", {"history": step.history})
+    yield _event("decision", step)
+
+
+def _event(name: str, data: object) -> ServerSentEventMessage:
+    # Some readers split lines on these too.
+    text = codec.encode(data).decode()
+    for separator in "\x85\u2028\u2029":
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return ServerSentEventMessage(event=name, data=text)

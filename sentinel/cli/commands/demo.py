@@ -1,0 +1,62 @@
+import json
+import shlex
+from typing import TYPE_CHECKING
+
+import click
+
+from sentinel.cli.running import with_services
+from sentinel.cli.serving import base_url, check_address, host_option, port_option, serve
+
+if TYPE_CHECKING:
+    from sentinel.wiring import Services
+
+QUESTION = "Should contractors get remote access without multi-factor authentication?"
+CONNECT_A_MODEL = """\
+These answers came from the precedent engine, which needs no model. To connect one, set:
+
+  SENTINEL_MODEL=qwen3:8b SENTINEL_MODEL_URL=http://localhost:11434/v1
+
+for Ollama, or see docs/models.md for hosted models."""
+
+
+@click.command("demo")
+@host_option
+@port_option
+@click.option("--no-serve", is_flag=True, help="Stop after printing the decisions.")
+def command(host: str, port: int, no_serve: bool) -> None:
+    """Seed a namespace with a fictional history, ask about it, and serve it."""
+    from sentinel.settings import Settings
+    from sentinel.wiring import database_url
+
+    if not no_serve:
+        check_address(host, port)
+    with database_url(Settings.from_environment()):
+        with_services(lambda services: _show(services, base_url(host, port), no_serve))
+        if not no_serve:
+            serve(host, port)
+
+
+async def _show(services: "Services", url: str, no_serve: bool) -> None:
+    from sentinel.access.keys import KeyRequest
+    from sentinel.cli.decision_view import print_decision
+    from sentinel.demo.tour import seed, tour
+    from sentinel.models.caller import Caller
+
+    namespace = await seed(services)
+    click.echo(f"The namespace {namespace!r} now holds a fictional company's history.")
+    async for stop, decision in tour(services, namespace):
+        click.secho(f"\n{stop.title}", bold=True, underline=True)
+        print_decision(decision)
+
+    request = KeyRequest(name="demo-app", roles=["asker", "writer"])
+    key = (await services.keys.create(Caller.operator(namespace), request)).key
+    body = shlex.quote(json.dumps({"question": QUESTION}))
+    click.secho("\nAsk your own", bold=True, underline=True)
+    if no_serve:
+        click.echo("Start `sentinel serve`, then:")
+    click.echo(
+        f"\n  curl {url}/v1/namespaces/{namespace}/decisions -H 'Authorization: Bearer {key}' "
+        f"-H 'Content-Type: application/json' -d {body}\n"
+    )
+    if services.model is None:
+        click.echo(CONNECT_A_MODEL)

@@ -1,0 +1,12 @@
+import click
+
+from sentinel.cli.serving import host_option, port_option, serve
+
+
+@click.command("serve")
+@host_option
+@port_option
+@click.option("--workers", type=click.IntRange(min=1), default=1, show_default=True)
+def command(host: str, port: int, workers: int) -> None:
+    """Migrate the database, then run the API, the console, jobs and the sweeper."""
+    serve(host, port, workers)

@@ -1,0 +1,65 @@
+"""Running the server, for `serve` and `demo`."""
+
+import signal
+import socket
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from sentinel.cli.running import with_services
+from sentinel.errors import SetupError
+
+if TYPE_CHECKING:
+    from sentinel.wiring import Services
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True)
+port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+
+# Longer than a load balancer's usual 60, so that it is never the server that hangs up first.
+KEEP_ALIVE_SECONDS = 75
+
+
+def serve(host: str, port: int, workers: int = 1) -> None:
+    import uvicorn
+
+    from sentinel.settings import Settings
+    from sentinel.wiring import database_url
+
+    async def check_setup(services: "Services") -> None:
+        services.encoding.encoder.load()
+
+    settings = Settings.from_environment()
+    check_address(host, port)
+    # Uvicorn drains on SIGTERM and then raises it again; this makes that a clean exit.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with database_url(settings):
+        # A bad setting fails here in one line, not in each worker's log.
+        with_services(check_setup)
+        click.echo(f"Sentinel is starting on {base_url(host, port)}", err=True)
+        uvicorn.run(
+            "sentinel.app:serving_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=int(settings.model_timeout_seconds) + 10,
+        )
+
+
+def base_url(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def check_address(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise SetupError(
+            f"Can't listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from error

@@ -1,0 +1,1 @@
+"""What each background job does. A module here has a job's `NAME` and its `run`."""

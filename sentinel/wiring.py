@@ -1,0 +1,106 @@
+"""The process's parts, built once."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+from sentinel.access.keys import Keys
+from sentinel.access.limits import Limits
+from sentinel.db.database import Database, open_database
+from sentinel.db.embedded import embedded_postgres
+from sentinel.db.migrate import migrate
+from sentinel.decisions.checkers import support_checker
+from sentinel.decisions.grounds import follow_memory_changes
+from sentinel.decisions.log import DecisionLog
+from sentinel.decisions.pipeline import Decider
+from sentinel.ledger.journal import Journal
+from sentinel.llm.client import ModelClient
+from sentinel.memory.encoding import Encoding
+from sentinel.memory.engine import BuiltInEngine, Engine
+from sentinel.memory.indexes import Indexes
+from sentinel.memory.reading import MemoryReader
+from sentinel.memory.recall import Recall
+from sentinel.memory.search.encoder import Encoder
+from sentinel.memory.writing import MemoryWriter
+from sentinel.models.clock import Clock, utc_now
+from sentinel.reviews.verdicts import Verdicts
+from sentinel.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    """`direct_url` reaches PostgreSQL with no pooler between, as jobs and migrations need."""
+
+    settings: Settings
+    clock: Clock
+    direct_url: str
+    database: Database
+    journal: Journal
+    limits: Limits
+    keys: Keys
+    encoding: Encoding
+    indexes: Indexes
+    engine: Engine
+    model: ModelClient | None
+    memories: MemoryReader
+    writer: MemoryWriter
+    recall: Recall
+    decider: Decider
+    decisions: DecisionLog
+    verdicts: Verdicts
+
+
+@contextmanager
+def database_url(settings: Settings) -> Iterator[str]:
+    """The operator's database, or the embedded one, which runs for as long as this is open."""
+    if settings.database_url:
+        yield settings.database_url
+    else:
+        with embedded_postgres(settings) as server:
+            yield server.url
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings, clock: Clock = utc_now, encoder: Encoder | None = None
+) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as stack:
+        model = None
+        if settings.model or settings.model_url:
+            model = ModelClient(settings)
+            stack.push_async_callback(model.aclose)
+        checker = support_checker(settings)
+        limits = Limits(settings)
+        stack.push_async_callback(limits.aclose)
+        encoding = Encoding(encoder or Encoder(settings.embedding_model))
+        stack.callback(encoding.close)
+
+        url = stack.enter_context(database_url(settings))
+        direct_url = settings.database_direct_url or url
+        await migrate(direct_url)
+        database = await stack.enter_async_context(open_database(url, settings.database_pool_size))
+
+        indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
+        engine: Engine = BuiltInEngine()
+        stack.push_async_callback(engine.aclose)
+        journal = Journal(database, settings, clock, [follow_memory_changes, indexes.note_change])
+        recall = Recall(database, encoding, indexes, engine, clock)
+        yield Services(
+            settings=settings,
+            clock=clock,
+            direct_url=direct_url,
+            database=database,
+            journal=journal,
+            limits=limits,
+            keys=Keys(journal),
+            encoding=encoding,
+            indexes=indexes,
+            engine=engine,
+            model=model,
+            memories=MemoryReader(journal),
+            writer=MemoryWriter(journal, encoding),
+            recall=recall,
+            decider=Decider(journal, recall, encoding.encoder, model, checker, limits),
+            decisions=DecisionLog(journal),
+            verdicts=Verdicts(journal, encoding),
+        )
