@@ -148,11 +148,12 @@ class ModelClient:
             raise status_error(response)
         reply = read_reply(self._endpoint, response.body)
         if reply.is_from_ollama:
-            self._budget_for_ollama()
+            self._adapt_to_ollama()
         return reply
 
-    def _budget_for_ollama(self) -> None:
+    def _adapt_to_ollama(self) -> None:
         settings = self._settings
+        self._endpoint = replace(self._endpoint, server="ollama")
         output_fits = (settings.model_output_tokens or 0) < OLLAMA_CONTEXT_TOKENS
         if settings.model_context_tokens is None and output_fits:
             self._endpoint = replace(self._endpoint, context_tokens=OLLAMA_CONTEXT_TOKENS)

@@ -85,11 +85,13 @@ def read_reply(endpoint: Endpoint, body: bytes) -> Reply:
 
 def _openai_request(endpoint: Endpoint, messages: list[Message], kind: type) -> dict[str, Any]:
     name = re.sub(r"[^A-Za-z0-9_-]", "_", kind.__name__)[:64]
+    # Left free, small local models write a confidence of -1 or 80, and repeat it in the repair.
+    schema = portable_schema(kind, list_fractions=endpoint.server == "ollama")
     body: dict[str, Any] = {
         "messages": messages,
         "response_format": {
             "type": "json_schema",
-            "json_schema": {"name": name, "strict": True, "schema": portable_schema(kind)},
+            "json_schema": {"name": name, "strict": True, "schema": schema},
         },
         endpoint.output_tokens_field: endpoint.output_tokens,
     }

@@ -9,6 +9,7 @@ Schema = dict[str, Any]
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _PORTABLE_KEYWORDS = ("type", "description", "enum")
+_FRACTION = {"type": "number", "minimum": 0, "maximum": 1}
 
 
 @cache
@@ -19,9 +20,12 @@ def full_schema(kind: type) -> Schema:
 
 
 @cache
-def portable_schema(kind: type) -> Schema:
-    """Only what every provider's constrained decoding accepts: no bounds, nothing optional."""
-    return _portable(full_schema(kind))
+def portable_schema(kind: type, *, list_fractions: bool = False) -> Schema:
+    """Only what every provider's constrained decoding accepts: no bounds, nothing optional.
+
+    `list_fractions` turns a number from 0 to 1 into a choice, for servers that ignore its bounds.
+    """
+    return _portable(full_schema(kind), list_fractions)
 
 
 @cache
@@ -46,17 +50,21 @@ def _inlined(schema: Schema, definitions: dict[str, Schema]) -> Schema:
     return schema
 
 
-def _portable(schema: Schema) -> Schema:
+def _portable(schema: Schema, list_fractions: bool) -> Schema:
     portable = {keyword: schema[keyword] for keyword in _PORTABLE_KEYWORDS if keyword in schema}
+    if list_fractions and schema.items() >= _FRACTION.items():
+        portable["enum"] = [step / 20 for step in range(21)]
     if schema.get("type") == "object":
-        properties = {name: _portable(inner) for name, inner in schema["properties"].items()}
+        properties = {
+            name: _portable(inner, list_fractions) for name, inner in schema["properties"].items()
+        }
         portable |= {
             "properties": properties,
             "required": list(properties),
             "additionalProperties": False,
         }
     if "items" in schema:
-        portable["items"] = _portable(schema["items"])
+        portable["items"] = _portable(schema["items"], list_fractions)
     if "anyOf" in schema:
-        portable["anyOf"] = [_portable(inner) for inner in schema["anyOf"]]
+        portable["anyOf"] = [_portable(inner, list_fractions) for inner in schema["anyOf"]]
     return portable

@@ -30,6 +30,7 @@ Your own conclusions belong in the summary.
 - Do not rate LOW over a related HIGH or CRITICAL entry without citing it and saying what differs.
 - If the history does not settle the question, say so and lower your confidence. \
 With no ground for a rating use UNKNOWN, never LOW.
+- confidence runs from 0.0, a guess, to 1.0, certain.
 - Leave governance_flags empty unless something needs a governance team's review.
 - Be brief. Reply with one JSON object and nothing else, in this JSON Schema:"""
 

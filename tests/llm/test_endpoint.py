@@ -81,6 +81,16 @@ def test_anthropic_gets_a_top_level_system_prompt_and_no_temperature(path):
     )
 
 
+def test_only_ollama_is_given_a_list_of_confidences():
+    def confidence(url):
+        return call_for(url)[1]["response_format"]["json_schema"]["schema"]["properties"][
+            "confidence"
+        ]
+
+    assert confidence("http://ollama")["enum"][::10] == [0, 0.5, 1]
+    assert "enum" not in confidence("https://api.openai.com")
+
+
 def test_settings_override_what_the_address_suggests():
     _, body = call_for(
         "http://gateway.test/v1",
