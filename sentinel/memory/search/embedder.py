@@ -52,6 +52,8 @@ class Embedder:
 
     def can_read(self, text: str) -> bool:
         """False for a script that the model doesn't know, in which all texts look alike to it."""
+        if text.isascii():
+            return _WORD.search(text) is not None
         words = _WORD.findall(text[:200])
         ids = self._model.tokenizer.encode(" ".join(words), add_special_tokens=False).ids
         if 5 * sum(token in self._unknown_ids for token in ids) >= len(ids):

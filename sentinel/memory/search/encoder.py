@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from sentinel.memory.search.passages import passage_spans, title_of
 from sentinel.memory.search.terms import identifier_terms, named_id_terms, own_id_term, term_counts
 from sentinel.memory.search.types import Query
 
-QUERY_TOKENS = 16
+QUERY_TOKENS = 12
 PASSAGE_TOKENS = 48
 _VERBATIM_WORDS = 16
 # A long title must not crowd out the passages that it is put in front of.
@@ -26,6 +27,7 @@ _INHERITED_TITLE_WORDS = 8
 _TITLE_WEIGHT = 12
 _FEWEST_TITLE_TERMS = 3
 _MOST_THREADS = 8
+_QUEUED_PASSAGES = 256
 _QUIET_SECONDS = 1.0
 
 
@@ -49,14 +51,15 @@ class Encoder:
         """A blob for each (id, text). Uses every core, or half while queries are arriving."""
         self.load()
         spans = [passage_spans(text) for _, text in memories]
-        inputs = [
+        inputs = (
             passage
             for (_, text), its_spans in zip(memories, spans, strict=True)
             for passage in _with_title(text, its_spans)
-        ]
+        )
         # A pool for each call, so that one small write never queues behind a whole import.
         with ThreadPoolExecutor(self._threads, "encoder") as pool:
-            vectors = pool.map(self._embed_passage, inputs)
+            batches = iter(lambda: list(islice(inputs, _QUEUED_PASSAGES)), [])
+            vectors = (each for batch in batches for each in pool.map(self._embed_passage, batch))
             return [
                 _blob(memory_id, text, its_spans, [next(vectors) for _ in its_spans])
                 for (memory_id, text), its_spans in zip(memories, spans, strict=True)

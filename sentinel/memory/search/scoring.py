@@ -1,4 +1,4 @@
-"""How BM25, exact identifiers and the cosine become one score, and what counts as related."""
+"""How BM25, exact identifiers and the cosine become one score."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sentinel.memory.search.blob import COUNT_STEPS
 from sentinel.memory.search.postings import Postings
+from sentinel.memory.search.relatedness import is_related
 from sentinel.memory.search.types import Query
 
 Scores = NDArray[np.float32]
@@ -20,7 +21,7 @@ _B = (0.5, 0.8)
 _FULLNESS_POWER = (0.1, 0.0)
 _BRIEF_AND_FULL_CHARACTERS = (500, 2_000)
 
-_MOST_QUERY_TERMS = 48
+_MOST_QUERY_TERMS = 32
 # Counted as if present, so that a namespace of three memories has sane term weights.
 _UNSEEN_PASSAGES = 20
 _COSINE_WEIGHT = 1.0
@@ -57,7 +58,8 @@ class Scorer:
         kept = np.argsort(-weights * (frequencies > 0), kind="stable")[:_MOST_QUERY_TERMS]
         self._weights, self._is_identifier = weights[kept], query.is_identifier[kept]
         self._rows, counts = postings.find(query.terms[kept])
-        self._ends = np.cumsum(frequencies[kept])
+        frequencies = frequencies[kept]
+        self._ends = np.cumsum(frequencies)
 
         mean_length = float(lengths.sum()) / held or 1
         gains = lengths.take(self._rows)
@@ -66,8 +68,8 @@ class Scorer:
         gains += counts
         np.divide(counts, gains, out=gains)
         for at in np.flatnonzero(self._is_identifier):
-            gains[self._ends[at] - frequencies[kept[at]] : self._ends[at]] += _IDENTIFIER_BONUS
-        gains *= np.repeat(self._weights, frequencies[kept])
+            gains[self._ends[at] - frequencies[at] : self._ends[at]] += _IDENTIFIER_BONUS
+        gains *= np.repeat(self._weights, frequencies)
         self.lexical: Scores = np.zeros(len(lengths), np.float32)
         np.add.at(self.lexical, self._rows, gains)
 
@@ -81,19 +83,20 @@ class Scorer:
             scores *= np.exp(self._fullness_power * fullness)
         return scores
 
-    def evidence(self, rows: NDArray[np.intp], cosines: Scores) -> tuple[NDArray[Any], ...]:
-        """For each row: closeness in meaning, the share of the query it holds, and exactness."""
+    def related(self, rows: NDArray[np.intp], cosines: Scores) -> NDArray[np.bool_]:
         is_asked = np.zeros(len(self.lexical), np.bool_)
         is_asked[rows] = True
         found = np.flatnonzero(is_asked.take(self._rows))
         terms = np.searchsorted(self._ends, found, "right")
         holds = rows[:, None] == self._rows[found]
-        is_exact = holds @ self._is_identifier[terms] | (rows[:, None] == self._named_rows).any(1)
-        return self._above_chance(cosines), holds @ self._weights[terms] ** 2, is_exact
-
-    def related(self, rows: NDArray[np.intp], cosines: Scores) -> NDArray[np.bool_]:
-        closeness, shared, is_exact = self.evidence(rows, cosines)
-        return is_exact | (closeness + shared > 0.5)
+        is_named = (rows[:, None] == self._named_rows).any(axis=1)
+        is_exact: NDArray[np.bool_] = is_named | holds @ self._is_identifier[terms]
+        return is_exact | is_related(
+            closeness=self._above_chance(cosines) if self.query.is_readable else None,
+            shared_terms=holds.sum(axis=1),
+            shared_weight=holds @ self._weights[terms] ** 2,
+            passages=self._held,
+        )
 
     def _above_chance(self, cosines: Scores) -> Scores:
         chance = self.query.chance_cosine
