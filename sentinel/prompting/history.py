@@ -11,7 +11,7 @@ from sentinel.models.prompt import estimate_tokens
 from sentinel.prompting.quoting import quoted
 
 _PLAIN_ID = re.compile(ID_PATTERN)
-_MOST_CHARACTERS_PER_TOKEN = 8
+_MOST_CHARACTERS_PER_TOKEN = 5
 _LONGEST_CONTEXT = 200
 _REVIEW_STATES = {
     None: "source record",
@@ -57,6 +57,8 @@ def timestamp(moment: datetime) -> str:
 
 def _entry(memory: Recalled, text: str, room_tokens: int, today: datetime) -> Entry | None:
     if not text or len(text) > room_tokens * _MOST_CHARACTERS_PER_TOKEN:
+        return None
+    if estimate_tokens(text) > room_tokens:  # Far quicker to learn now than after quoting it.
         return None
     is_whole = text == memory.text
     fields = [

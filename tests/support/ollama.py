@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -20,15 +20,17 @@ from sentinel.db.embedded.conda import conda_install
 from sentinel.folders import cache_folder
 from sentinel.settings import Settings
 
-MODEL = "smollm2-135m"
+MODEL = "smollm2-135m-instruct"
 _WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model.safetensors"]
+# Its threads spin while they wait for each other, so on a busy machine one is faster than two.
 _MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
+PARAMETER num_thread 1
 '''
 
 
@@ -57,13 +59,7 @@ def ollama_model(context_tokens=4096):
             stderr=subprocess.DEVNULL,
         )
         try:
-            for _ in range(100):
-                try:
-                    listed = httpx.get(f"http://{address}/api/tags", trust_env=False).text
-                    break
-                except httpx.TransportError:
-                    time.sleep(0.2)
-            if MODEL not in listed:
+            if MODEL not in _models_once_started(server, address):
                 _create_model(ollama, environment, Path(home) / "weights")
             yield {
                 "model": MODEL,
@@ -72,8 +68,19 @@ def ollama_model(context_tokens=4096):
                 "model_timeout_seconds": 300,
             }
         finally:
-            os.killpg(server.pid, signal.SIGTERM)
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGTERM)
             server.wait()
+
+
+def _models_once_started(server, address):
+    deadline = time.monotonic() + 60
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            return httpx.get(f"http://{address}/api/tags", trust_env=False).text
+        except httpx.TransportError:
+            time.sleep(0.2)
+    raise RuntimeError(f"Ollama did not start (exit status {server.returncode})")
 
 
 def _create_model(ollama, environment, folder):
