@@ -37,6 +37,6 @@ async def _warm_indexes(services: Services) -> None:
     indexes = services.indexes
     with suppress(SentinelError):
         for namespace in await services.database.namespaces():
-            if indexes.nbytes > services.settings.index_memory_mb * 2**19:
+            if indexes.nbytes > indexes.budget_bytes / 2:
                 return
             await indexes.catch_up(namespace, indexes.of(namespace))

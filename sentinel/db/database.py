@@ -1,7 +1,7 @@
 """The connection pool, and transactions that can see one namespace only."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import asyncpg
@@ -28,6 +28,14 @@ _OUTAGES = (
     asyncpg.InsufficientResourcesError,
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
+
+
+class DatabaseDownError(UnavailableError):
+    def __init__(self, cause: BaseException) -> None:
+        super().__init__(
+            f"The database can't be reached ({type(cause).__name__}). Try again shortly.",
+            retry_after_seconds=1,
+        )
 
 
 class Transaction:
@@ -65,9 +73,17 @@ class Database:
     @asynccontextmanager
     async def connection(self) -> "AsyncIterator[PoolConnectionProxy[Row]]":
         """For the few tables that belong to no namespace: the directory and the job queue."""
-        with reporting_outages():
-            async with self._pool.acquire(timeout=ACQUIRE_TIMEOUT_SECONDS) as connection:
-                yield connection
+        try:
+            connection = await self._pool.acquire(timeout=ACQUIRE_TIMEOUT_SECONDS)
+        except (*_OUTAGES, asyncpg.PostgresError) as error:
+            raise DatabaseDownError(error) from error
+        try:
+            yield connection
+        except _OUTAGES as error:
+            raise DatabaseDownError(error) from error
+        finally:
+            with suppress(*_OUTAGES):
+                await self._pool.release(connection)
 
     @asynccontextmanager
     async def transaction(
@@ -103,17 +119,6 @@ def checked_namespace(name: str) -> str:
             "namespace: Must be 1 to 63 letters, digits and ._- and start with a letter or digit"
         )
     return name
-
-
-@contextmanager
-def reporting_outages() -> Iterator[None]:
-    try:
-        yield
-    except _OUTAGES as error:
-        raise UnavailableError(
-            f"The database can't be reached ({type(error).__name__}). Try again shortly.",
-            retry_after_seconds=1,
-        ) from error
 
 
 @asynccontextmanager

@@ -26,7 +26,7 @@ _ADDED = f"""
         WHERE namespace = $1 AND serial = memories.serial AND encoder = $4
     ) AS encoded
     FROM memories WHERE namespace = $1 AND serial > $2 AND serial <= $3
-    ORDER BY serial LIMIT {PAGE_ROWS}
+    ORDER BY serial LIMIT $5
 """
 # The row lock waits out an erasure in progress, so that it can't be undone here.
 _STORE_ENCODING = """
@@ -46,7 +46,7 @@ async def entries_between(
         async with database.transaction(namespace) as transaction:
             if changed is None:
                 changed = await transaction.rows(_CHANGED, after, after)
-            added = await transaction.rows(_ADDED, after, until, encoding.name)
+            added = await transaction.rows(_ADDED, after, until, encoding.name, PAGE_ROWS)
         unencoded = [row["serial"] for row in added if not (row["encoded"] or row["is_erased"])]
         fresh = await _reencode(database, encoding, namespace, unencoded)
         yield [

@@ -42,7 +42,7 @@ class Indexes:
     def __init__(self, database: Database, encoding: Encoding, budget_bytes: int) -> None:
         self._database = database
         self._encoding = encoding
-        self._budget_bytes = budget_bytes
+        self.budget_bytes = budget_bytes
         self._kept: OrderedDict[str, KeptIndex] = OrderedDict()
 
     @property
@@ -51,7 +51,7 @@ class Indexes:
 
     @property
     def is_full(self) -> bool:
-        return self.nbytes > self._budget_bytes
+        return self.nbytes > self.budget_bytes
 
     def of(self, namespace: str) -> KeptIndex:
         if namespace not in self._kept:

@@ -57,7 +57,7 @@ def _check_facts(facts: Facts) -> None:
         raise ValueError(f"facts: Nested more than {MAX_FACTS_DEPTH} levels deep")
     for path, leaf in codec.leaves(facts, "facts"):
         if isinstance(leaf, int) and abs(leaf) > MAX_SAFE_INTEGER:
-            raise ValueError(f"{path}: An integer of 2^53 or more must be sent as a string")
+            raise ValueError(f"{path}: An integer above 2^53 must be sent as a string")
 
 
 class Citation(Struct, kw_only=True):

@@ -13,7 +13,7 @@ MAX_QUESTION_CHARACTERS = 16_000
 MAX_TOP_K = 100
 MAX_FACTS_BYTES = 64 * 1024
 MAX_FACTS_DEPTH = 16
-MAX_SAFE_INTEGER = 2**53 - 1
+MAX_SAFE_INTEGER = 2**53
 MAX_PAGE_ITEMS = 200
 
 NOT_BLANK = r"\S"
@@ -33,6 +33,10 @@ Category = Literal["incident", "policy", "decision", "finding", "note"]
 ReviewStatus = Literal["not_required", "pending", "approved", "rejected", "corrected", "reopened"]
 AWAITING_REVIEW: tuple[ReviewStatus, ...] = ("pending", "reopened")
 
+# The database driver reads the calendar's very first and last microsecond as infinity.
+_EARLIEST = datetime(1, 1, 1, microsecond=1, tzinfo=UTC)
+_LATEST = datetime(9999, 12, 31, 23, 59, 59, 999_998, tzinfo=UTC)
+
 
 class Instant(datetime):
     """A time as callers write it: any offset, or none or a bare date, which mean UTC."""
@@ -42,6 +46,7 @@ class Instant(datetime):
         if not isinstance(moment, datetime):
             moment = datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
         utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        utc = min(max(utc, _EARLIEST), _LATEST)
         return cls.combine(utc.date(), utc.timetz())
 
     @classmethod

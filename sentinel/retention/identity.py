@@ -1,6 +1,7 @@
 """When two questions are the same one."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 
 import rfc8785
@@ -14,7 +15,10 @@ def query_hash(question: str) -> str:
 
 
 def matter_hash(question: str, facts: Facts | None) -> str:
-    return hashlib.sha256(rfc8785.dumps([normalise(question), facts or {}])).hexdigest()
+    as_javascript_reads_them = json.loads(json.dumps(facts or {}), parse_int=float)
+    return hashlib.sha256(
+        rfc8785.dumps([normalise(question), as_javascript_reads_them])
+    ).hexdigest()
 
 
 def retention_key(question: str, facts: Facts | None, scopes: Iterable[str]) -> str:

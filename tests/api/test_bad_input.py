@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from tests.support.harness import refused
+
+
+def nested(levels):
+    return {"a": nested(levels - 1)} if levels > 1 else {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "named"),
+    [
+        (b"", 422, "question"),
+        (b"[]", 422, "object"),
+        (b'{"question": ', 400, "JSON"),
+        (b'{"question": "\xff"}', 400, "UTF-8"),
+        (b'{"question": "q", "facts": {"a": NaN}}', 400, "JSON"),
+        (b'{"question": "q", "facts": {"a": 1e999}}', 422, "facts"),
+        (
+            b'{"question": "q", "facts": {"a": ' + b"[" * 50_000 + b"]" * 50_000 + b"}}",
+            400,
+            "nested",
+        ),
+        (b'{"question": "q", "facts": {"a": ' + b"[" * 600 + b"]" * 600 + b"}}", 422, "facts"),
+        ({"question": "q", "facts": nested(17)}, 422, "facts"),
+        ({"question": "q", "facts": {"a": "x" * 65_536}}, 422, "facts"),
+        ({"question": "q", "facts": {"a": [2**53 + 1]}}, 422, "facts.a[0]"),
+        ({"question": "q", "facts": {"a\x00": 1}}, 422, "facts.a"),
+        ({"question": "q", "facts": []}, 422, "facts"),
+        ({"question": "q" * 16_001}, 422, "question"),
+        ({"question": "\u3000"}, 422, "question"),
+        ({"question": "q", "top_k": 101}, 422, "top_k"),
+        ({"question": "q", "top_k": 0}, 422, "top_k"),
+        ({"question": "q", "top_k": "5"}, 422, "top_k"),
+        ({"question": "q", "as_of": "yesterday"}, 422, "as_of"),
+        ({"question": "q", "retention": {"retained": True}}, 422, "retention"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+async def test_a_bad_question_names_its_cause_and_logs_nothing(asker, body, status, named):
+    content = body if isinstance(body, bytes) else json.dumps(body)
+
+    assert named in refused(await asker.post("/decisions", content=content), status)
+    assert await asker.items("/decisions") == []
+
+
+async def test_a_question_at_every_limit_is_answered(asker):
+    decision = await asker.ask("why " * 4_000, top_k=100, facts=nested(16) | {"n": 2**53})
+
+    assert decision["facts"]["n"] == 2**53
+
+
+async def test_memories_past_a_limit_are_refused(admin):
+    async def send(memories):
+        return await admin.post("/memories", json={"memories": memories})
+
+    assert "memories[0].text" in refused(await send([{"text": "x" * 1_000_001}]), 422)
+    assert "memories" in refused(await send([{"text": "x"}] * 1_001), 422)
+    assert "16 MiB" in refused(await send([{"text": "x" * 1_000_000}] * 17), 413)
+
+
+async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(admin):
+    async def chunks():
+        for _ in range(17):
+            yield b" " * 2**20
+
+    refused(await admin.post("/memories", content=chunks()), 413)
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("/memories?limit=0", 422),
+        ("/memories?limit=x", 422),
+        ("/memories?limit=1&limit=2", 422),
+        ("/memories?tag=%00", 422),
+        ("/memories?colour=red", 422),
+        ("/retention?colour=red", 422),
+        ("/decisions?review=lost", 422),
+        ("/memories/%00", 422),
+        ("/memories/%ff", 404),
+        ("/decisions/none", 404),
+        ("/nowhere", 404),
+        ("/recall", 405),
+    ],
+)
+async def test_a_bad_address_is_a_problem_document(admin, path, status):
+    refused(await admin.get(path), status)
+
+
+async def test_a_fault_here_is_a_500_that_reveals_nothing(admin, sentinel, monkeypatch):
+    async def fail(*_arguments):
+        raise KeyError("private words")
+
+    monkeypatch.setattr(sentinel.services.memories, "page", fail)
+
+    assert "private" not in refused(await admin.get("/memories"), 500)
