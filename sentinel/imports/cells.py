@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+LETTER = re.compile(r"[^\W\d_]")
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,30}m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c]|_x000D_\n?")
 _EMPTY_MARKS = frozenset({r"\N", "NULL", "null"})
@@ -36,6 +37,7 @@ def number_in(cell: str) -> float | None:
 
 def label_of(heading: str) -> str:
     """A column's name as it reads in a sentence, without instructions for filling it in."""
+    heading = unicodedata.normalize("NFKC", heading)
     if len(heading.split()) > 5 and "\n" in heading:
         first, second, *_ = heading.split("\n")
         heading = first if len(first.split()) > 1 else f"{first} {second}"

@@ -13,7 +13,8 @@ from sentinel.errors import InvalidInputError
 from sentinel.imports.options import DateOrder, ImportOptions
 
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE_IN_PROSE = re.compile(
     r"(?<![\d.])(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
@@ -23,7 +24,13 @@ _DATE_IN_PROSE = re.compile(
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月|$)(?!\d)(.*)")
 _NUMERIC = re.compile(r"(?:[A-Za-z]{3,9},? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
+# The commonest forms are read here: dateutil takes longer than all the rest of a row.
+_DAY_MONTH_YEAR = re.compile(
+    rf"(\d\d?)[-/ ]({_MONTH})[-/ ](\d{{4}}|\d\d)(?![\d:])(.*)", re.IGNORECASE
+)
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE)
 _NAMED_MONTH = re.compile(_MONTH, re.IGNORECASE)
+_PLAIN_WORDS = re.compile(rf"{_MONTH}|(?<=\d)(?:st|nd|rd|th|t|z)|[ap]m|utc|gmt", re.IGNORECASE)
 _COUNT = re.compile(r"\d{5,13}(?:\.\d+)?")
 # dateutil reads "UTC+2" as POSIX does, with the sign turned round.
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT)(?=[-+]\d)")
@@ -52,6 +59,9 @@ def _parse(written: str, order: DateOrder | None) -> datetime | None:
         readings = _readings(found)
         days = {readings[order]} if order in readings else set() if order else {*readings.values()}
         return _at_time(days.pop(), found[5]) if len(days) == 1 else None
+    if found := _DAY_MONTH_YEAR.fullmatch(written):
+        month = _MONTHS.index(found[2][:3].lower()) + 1
+        return _at_time(date(_full_year(int(found[3])), month, int(found[1])), found[4])
     if _NAMED_MONTH.search(written):
         # With no year of its own, a date gets the implausible year of the default.
         return _by_dateutil(written, date(4, 1, 1))
@@ -59,12 +69,14 @@ def _parse(written: str, order: DateOrder | None) -> datetime | None:
 
 
 def parse_date(written: str, order: DateOrder | None) -> datetime | None:
-    """The time as written, with a zone only if it states one. None if it isn't a date."""
+    """In UTC if it states a zone, else as written. None if it isn't a date."""
     try:
         moment = _parse(written, order) if len(written) <= _LONGEST_DATE else None
     except (ValueError, OverflowError):
         return None
-    return moment if moment and moment.year in _PLAUSIBLE_YEARS else None
+    if not moment or moment.year not in _PLAUSIBLE_YEARS:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment
 
 
 def is_date(written: str, *, counts_too: bool = False) -> bool:
@@ -88,7 +100,17 @@ def in_zone(moment: datetime | None, options: ImportOptions) -> datetime | None:
     return moment
 
 
-def written_out(moment: datetime) -> str:
+def restated(written: str, moment: datetime) -> str:
+    """The date in one form for every file, and the cell too if it says more or less than that."""
+    is_plain = _COUNT.fullmatch(written) or (
+        not re.search(r"[^\W\d_]|\?", _PLAIN_WORDS.sub("", written))
+        and len(_DATE_IN_PROSE.findall(written)) < 2
+        and len(re.findall(rf"\d+|{_MONTH}", written, re.IGNORECASE)) > 2
+    )
+    return _written_out(moment) + ("" if is_plain else f" (written {written})")
+
+
+def _written_out(moment: datetime) -> str:
     if not (moment.hour or moment.minute or moment.tzinfo):
         return moment.date().isoformat()
     return moment.isoformat(" ", "minutes").replace("+00:00", " UTC")
@@ -158,23 +180,27 @@ def _readings(found: re.Match[str]) -> dict[DateOrder, date]:
         parts["year-first"] = (first, middle, last)
     readings = {}
     for order, (year, month, day) in parts.items():
-        century = 0 if year > 99 else 2000 if year < 69 else 1900
         try:
-            readings[order] = date(century + year, month, day)
+            readings[order] = date(_full_year(year), month, day)
         except ValueError:
             continue
     return readings
 
 
+def _full_year(year: int) -> int:
+    return year if year > 99 else year + (2000 if year < 69 else 1900)
+
+
 def _at_time(day: date, written_time: str) -> datetime:
     midnight = datetime(day.year, day.month, day.day)  # noqa: DTZ001
-    if not (written_time := written_time.strip(" ,T-")):
+    if not (written_time := written_time.lstrip(" ,T-")):
         return midnight
     try:
-        return datetime.fromisoformat(f"{day}T{written_time}")
-    except ValueError:
-        pass
-    try:
+        if clock := _CLOCK.fullmatch(written_time):
+            hour = int(clock[1])
+            if clock[4]:
+                hour = hour % 12 + 12 * (clock[4].lower() == "pm")
+            return midnight.replace(hour=hour, minute=int(clock[2]), second=int(clock[3] or 0))
         return datetime.combine(day, _by_dateutil(written_time, day).timetz())
     except (ValueError, OverflowError):
         return midnight

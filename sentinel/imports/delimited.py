@@ -37,6 +37,11 @@ def delimited_table(file: InputFile, options: ImportOptions) -> Table:
     )
 
 
+def is_saved_sheet(file: InputFile, options: ImportOptions) -> bool:
+    """Spreadsheets save tab-separated text as .txt, which otherwise holds a document."""
+    return known_names(next(TextFile(file, options).lines(), "").strip().split("\t")) >= 2
+
+
 def _fit(sample: list[str], delimiter: str) -> tuple[int, int, int]:
     rows = [
         row

@@ -9,11 +9,11 @@ from sentinel.errors import TooLargeError
 from sentinel.imports import dates, ids
 from sentinel.imports.categories import category_of_titles
 from sentinel.imports.cells import clean_text, label_of, name_of, number_in, sentence
+from sentinel.imports.column_names import REVISED
 from sentinel.imports.files import MIB, InputFile, printable
 from sentinel.imports.options import ImportOptions, Role
 from sentinel.imports.outline import Outline, outline_of
 from sentinel.imports.risk_levels import level_of_rank
-from sentinel.imports.roles import REVISED
 from sentinel.imports.scales import stated_level
 from sentinel.imports.source import Mapping, NothingToImportError, Skipped
 from sentinel.imports.text_files import read_text

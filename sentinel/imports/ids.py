@@ -105,7 +105,8 @@ class RowIds:
         same_name, same_in_full = (mark in self._repeated for mark in self._marks(row))
         if not same_name:
             return usual, short
-        told_apart_by = (text,) if same_in_full else (row.title, row.when)
+        # In hex, since rows that differ only in case or spacing must get different ids too.
+        told_apart_by = (text.encode().hex(),) if same_in_full else (row.title, row.when)
         return f"{usual}.{digest(*told_apart_by)}", None
 
     def _usual_ids(self, row: RowFacts) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """JSON and JSON Lines: memories in Sentinel's own shape, or another system's export."""
 
+import json
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from itertools import islice
@@ -8,11 +9,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from sentinel.errors import InvalidInputError
+from sentinel.imports.cells import clean_text
+from sentinel.imports.column_names import names_a_text_column
 from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.flattening import flatten
 from sentinel.imports.json_lines import decode_lines
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.roles import names_a_text_column
 from sentinel.imports.source import (
     Mapping,
     NothingToImportError,
@@ -27,7 +29,6 @@ from sentinel.models import codec
 from sentinel.models.memory import MemoryInput
 
 MAX_JSON_BYTES = 64 * MIB
-_ANY_JSON: Any = Any
 _SAMPLE_ITEMS = 200
 _DEEPEST_WRAPPER = 4
 _MEMORY_FIELDS = MemoryInput.__struct_fields__
@@ -40,27 +41,40 @@ Items = Callable[[], Iterator[tuple[int, Any]]]
 
 
 def json_parts(file: InputFile, options: ImportOptions) -> list[Source | Table | Skipped]:
-    first_lines = [value for _, value in islice(decode_lines(file, _ANY_JSON), _SAMPLE_ITEMS)]
+    first_lines = [value for _, value in islice(decode_lines(file, _decode), _SAMPLE_ITEMS)]
     objects = sum(isinstance(value, dict) for value in first_lines)
     if file.suffix == ".json":
         is_lines = objects > 1 and isinstance(first_lines[0], dict)
     else:
         is_lines = objects > 0
     if is_lines:
-        return [_part(file, "line", lambda: decode_lines(file, _ANY_JSON), options)]
+        return [_part(file, "line", lambda: decode_lines(file, _decode), options)]
 
     text, _ = read_text(file, options, MAX_JSON_BYTES)
     if not text.strip():
         raise NothingToImportError(f"{file.name}: The file is empty.")
     try:
-        document = codec.decode(text, _ANY_JSON)
+        document = _decode(text)
     except InvalidInputError as error:
         fix = (
             "" if file.suffix == ".json" else " JSON Lines is UTF-8, with one object on each line."
         )
         raise InvalidInputError(f"{file.name}: {error.detail}.{fix}") from error
     items, others = _records_in(file, document)
-    return [_part(file, "item", lambda: enumerate(items, 1), options), *others]
+    return [_part(file, "item", lambda: enumerate(items, 1), options, len(items)), *others]
+
+
+def _decode(raw: bytes | str) -> object:
+    """Lenient, since exports hold NaN and NULs. A memory is checked strictly afterwards."""
+    try:
+        return json.loads(raw, parse_constant=lambda _: None, strict=False)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if isinstance(raw, str) else ""
+        raise InvalidInputError(
+            f"Not valid JSON at {line}column {error.colno}: {error.msg}"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"Not valid JSON in UTF-8: {str(error)[:200]}") from error
 
 
 def _records_in(file: InputFile, document: object) -> tuple[list[Any], list[Skipped]]:
@@ -107,17 +121,24 @@ def _has_text(item: dict[str, Any]) -> bool:
     return any(map(names_a_text_column, flatten(item)))
 
 
-def _part(file: InputFile, unit: str, items: Items, options: ImportOptions) -> Source | Table:
+def _part(
+    file: InputFile, unit: str, items: Items, options: ImportOptions, count: int | None = None
+) -> Source | Table:
     sample = [item for _, item in islice(items(), _SAMPLE_ITEMS) if isinstance(item, dict)]
     if options.columns or not _are_memories(sample):
         return _table(file, unit, items)
-    memories = (_memory(f"{file.name}, {unit} {number}", item, options) for number, item in items())
-    return Source(
-        file.name,
-        Mapping(format="memories", category=options.category),
-        memories,
-        file.fraction_read,
-    )
+    done = 0
+
+    def memories() -> Iterator[Record | Skipped]:
+        nonlocal done
+        for done, item in items():
+            yield _memory(f"{file.name}, {unit} {done}", item, options)
+
+    def fraction_read() -> float:
+        return done / count if count else file.fraction_read() if done else 0.0
+
+    mapping = Mapping(format="memories", category=options.category)
+    return Source(file.name, mapping, memories(), fraction_read)
 
 
 def _are_memories(sample: list[dict[str, Any]]) -> bool:
@@ -125,9 +146,8 @@ def _are_memories(sample: list[dict[str, Any]]) -> bool:
     with_text = [item for item in sample if "text" in item]
     keys = {key for item in with_text for key in item}
     unknown = keys.difference(_MEMORY_FIELDS)
-    is_misspelt = unknown and all(
-        get_close_matches(key, _MEMORY_FIELDS, cutoff=0.8) for key in unknown
-    )
+    slips = [get_close_matches(key, _MEMORY_FIELDS, n=1, cutoff=0.8) for key in unknown]
+    is_misspelt = slips and (all(slips) or ["scopes"] in slips)
     return bool(is_misspelt or keys & _ONLY_IN_MEMORIES) or any(
         isinstance(_memory("", item, ImportOptions()), Record) for item in with_text
     )
@@ -165,4 +185,6 @@ def _table(file: InputFile, unit: str, items: Items) -> Table:
                 reason = item.detail if isinstance(item, InvalidInputError) else "Not a JSON object"
                 yield Skipped(f"{file.name}, {unit} {number}", reason)
 
-    return Table(file, "json", unit, rows, headings=list(headings), left_out=left_out)
+    return Table(
+        file, "json", unit, rows, headings=list(map(clean_text, headings)), left_out=left_out
+    )

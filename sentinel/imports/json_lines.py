@@ -1,7 +1,7 @@
 """JSON Lines of structs, plain or gzipped."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,13 +14,16 @@ T = TypeVar("T")
 
 def read_json_lines(path: Path, kind: type[T]) -> Iterator[T]:
     """Every line as a `kind`. The first bad one raises, naming its line and field."""
-    for number, item in decode_lines(InputFile(path), kind):
+    file = InputFile(path)
+    for number, item in decode_lines(file, lambda line: codec.decode(line, kind)):
         if isinstance(item, InvalidInputError):
-            raise InvalidInputError(f"{path.name}, line {number}: {item.detail}") from item
+            raise InvalidInputError(f"{file.name}, line {number}: {item.detail}") from item
         yield item
 
 
-def decode_lines(file: InputFile, kind: type[T]) -> Iterator[tuple[int, T | InvalidInputError]]:
+def decode_lines(
+    file: InputFile, decode: Callable[[bytes], T]
+) -> Iterator[tuple[int, T | InvalidInputError]]:
     """Each line's number with its value, or with what is wrong with it."""
     with file.open() as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
@@ -30,6 +33,6 @@ def decode_lines(file: InputFile, kind: type[T]) -> Iterator[tuple[int, T | Inva
                 yield number, TooLargeError(f"Longer than {MAX_LINE_BYTES // MIB} MiB")
             elif line := line.removeprefix(codecs.BOM_UTF8).strip():
                 try:
-                    yield number, codec.decode(line, kind)
+                    yield number, decode(line)
                 except InvalidInputError as error:
                     yield number, error

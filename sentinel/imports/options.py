@@ -19,7 +19,7 @@ class ImportOptions(Input, kw_only=True):
     columns: Annotated[
         dict[Role, Annotated[str, Meta(max_length=500)]],
         Meta(description="A column's name for each role; an empty name means that none has it."),
-    ] = {}  # noqa: RUF012
+    ] = {}
     sheet: Label | None = None
     header_row: Annotated[int, Meta(ge=1, le=1_000)] | None = None
     date_order: DateOrder | None = None
@@ -29,7 +29,7 @@ class ImportOptions(Input, kw_only=True):
     encoding: Annotated[Label | None, Meta(description="Such as cp1250.")] = None
     risk_levels: Annotated[
         dict[Label, RiskLevel], Meta(description="The risk level that a severity stands for.")
-    ] = {}  # noqa: RUF012
+    ] = {}
     source_name: Annotated[
         Label | None,
         Meta(description="Names the tracker or register in ids, whatever its file is called."),

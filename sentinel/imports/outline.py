@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n
 _FIELD = re.compile(r"[-*+>| \t]{0,8}([^\W\d][\w /()-]{1,40}?)[*_ \t]{0,4}[:|][*_ \t]{0,8}(\S.*)")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _HEAD_LINES = 60
+_OUTLINED_LINES = 2_000
 _SECTION_LINES = 8
 _LONGEST_TITLE = 200
 _SECTION_NAMES = frozenset(
@@ -36,7 +37,7 @@ class Outline:
 def outline_of(text: str, *, is_markdown: bool) -> Outline:
     front_matter, body = _split_front_matter(text)
     lines = (_COMMENT.sub("", body).strip() if is_markdown else body).split("\n")
-    tokens = _BLOCKS.parse("\n".join(lines))
+    tokens = _BLOCKS.parse("\n".join(lines[:_OUTLINED_LINES]))
     headings = [
         (content.content.strip("*_ "), opening.tag, opening.map)
         for opening, content in pairwise(tokens)

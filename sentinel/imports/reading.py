@@ -93,7 +93,7 @@ def _latest_editions_first(entries: Iterable[Path]) -> list[Path]:
 def _readers(
     names: dict[Path, str], options: ImportOptions
 ) -> Iterator[tuple[Path, Callable[[], list[Source]]]]:
-    documents = {path: name for path, name in names.items() if split_name(path)[1] in _DOCUMENTS}
+    documents = {path: name for path, name in names.items() if _is_document(path, name, options)}
     if documents:
         from sentinel.imports.shelves import Shelf
 
@@ -103,6 +103,15 @@ def _readers(
     for path, name in names.items():
         if path not in documents:
             yield path, partial(_table_sources, path, name, options)
+
+
+def _is_document(path: Path, name: str, options: ImportOptions) -> bool:
+    from sentinel.imports.delimited import is_saved_sheet
+
+    suffix = split_name(path)[1]
+    return suffix in _DOCUMENTS and not (
+        suffix == ".txt" and is_saved_sheet(InputFile(path, name), options)
+    )
 
 
 def _table_sources(path: Path, name: str, options: ImportOptions) -> list[Source]:
@@ -119,7 +128,7 @@ def _table_sources(path: Path, name: str, options: ImportOptions) -> list[Source
             f"Save it as one of {', '.join(SUFFIXES)}."
         )
     file = InputFile(path, name)
-    if suffix in _DELIMITED:
+    if suffix not in (*_JSON, *_WORKBOOKS):
         return [table_source(delimited_table(file, options), options)]
     sources = []
     for part in (json_parts if suffix in _JSON else workbook_tables)(file, options):

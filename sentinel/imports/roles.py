@@ -3,79 +3,22 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
 from sentinel.errors import InvalidInputError
-from sentinel.imports.cells import name_of, number_in
+from sentinel.imports.cells import LETTER, name_of, number_in
+from sentinel.imports.column_names import NOT_AN_EVENT, REVISED, rank_of
 from sentinel.imports.dates import is_date
 from sentinel.imports.options import Role
 from sentinel.imports.risk_levels import level_of_word
 
-_THING = (
-    "(?:incident|issue|ticket|risk|finding|case|record|item|event|bug|alert|problem|change|decision"
-    "|exception|control|policy|breach|report|observation|audit|action|work item|adr|outage)"
-)
-_BEGAN = "(?:occurred|occurrence|happened|start|started|began|begin|detected|discovered|discovery)"
-_LOGGED = (
-    "(?:created|creation|opened|open|identified|identification|raised|reported|logged|submitted"
-    "|submission|triggered|decided|found|added|recorded|entered|erstellt)"
-)
-_WHEN = "(?:date|time|timestamp|datetime|at|on|utc)"
-ROW_NUMBER = re.compile(r"#|no|nr|n|row|row (?:no|number)|line|index|(?:s|sl|sr|serial) no|sno")
-REVISED = re.compile(r"\b(?:updated?|modified|review|reviewed|revised|revision|changed|edited)\b")
-_NOT_AN_EVENT = re.compile(r"\b(?:due|next|target|deadline|expir\w+|until|planned|birth|renewal)\b")
-
-# For each role, the names that columns have, best first.
-_NAMES: dict[Role, list[str]] = {
-    "id": [
-        "issue key|key",
-        "number|ref id|id|ref|reference|identifier|(?:ref|reference|id) (?:no|number|#)",
-        f"{_THING} ?(?:id|key|ref|reference|number|no|#|code)",
-        f"{_THING}|sys id|uuid|guid|code|numero|nummer|referencia",
-    ],
-    "date": [
-        f"(?:{_THING} |{_WHEN} (?:of )?)?{_BEGAN}(?: {_WHEN})*|{_THING} date|date of {_THING}",
-        f"date|datetime|date time|timestamp|when|datum|fecha|data"
-        f"|(?:{_WHEN} (?:of )?)?{_LOGGED}(?: {_WHEN})*",
-        rf"(?!.*\b(?:planned|last)\b).*\b(?:{_BEGAN}|{_LOGGED})\b.*",
-        r".*\b(?:effective|approved|approval|accepted|adopted|published|issued)\b.*",
-    ],
-    "title": [
-        f"(?:{_THING} )?(?:title|short description|subject|headline)|titre|titel|titulo|betreff",
-        f"(?:{_THING} )?(?:summary|name)|nom|nombre|zusammenfassung",
-        f"{_THING}(?: statement| scenario| event)?|question|risque|risiko|riesgo",
-    ],
-    "body": [
-        f"(?:{_THING} |long |full |detailed )?(?:description|details?)|beschreibung|descripcion",
-        "body|text|content|narrative|what happened|message|summary|statement|decision|desc",
-        r".*\b(?:description|details|narrative)\b.*",
-    ],
-    "severity": [
-        "(?:current |overall )?risk(?: level| rating| score)?|(?:overall )?rating",
-        f"(?:{_THING} )?(?:severity|sev|criticality)(?: level| rating)?|cvss.*|gravite|schweregrad",
-        "(?:risk )?priority(?: level| score)?|priorite|prioritat|prioridad",
-        "(?:inherent|residual|gross|net) (?:risk|rating|score).*|score|exposure|level",
-        r".*\b(?:severity|impact|consequence)\b.*",
-        "urgency",
-    ],
-    "status": [f"(?:{_THING} |current )?(?:status|state)|statut|estado", "treatment|outcome|stage"],
-    "owner": [
-        f"(?:{_THING} )?(?:owner|owners|ownership)|owned by|responsable|verantwortlich",
-        "assignee|assigned to|responsible|accountable|deciders|decision makers",
-        "assignment group|team|.* owner",
-    ],
-    "rationale": [
-        r"why|.*\b(?:rationale|justification|reason|reasoning|begrundung)\b.*",
-        r"cause|.*\broot cause\b.*",
-        "(?:close|closure|resolution) notes?|lessons?(?: learned| learnt)?",
-        r".*\b(?:mitigations?|remediation|corrective|treatment plan)\b.*|additional controls",
-    ],
-    "link": [f"(?:html |web |{_THING} )?(?:url|link)|permalink|shortlink|source"],
-}
-_PATTERNS = {role: [re.compile(name) for name in names] for role, names in _NAMES.items()}
+_DATE_NAME = re.compile(r"\b(?:date|timestamp|at|on)$|^date\b|^(?:updated|resolved|closed)$")
 _LIKELIHOOD = re.compile(r"\b(?:likelihood|probability|proba)\b")
+_OTHER_RATING = re.compile(
+    "confidence|effort|cost|complexity|knowledge|effective|maturity|colou?r|value|chance"
+)
 _KEY_SHAPE = re.compile(r"(?=.*\d)\S{1,64}|[A-Z0-9]{6,32}|[a-z0-9]{12}|\w{1,10} \d{1,9}")
 _TICKET_SHAPE = re.compile(r"[A-Za-z]{1,10}[-_]?\d{1,12}")
-_LETTER = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True)
@@ -94,26 +37,22 @@ class Column:
     def is_likelihood(self) -> bool:
         return bool(_LIKELIHOOD.search(self.name))
 
+    @property
+    def holds_counted_dates(self) -> bool:
+        """Serial numbers or Unix times, which mean nothing to a reader as they are."""
+        return bool(_DATE_NAME.search(self.name)) and self.mostly(
+            lambda cell: is_date(cell, counts_too=True) and not is_date(cell)
+        )
+
     def mostly(self, fits: Callable[[str], object]) -> bool:
         return sum(bool(fits(cell)) for cell in self.sample) * 2 >= max(len(self.sample), 1)
-
-
-def is_known_name(heading: str) -> bool:
-    name = name_of(heading)
-    return 0 < name.count(" ") + bool(name) <= 4 and any(
-        _rank(role, name) is not None for role in _NAMES
-    )
-
-
-def names_a_text_column(heading: str) -> bool:
-    return any(_rank(role, name_of(heading)) is not None for role in ("title", "body"))
 
 
 def assign_roles(
     columns: list[Column], overrides: dict[Role, str], place: str
 ) -> dict[Role, Column]:
     roles = {role: _named(columns, name, place) for role, name in overrides.items() if name}
-    for role in _NAMES:
+    for role in get_args(Role):
         if role not in overrides and (column := _best_by_name(role, _free(columns, roles))):
             roles[role] = column
     if (
@@ -130,22 +69,18 @@ def assign_roles(
             and (column := choose(_free(columns, roles)))
         ):
             roles[role] = column
-    return {role: roles[role] for role in _NAMES if role in roles}
+    return {role: roles[role] for role in get_args(Role) if role in roles}
 
 
 def unreadable_date_column(columns: list[Column]) -> Column | None:
     """A column that is plainly meant to say when, in a form that can't be read."""
     for column in columns:
-        is_named = _rank("date", column.name) in (0, 1) and column.name != "data"
+        is_named = rank_of("date", column.name) in (0, 1) and column.name != "data"
         if is_named and column.mostly(
             lambda cell: re.search(r"\d\d.{1,12}\d\d", cell) and ":" not in cell[:3]
         ):
             return column
     return None
-
-
-def _rank(role: Role, name: str) -> int | None:
-    return next((at for at, pattern in enumerate(_PATTERNS[role]) if pattern.fullmatch(name)), None)
 
 
 def _free(columns: list[Column], roles: dict[Role, Column]) -> list[Column]:
@@ -162,13 +97,29 @@ def _named(columns: list[Column], name: str, place: str) -> Column:
 
 
 def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
-    ranked = [
-        # A severity in words says more than a number on an unknown scale.
-        (role == "severity" and not column.mostly(level_of_word), rank, column.index, column)
+    ranks = {
+        column.index: rank
         for column in columns
-        if (rank := _rank(role, column.name)) is not None and _values_fit(role, column)
-    ]
-    return min(ranked)[-1] if ranked else None
+        if (rank := rank_of(role, column.name)) is not None and _values_fit(role, column)
+    }
+    named = [column for column in columns if column.index in ranks]
+    fullest = max((len(column.sample) for column in named), default=0)
+    # Beside a ticket's creation, its start date is when work on it is planned.
+    has_created = any(column.name == "created" for column in named)
+    # Where a tracker has both, it works the priority out from urgency and impact.
+    is_priority_derived = {"urgency", "priority"} <= {column.name for column in named}
+
+    def is_second_best(column: Column) -> bool:
+        if role == "date":
+            return len(column.sample) < 0.8 * fullest or (
+                column.name == "start date" and has_created
+            )
+        if role == "severity" and is_priority_derived:
+            return column.name != "priority"
+        # A severity in words says more than a number on an unknown scale.
+        return role == "severity" and not column.mostly(level_of_word)
+
+    return min(named, key=lambda each: (is_second_best(each), ranks[each.index]), default=None)
 
 
 def _values_fit(role: Role, column: Column) -> bool:
@@ -176,7 +127,7 @@ def _values_fit(role: Role, column: Column) -> bool:
         case "id":
             return column.mostly(_KEY_SHAPE.fullmatch)
         case "date":
-            return not _NOT_AN_EVENT.search(column.name) and column.mostly(
+            return not NOT_AN_EVENT.search(column.name) and column.mostly(
                 lambda cell: is_date(
                     cell, counts_too=not re.search("seconds|minutes|duration", column.name)
                 )
@@ -190,7 +141,9 @@ def _values_fit(role: Role, column: Column) -> bool:
                 )
             )
         case "title" | "body":
-            return _is_text(column) and not column.mostly(level_of_word)
+            return column.mostly(
+                lambda cell: not (number_in(cell) or is_date(cell) or level_of_word(cell))
+            )
         case "link":
             return column.mostly(lambda cell: cell.startswith(("http://", "https://")))
         case "status":
@@ -201,7 +154,7 @@ def _values_fit(role: Role, column: Column) -> bool:
 
 
 def _is_text(column: Column) -> bool:
-    return column.mostly(lambda cell: _LETTER.search(cell) and not is_date(cell))
+    return column.mostly(lambda cell: LETTER.search(cell) and not is_date(cell))
 
 
 def _promote_short_body(columns: list[Column], roles: dict[Role, Column]) -> None:
@@ -227,12 +180,27 @@ def _date_by_values(columns: list[Column]) -> Column | None:
     dated = [
         column
         for column in columns
-        if not _NOT_AN_EVENT.search(column.name)
-        and column.mostly(lambda cell: is_date(cell, counts_too="date" in column.name.split()))  # noqa: B023
+        if not NOT_AN_EVENT.search(column.name)
+        and (column.mostly(is_date) or column.holds_counted_dates)
         # A bare "Review date" is the day that the next review is due.
         and column.name != "review date"
     ]
     return min(dated, key=lambda column: bool(REVISED.search(column.name)), default=None)
+
+
+def _severity_by_values(columns: list[Column]) -> Column | None:
+    rated = [
+        column
+        for column in columns
+        if column.sample
+        and all(map(level_of_word, column.sample))
+        and not _OTHER_RATING.search(column.name)
+    ]
+    return (
+        rated[0]
+        if len(rated) == 1 and not rated[0].is_likelihood and len(set(rated[0].sample)) > 1
+        else None
+    )
 
 
 def _title_by_values(columns: list[Column]) -> Column | None:
@@ -251,6 +219,7 @@ def _body_by_values(columns: list[Column]) -> Column | None:
 _BY_VALUES: dict[Role, Callable[[list[Column]], Column | None]] = {
     "id": _id_by_values,
     "date": _date_by_values,
+    "severity": _severity_by_values,
     "title": _title_by_values,
     "body": _body_by_values,
 }

@@ -9,9 +9,10 @@ from itertools import islice
 from sentinel.errors import InvalidInputError
 from sentinel.imports import dates, ids
 from sentinel.imports.categories import category_of_table
-from sentinel.imports.cells import label_of, sentence
+from sentinel.imports.cells import LETTER, label_of, sentence
+from sentinel.imports.column_names import REVISED
 from sentinel.imports.options import DateOrder, ImportOptions, Role
-from sentinel.imports.roles import REVISED, ROW_NUMBER, Column, assign_roles, unreadable_date_column
+from sentinel.imports.roles import Column, assign_roles, unreadable_date_column
 from sentinel.imports.scales import row_rater
 from sentinel.imports.source import (
     Mapping,
@@ -21,14 +22,11 @@ from sentinel.imports.source import (
     Source,
     checked_record,
 )
-from sentinel.imports.tables import Row, Table, find_header
+from sentinel.imports.tables import Row, Table, find_header, why_not_data
 
 _SAMPLE_ROWS = 500
 _SAMPLE_CELL_CHARACTERS = 300
 _LONGEST_LINK = 2_000
-_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum|summe|gesamt", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d_]")
-_UNIT = re.compile(r"\(.{0,30}\)|\[.{0,30}\]")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _DEFAULT_SHEET = re.compile(r"(?:sheet|page|tabelle|feuil|hoja) ?1", re.IGNORECASE)
 _SPEAKS_FOR_ITSELF = frozenset({"description", "details", "body", "text", "content", ""})
@@ -51,6 +49,7 @@ class _TableReader:
         self.roles = assign_roles(self.columns, options.columns, table.name)
         self.index = {role: column.index for role, column in self.roles.items()}
         self.details = self._detail_columns()
+        self.counted_dates = [c.index for c in self.columns if c.holds_counted_dates]
 
         family = ids.family_of(table.file.stem) or "export"
         self.source = options.source_name or f"{family}{table.file.suffix}"
@@ -144,9 +143,12 @@ class _TableReader:
         return record
 
     def _text(self, cells: list[str], moment: datetime | None) -> str:
+        cells = [*cells]
+        for index in self.counted_dates:
+            if counted := dates.parse_date(cells[index], None):
+                cells[index] = dates.restated(cells[index], counted)
         if moment:
-            cells = [*cells]
-            cells[self.index["date"]] = dates.written_out(moment)
+            cells[self.index["date"]] = dates.restated(cells[self.index["date"]], moment)
         lines = [self._cell(cells, "title")]
         if (body := self._cell(cells, "body")) and body != lines[0]:
             is_plain = self._name("body") in _SPEAKS_FOR_ITSELF
@@ -171,38 +173,20 @@ class _TableReader:
     def _sampled_columns(self) -> list[Column]:
         samples: list[list[str]] = [[] for _ in self.headings]
         for _, cells in islice(self.table.rows(after=self.header_number), _SAMPLE_ROWS):
-            if not self._why_not_data(cells):
+            if not why_not_data(cells, self.headings):
                 for sample, cell in zip(samples, cells, strict=False):
                     if cell:
                         sample.append(cell[:_SAMPLE_CELL_CHARACTERS])
         return [Column(at, heading, samples[at]) for at, heading in enumerate(self.headings)]
 
-    def _why_not_data(self, cells: list[str]) -> str | None:
-        width = len(self.headings)
-        if any(cells[width:]):
-            return (
-                f"Has {len(cells)} cells where the header has {width}. "
-                "Put quotes round a cell that holds the separator."
-            )
-        first = next(filter(None, cells))
-        if cells == self.headings:
-            return "Repeats the header"
-        if _TOTAL.fullmatch(first) and sum(bool(_WORD.search(cell)) for cell in cells) == 1:
-            return "A row of totals"
-        if len(cells) == 1 and width > 2:
-            return f"A line of text, not a row of the table: {first[:80]!r}"
-        if _UNIT.fullmatch(first) and all(_UNIT.fullmatch(cell) for cell in cells if cell):
-            return "A row of units or hints"
-        return None
-
     def _why_not_a_record(self, cells: list[str]) -> str | None:
-        if reason := self._why_not_data(cells):
+        if reason := why_not_data(cells, self.headings):
             return reason
         cells = self._padded(cells)
         if self._cell(cells, "title") or self._cell(cells, "body"):
             return None
         others = [cell for at, cell in enumerate(cells) if cell and at != self.index.get("id")]
-        if any(_WORD.search(cell) and not dates.is_date(cell) for cell in others):
+        if any(LETTER.search(cell) and not dates.is_date(cell) for cell in others):
             return None
         return f"Has no text to remember, only {', '.join(filter(None, cells))[:80]!r}"
 
@@ -242,7 +226,7 @@ class _TableReader:
         self.row_ids.finish_counting()
 
     def _facts(self, cells: list[str], moment: datetime | None) -> ids.RowFacts:
-        key = "" if ROW_NUMBER.fullmatch(self._name("id")) else self._cell(cells, "id")
+        key = self._cell(cells, "id")
         if whole := _WHOLE_NUMBER.fullmatch(key):
             key = whole[1]
         title = self._cell(cells, "title") or self._cell(cells, "body") or " ".join(sorted(cells))

@@ -66,7 +66,7 @@ def checked_record(where: str, fields: dict[str, Any], options: ImportOptions) -
     if options.category:
         fields["category"] = options.category
     for name, labels in (("scopes", options.scopes), ("tags", options.tags)):
-        if labels is not None:
+        if labels:
             fields[name] = list(dict.fromkeys([*fields.get(name, []), *labels]))
     try:
         return Record(where, codec.convert(fields, MemoryInput))

@@ -1,19 +1,22 @@
 """Rows from any kind of file, and where their header is."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
 from sentinel.errors import InvalidInputError
-from sentinel.imports.cells import clean_cell, number_in
+from sentinel.imports.cells import LETTER, clean_cell, number_in
+from sentinel.imports.column_names import is_known_name
 from sentinel.imports.dates import is_date
 from sentinel.imports.files import InputFile
-from sentinel.imports.roles import is_known_name
 from sentinel.imports.source import Skipped
 
 MAX_COLUMNS = 5_000
 _ROWS_SEARCHED = 100
 _LONGEST_HEADING = 200
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum|summe|gesamt", re.IGNORECASE)
+_UNIT = re.compile(r"\(.{0,30}\)|\[.{0,30}\]")
 
 Row = tuple[int, list[str]]
 
@@ -63,7 +66,7 @@ def find_header(table: Table, header_row: int | None = None) -> Row:
     best_known = 0
     for number, cells in top:
         known = known_names(cells)
-        is_wide = _filled(cells) * 2 > widest or known >= 3
+        is_wide = _filled(cells) * 2 > widest or known >= 3 or known == len(cells)
         if is_wide and _could_be_header(cells, known):
             # A line of group names or export details may come first, but a row of data won't
             # name more columns than the header does.
@@ -72,6 +75,25 @@ def find_header(table: Table, header_row: int | None = None) -> Row:
         elif is_wide and (best_known > 1 or _filled(cells) == widest > 2):
             break
     return best or (0, [""] * max((len(cells) for _, cells in top), default=0))
+
+
+def why_not_data(cells: list[str], headings: list[str]) -> str | None:
+    width = len(headings)
+    if any(cells[width:]):
+        return (
+            f"Has {len(cells)} cells where the header has {width}. "
+            "Put quotes round a cell that holds the separator."
+        )
+    first = next(filter(None, cells))
+    if cells == headings:
+        return "Repeats the header"
+    if _TOTAL.fullmatch(first) and sum(bool(LETTER.search(cell)) for cell in cells) == 1:
+        return "A row of totals"
+    if len(cells) == 1 and width > 2:
+        return f"A line of text, not a row of the table: {first[:80]!r}"
+    if _UNIT.fullmatch(first) and all(_UNIT.fullmatch(cell) for cell in cells if cell):
+        return "A row of units or hints"
+    return None
 
 
 def known_names(cells: list[str]) -> int:

@@ -7,22 +7,9 @@ from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
 from sentinel.imports.options import ImportOptions
 
-# What exports are saved in. Left to choose among every code page, the detector takes a Western
-# file with a few accents for a Central European one.
-_ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "latin_1",
-    "mac_roman",
-    "cp1251",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
+# In order of preference. Left to rank every code page, the detector often takes a file with a few
+# accents for a Central European or Asian one, even when it is valid UTF-8.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _BLOCK_BYTES = 64 * 1024
 _SAMPLE_BYTES = 2 * MIB
 
@@ -64,12 +51,14 @@ def read_text(file: InputFile, options: ImportOptions, limit_bytes: int) -> tupl
 def _detect_encoding(file: InputFile) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(_sample(file), cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if best is None:
+    matches = from_bytes(_sample(file), cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    if not fitting:
         raise InvalidInputError(
-            f"{file.name}: Not text in a known encoding. Save it as UTF-8, or give its encoding."
+            f"{file.name}: Not UTF-8, UTF-16 or Western European text. "
+            "Save it as UTF-8, or give its encoding, such as cp1251."
         )
-    return best.encoding
+    return min(fitting, key=_ENCODINGS.index)
 
 
 def _sample(file: InputFile) -> bytes:

@@ -11,9 +11,9 @@ from functools import partial
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from sentinel.errors import InvalidInputError, TooLargeError
+from sentinel.imports.column_names import names_a_text_column
 from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.roles import names_a_text_column
 from sentinel.imports.source import Skipped
 from sentinel.imports.tables import Row, Table, find_header, known_names
 
