@@ -1,7 +1,7 @@
 """Dates however they are written, so that 2026-03-04 and "4 March" can be compared."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 _ENGLISH = "january february march april may june july august september october november december"
@@ -26,29 +26,49 @@ _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"
 _START = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-./])"
 _END = r"(?![0-9]|[.,:]\d\d\d|%)"
 _GAP = r"\s{1,3}"
-_NOT_A_COUNT = r"(?!\s(?:second|minute|hour|day|week|month|year|record|user|customer|people)s?\b)"
-# The fuller forms come first, and take their characters from the rest.
-_FORMS = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        rf"(?<!\d){_YEAR}(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}(?!\d)",
-        rf"{_YEAR}\s?[年년]\s?(?:{_MONTH}\s?[月월]\s?(?:{_DAY}\s?[日일])?)?",
-        rf"{_START}(?P<either>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark){_YEAR}(?!\d)",
-        rf"{_START}(?P<either>\d\d?)/(?P<other>\d\d?)/(?P<year>\d\d)(?![\d/])",
-        rf"{_START}{_DAY}[-/]{_NAME}[-/](?P<year>\d\d(?:\d\d)?)(?!\d)",
-        rf"{_START}(?<!:){_DAY}{_UNTIL}\.?{_GAP}(?:of |de )?{_NAME}"
-        rf"(?:\.?,?{_GAP}(?:de |of )?{_YEAR}{_END})?",
-        rf"\b{_NAME}\.?{_GAP}(?:the )?{_DAY}{_UNTIL}\b{_END}(?!:\d){_NOT_A_COUNT}"
-        rf"(?:,?{_GAP}{_YEAR}{_END})?",
-        rf"\b{_NAME}\.?,?{_GAP}(?:of |de )?{_YEAR}{_END}",
-        rf"\bQ(?P<quarter>[1-4])[ -](?:of )?{_YEAR}{_END}",
-        rf"{_START}{_YEAR}-(?P<month>1[0-2]|0[1-9])(?![\w-])",
-        rf"(?:(?<=\bin )|(?<=\bsince )|(?<=\buntil )|(?<=\bduring )|(?<=\blast )|(?<=\bearly )"
-        rf"|(?<=\blate )|(?<=\bmid-)|(?<=\bthe )|(?<=\bby )|(?<=\bfrom )|(?<=\ba ))"
-        rf"(?:{_YEAR}\b(?!-\d){_END}{_NOT_A_COUNT}|(?-i:(?P<name>{_ENGLISH.title().replace(' ', '|')}))\b)",
+_COUNTED = "second|minute|hour|day|week|month|year|record|user|customer|people|case|byte|bit"
+_NOT_A_COUNT = rf"(?!\s(?:{_COUNTED})s?\b)"
+_AFTER_A_CUE = "|".join(
+    rf"(?<=\b{cue})"
+    for cue in ("in ", "since ", "until ", "during ", "last ", "early ", "late ", "mid-")
+)
+_EVENTS = "incident|breach|outage|audit|policy|decision|review|report|migration|finding"
+_TITLED_MONTH = _ENGLISH.title().replace(" ", "|")
+_IN_DIGITS = (
+    rf"(?<!\d){_YEAR}(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}(?!\d)",
+    rf"{_YEAR}\s?[年년]\s?(?:{_MONTH}\s?[月월]\s?(?:{_DAY}\s?[日일])?)?",
+    rf"{_START}(?P<either>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark){_YEAR}(?!\d)",
+    rf"{_START}(?P<either>\d\d?)/(?P<other>\d\d?)/(?P<year>\d\d)(?![\d/])",
+    rf"{_START}{_YEAR}-(?P<month>1[0-2]|0[1-9])(?![\w-])",
+)
+_WITH_A_MONTH_NAME = (
+    rf"{_START}{_DAY}[-/]{_NAME}[-/](?P<year>\d\d(?:\d\d)?)(?!\d)",
+    rf"{_START}(?<!:){_DAY}{_UNTIL}\.?{_GAP}(?:of |de )?{_NAME}"
+    rf"(?:\.?,?{_GAP}(?:de |of )?{_YEAR}{_END})?",
+    rf"\b{_NAME}\.?{_GAP}(?:the )?{_DAY}{_UNTIL}\b{_END}(?!:\d){_NOT_A_COUNT}"
+    rf"(?:,?{_GAP}{_YEAR}{_END})?",
+    rf"\b{_NAME}\.?,?{_GAP}(?:of |de )?{_YEAR}{_END}",
+    rf"\b(?:{_AFTER_A_CUE}|(?<=\bthe ))(?-i:(?P<name>{_TITLED_MONTH}))\b",
+)
+_YEAR_ALONE = (
+    rf"\bQ(?P<quarter>[1-4])[ -](?:of )?{_YEAR}{_END}",
+    rf"(?=[12])(?:{_AFTER_A_CUE}){_YEAR}\b(?!-){_END}{_NOT_A_COUNT}",
+    rf"(?=[12])(?:(?<=\bthe )|(?<=\ba )){_YEAR}(?= (?:\w+ )?(?:{_EVENTS})\b)",
+)
+_WORD = re.compile(r"[^\W\d]+")
+# The fuller forms come first, and take their characters from the rest. Each group is tried only
+# on a text that passes its quick test.
+_FORMS: list[tuple[Callable[[str], object], list[re.Pattern[str]]]] = [
+    (may_hold, [re.compile(form, re.IGNORECASE) for form in forms])
+    for may_hold, forms in (
+        (re.compile(r"\d(?:[-/.]\d|\s?[年년])").search, _IN_DIGITS),
+        (
+            lambda text: not _MONTHS.keys().isdisjoint(_WORD.findall(text.lower())),
+            _WITH_A_MONTH_NAME,
+        ),
+        (re.compile(r"\d{4}").search, _YEAR_ALONE),
     )
 ]
-_HINT = re.compile(rf"\d|{_ENGLISH.title().replace(' ', '|')}")
 _TAKEN = "\x00"
 _ANY_YEAR = 0
 
@@ -74,16 +94,15 @@ class WrittenDate(NamedTuple):
 
 def find_dates(text: str) -> list[WrittenDate]:
     found: list[WrittenDate] = []
-    if not _HINT.search(text):
-        return found
 
     def take(match: re.Match[str]) -> str:
         dates = [WrittenDate(*match.span(), readings) for readings in _read(match.groupdict())]
         found.extend(dates)
         return _TAKEN * len(match[0]) if dates else match[0]
 
-    for form in _FORMS:
-        text = form.sub(take, text)
+    for may_hold, forms in _FORMS:
+        for form in forms if may_hold(text) else ():
+            text = form.sub(take, text)
     return sorted(found, key=lambda date: date.start)
 
 

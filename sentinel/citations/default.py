@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from sentinel.citations.support import Claim, Support, unsupported
+from sentinel.citations.wording.conflicts import stance_conflicts
 from sentinel.citations.wording.lexicon import is_ordinary, is_reporting
-from sentinel.citations.wording.polarity import stance_conflicts
 from sentinel.citations.wording.reading import Reading
 from sentinel.citations.wording.specifics import is_given_by, specific_conflicts
 from sentinel.citations.wording.stance import force_named
@@ -18,6 +19,7 @@ _LONG_CHARACTERS = 3_000
 _CREDIT_FROM_ELSEWHERE = 0.5
 # That both texts speak of Acme says little of whether they say the same about it.
 _WEIGHT_OF_A_NAME = 0.2
+_SHORTEST_ADDITION = 3
 _MOST_WORDS_NAMED = 6
 
 
@@ -45,9 +47,7 @@ class DefaultChecker:
         if comparison.conflict:
             return unsupported(comparison.conflict)
         if comparison.overlap < PASS_MARK:
-            named = ", ".join(comparison.missing[:_MOST_WORDS_NAMED]) or "its subject"
-            detail = f"The claim goes beyond the quoted passage, which doesn't mention: {named}."
-            return unsupported(detail, comparison.overlap)
+            return unsupported(_beyond(comparison.missing), comparison.overlap)
         return Support(supported=True, score=comparison.overlap)
 
 
@@ -63,15 +63,29 @@ def compare(claim: Claim) -> Comparison:
     if not said.content:
         return Comparison("The claim says nothing.", None, 0.0, [])
     sources = [passage, *map(Reading, (claim.surroundings, claim.record, claim.facts))]
-    distinct = {term.key: term for term in said.content}.values()
-    credits = [(term, _credit(term, said, sources)) for term in distinct]
-    counted = [(term, credit) for term, credit in credits if credit is not None]
+    distinct = {term.key: term for term in said.content}
+    credits = {key: _credit(term, said, sources) for key, term in distinct.items()}
+    counted = [(distinct[key], credit) for key, credit in credits.items() if credit is not None]
     return Comparison(
         wrong_detail=next(specific_conflicts(said, sources), None),
-        wrong_stance=next(stance_conflicts(said, sources[:2]), None),
+        wrong_stance=next(stance_conflicts(said, sources[:2]), None) or _addition(said, credits),
         overlap=_overlap(counted),
         missing=[term.text for term, credit in counted if credit == 0],
     )
+
+
+def _addition(said: Reading, credits: dict[str, float | None]) -> str | None:
+    """A statement of the claim's own, tacked on to one that the passage makes."""
+    for start, group in groupby(said.content, key=lambda term: term.phrase):
+        terms = [term for term in group if credits[term.key] is not None]
+        if start and len(terms) >= _SHORTEST_ADDITION and not any(credits[t.key] for t in terms):
+            return _beyond([term.text for term in terms])
+    return None
+
+
+def _beyond(missing: Sequence[str]) -> str:
+    named = ", ".join(missing[:_MOST_WORDS_NAMED]) or "its subject"
+    return f"The claim goes beyond the quoted passage, which doesn't mention: {named}."
 
 
 def _overlap(counted: Sequence[tuple[Term, float]]) -> float:

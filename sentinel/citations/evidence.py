@@ -10,7 +10,7 @@ def describe_record(memory: Memory) -> str:
     fields = [
         memory.id,
         memory.category,
-        memory.occurred_at and memory.occurred_at.date().isoformat(),
+        memory.occurred_at.date().isoformat() if memory.occurred_at else None,
         memory.risk_level and f"{memory.risk_level.lower()} risk",
         memory.review_status,
         memory.incident_id,

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from sentinel.citations.dates import Calendar, Day, find_dates
 from sentinel.citations.folding import visible
-from sentinel.citations.identifiers import IDENTIFIER, names_a_record, parts_of, pieces_of
+from sentinel.citations.identifiers import (
+    IDENTIFIER,
+    names_a_record,
+    parts_of,
+    pieces_of,
+    prefixes_of,
+)
 
 _NUMBERED_RECORD = re.compile(
     r"\b(?:incident|ticket|finding|case|issue|memory|ADR|INC) (?:no\. |number |id )?(\d{3,})"
@@ -14,7 +20,7 @@ _NUMBERED_RECORD = re.compile(
 )
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _DIGIT_OR_JOIN = re.compile(r"[\d_‐‑–-]")
-_TRAILING_WORD = re.compile(r"(?<=\d)(?:-[a-z]{3,})+$")
+_TRAILING_WORD = re.compile(r"(?<=\d)(?:[-_][a-z]{3,})+$")
 
 Parts = tuple[str, ...]
 
@@ -22,7 +28,7 @@ Parts = tuple[str, ...]
 def invented_references(prose: str, sources: Iterable[str], ids: Iterable[str]) -> list[str]:
     """`sources` is read only until every reference is accounted for: put the short ones first."""
     prose = visible(prose)
-    prefixes = frozenset(parts[0] for parts in map(parts_of, ids) if len(parts) > 1)
+    prefixes = prefixes_of(ids)
     identifiers = dict(_record_identifiers(prose, prefixes))
     dates = [(prose[date.start : date.end], date.readings) for date in find_dates(prose)]
     calendar = Calendar()

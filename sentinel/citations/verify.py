@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from sentinel.citations.evidence import describe_record
-from sentinel.citations.folding import fold
 from sentinel.citations.passage import Passage, passage_around
 from sentinel.citations.quotes import Quotable, Span, is_too_short
+from sentinel.citations.restating import restates
 from sentinel.citations.support import RESTATED, Claim, Support, SupportChecker
 from sentinel.models.assessment import ClaimedCitation
 from sentinel.models.decision import Citation, RejectedCitation, RejectionReason
@@ -14,8 +14,6 @@ from sentinel.models.memory import Recalled
 
 _MOST_PLACES_READ = 20
 _MOST_PLACES_JUDGED = 3
-# A quote this long that opens its sentence is a shortened sentence, not a phrase picked from it.
-_SHORTENED_SENTENCE_CHARACTERS = 200
 
 
 class Verifier:
@@ -27,14 +25,16 @@ class Verifier:
         self._checker = checker
 
     async def verify(self, cited: ClaimedCitation) -> Citation | RejectedCitation:
-        if cited.memory_id not in self._shown:
+        # The prompt shows each id in brackets, which no id can hold.
+        memory_id = cited.memory_id.strip("[] ")
+        if memory_id not in self._shown:
             return _rejected(cited, "unknown_id", "No memory with this id was in the history.")
-        memory, quotable = self._shown[cited.memory_id]
-        is_restated = cited.claim == cited.quote or _bare(cited.claim) == _bare(cited.quote)
+        memory, quotable = self._shown[memory_id]
+        is_restated = restates(cited.claim, cited.quote, memory.id)
         places: dict[Passage, Span] = {}
         for span in islice(quotable.find(cited.quote), _MOST_PLACES_READ):
             passage = passage_around(memory.text, *span)
-            if is_restated and _stands_alone(passage, span):
+            if is_restated and passage.is_quoted_whole:
                 return _verified(cited, memory, quotable, span, RESTATED)
             places.setdefault(passage, span)
         if not places:
@@ -60,15 +60,6 @@ class Verifier:
             record=describe_record(memory),
             facts=self._facts,
         )
-
-
-def _bare(text: str) -> str:
-    return fold(text).strip(" '.")
-
-
-def _stands_alone(passage: Passage, span: Span) -> bool:
-    is_long = span[1] - span[0] >= _SHORTENED_SENTENCE_CHARACTERS
-    return passage.starts_sentence and (passage.ends_sentence or is_long)
 
 
 def _verified(

@@ -67,7 +67,18 @@ def keys(listed: str) -> frozenset[str]:
     return frozenset(meaning_of(word).key for word in listed.split())
 
 
-CONTRASTS = [frozenset(map(meaning_of, line.split())) for line in _lines("contrasts.txt")]
+def _read_rivals() -> dict[Meaning, set[Meaning]]:
+    rivals: dict[Meaning, set[Meaning]] = {}
+    for line in _lines("contrasts.txt"):
+        said, _, given = line.partition(">")
+        for word in said.split():
+            rivals.setdefault(meaning_of(word), set()).update(
+                map(meaning_of, (given or said).split())
+            )
+    return rivals
+
+
+RIVALS = _read_rivals()
 SMALL_WORDS = (STOP_WORDS - {"before", "after"}) | words(
     """
     across against along already although among another around cannot currently did either else

@@ -10,8 +10,8 @@ Bound = Literal["at least", "at most", "about"]
 _ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
 fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SMALL = {word: value for value, word in enumerate(_ONES.split())}
-_SMALL |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+SMALL_NUMBERS = {word: value for value, word in enumerate(_ONES.split())}
+SMALL_NUMBERS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9, "万": 10**4, "亿": 10**8}
 # Each unit is a multiple of its dimension's first.
@@ -80,12 +80,12 @@ def _any_of(names: Iterable[str]) -> str:
     return "|".join(re.escape(name).replace(r"\ ", "[ -]") for name in ordered)
 
 
-_NUMBER_WORD = rf"(?:{_any_of(_SMALL | _SCALES)})\b"
+_NUMBER_WORD = rf"(?:{_any_of(SMALL_NUMBERS | _SCALES)})\b"
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,8}(?!\d)|\d{1,30})(?:\.\d{1,30})?"
 _ENDS = r"(?![A-Za-z0-9]|[.:]\d)"
 QUANTITY = re.compile(
     rf"""
-    (?:(?P<bound>{_any_of(_BOUNDS)})\s)?
+    (?:(?P<bound>{_any_of(_BOUNDS)})\s(?:an?\s(?=\d))?)?
     (?:
         (?P<hour>[012]?\d)(?::(?P<minute>[0-5]\d)(?::\d\d)?|(?=\s?[ap]\.?m\b))
         (?:\s?(?P<half>[ap])\.?m\b|Z)?
@@ -108,7 +108,17 @@ QUANTITY = re.compile(
 # The first words that QUANTITY can match, to spare it the rest.
 OPENERS = frozenset(
     phrase.split()[0]
-    for phrase in (*_BOUNDS, *_SMALL, *_SCALES, *_PERIODS, "once", "twice", "half", "every", "each")
+    for phrase in (
+        *_BOUNDS,
+        *SMALL_NUMBERS,
+        *_SCALES,
+        *_PERIODS,
+        "once",
+        "twice",
+        "half",
+        "every",
+        "each",
+    )
 ) | {"a", "an", "per", "us", "usd", "eur", "gbp"}
 
 
@@ -120,9 +130,10 @@ class Quantity(NamedTuple):
     dimension: str | None = None
     bound: Bound | None = None
 
+    def opposes(self, other: "Quantity") -> bool:
+        return {self.bound, other.bound} == {"at least", "at most"}
+
     def is_given_by(self, given: "Quantity") -> bool:
-        if {self.bound, given.bound} == {"at least", "at most"}:
-            return False
         if self.dimension != given.dimension:
             return False
         return self.size == given.size or self._rounds(given) or _same_year(self, given)
@@ -177,7 +188,7 @@ def _figure(parts: dict[str, str]) -> Fraction:
             if (scale := _SCALES.get(word, 0)) >= 1000:
                 total, group = total + max(group, 1) * scale, 0
             else:
-                group = max(group, 1) * scale if scale else group + _SMALL.get(word, 0)
+                group = max(group, 1) * scale if scale else group + SMALL_NUMBERS.get(word, 0)
         return Fraction(total + group)
     if "twice" in parts:
         return Fraction(2)

@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TypeVar
 
 from sentinel.citations.dates import Calendar, Day
 from sentinel.citations.identifiers import parts_of, pieces_of
+from sentinel.citations.wording.lexicon import Meaning
 from sentinel.citations.wording.stance import MOST_SCOPE, mark_stance
 from sentinel.citations.wording.terms import Term, read_sentences
+
+Key = TypeVar("Key")
 
 _NEARBY = 6
 _LONGEST_SLOT = 4
@@ -44,6 +48,10 @@ class Reading:
     @cached_property
     def by_kind(self) -> dict[str, list[Term]]:
         return _grouped((term.kind, term) for term in self.content)
+
+    @cached_property
+    def by_meaning(self) -> dict[Meaning, list[Term]]:
+        return _grouped((term.meaning, term) for term in self.terms)
 
     def phrase_of(self, term: Term) -> list[Term]:
         return [one for one in self._within_reach(term) if one.phrase == term.phrase]
@@ -91,8 +99,12 @@ class Reading:
         return labels
 
     @cached_property
-    def runs_of_four(self) -> set[tuple[str | None, ...]]:
-        keys = [None, *(term.key for term in self.terms), None]
+    def has_conditions(self) -> bool:
+        return any(term.is_exception or term.word in ("only", "solely") for term in self.terms)
+
+    @cached_property
+    def runs_of_four(self) -> set[tuple[tuple[str, bool] | None, ...]]:
+        keys = [None, *((term.key, term.is_opposite) for term in self.terms), None]
         return {tuple(keys[at : at + 4]) for at in range(len(keys) - 3)}
 
     @cached_property
@@ -112,7 +124,7 @@ class Reading:
         return runs
 
 
-def _grouped(pairs: Iterable[tuple[str, Term]]) -> dict[str, list[Term]]:
+def _grouped(pairs: Iterable[tuple[Key, Term]]) -> dict[Key, list[Term]]:
     groups = defaultdict(list)
     for key, term in pairs:
         groups[key].append(term)

@@ -4,14 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sentinel.citations.dates import Day
 from sentinel.citations.identifiers import parts_of
-from sentinel.citations.wording.lexicon import (
-    CONTRASTS,
-    Meaning,
-    has_ordinary_ending,
-    is_ordinary,
-    meaning_of,
-    words,
-)
+from sentinel.citations.wording.lexicon import RIVALS, has_ordinary_ending, is_ordinary, words
 from sentinel.citations.wording.quantities import unit_named
 from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.terms import Term
@@ -90,6 +83,8 @@ def _same_quantity(term: Term, claim: Reading, other: Term, source: Reading) -> 
     said, given = term.quantity, other.quantity
     if not said or not given:
         return False
+    if said.opposes(given) and _is_denied(term) == _is_denied(other):
+        return False
     if said.is_given_by(given):
         return True
     if said.figure != given.figure or bool(said.dimension) == bool(given.dimension):
@@ -108,9 +103,13 @@ def _same_quantity(term: Term, claim: Reading, other: Term, source: Reading) -> 
     return bare is term and not (following and following.kind == "word")
 
 
+def _is_denied(term: Term) -> bool:
+    return bool(term.denials_around) or term.force == "forbidden"
+
+
 def _must_be_given(term: Term, claim: Reading) -> bool:
     if term.kind != "word":
-        return term.word != "one"
+        return term.word.rpartition(" ")[2] != "one"
     if term.is_acronym or (" " not in term.text and not term.text[1:].islower()):
         return not is_ordinary(term.word) or len(term.text) <= 3
     if is_ordinary(term.word) or has_ordinary_ending(term.word):
@@ -128,7 +127,8 @@ def _displaced(term: Term, claim: Reading, passage: Reading, is_given: bool) -> 
     """The passage's own term of this kind, if the claim puts another in its place."""
     alike = [one for one in passage.by_kind.get(term.kind, []) if _are_alike(term, one)]
     same = [one for one in alike if _are_same(term, claim, one, passage)][:MOST_CANDIDATES]
-    same = same or passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
+    if term.kind == "word":
+        same = same or passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
     own_slot = max((same_slot(term, claim, one, passage) for one in same), default=0)
     if own_slot > 4 or (not same and is_given_by(term, claim, passage, [passage])):
         return None
@@ -169,7 +169,7 @@ def _are_alike(term: Term, other: Term) -> bool:
 def _are_same(term: Term, claim: Reading, other: Term, passage: Reading) -> bool:
     if term.kind == "date":
         return any(a.agrees_with(b) for a in term.days for b in other.days)
-    return term.key == other.key or _same_quantity(term, claim, other, passage)
+    return _same_quantity(term, claim, other, passage) if term.quantity else term.key == other.key
 
 
 def _share_a_list(rival: Term, same: list[Term], passage: Reading) -> bool:
@@ -194,19 +194,14 @@ def _subject(term: Term, text: Reading) -> set[str]:
 
 def _contrasting(term: Term, claim: Reading, passage: Reading) -> Term | None:
     """A word of the passage that the claim swaps for its rival: "staging" for "production"."""
-    meaning = _meaning(term)
-    for choices in CONTRASTS:
-        if meaning not in choices or any(_meaning(one) == meaning for one in passage.terms):
-            continue
-        for rival in passage.terms:
-            if _meaning(rival) in choices and same_slot(term, claim, rival, passage) >= 3:
-                if all(_meaning(one) != _meaning(rival) for one in claim.terms):
-                    return rival
+    choices = RIVALS.get(term.meaning)
+    if not choices or term.meaning in passage.by_meaning:
+        return None
+    for meaning in sorted(choices - claim.by_meaning.keys()):
+        for rival in passage.by_meaning.get(meaning, [])[:MOST_CANDIDATES]:
+            if same_slot(term, claim, rival, passage) >= 3:
+                return rival
     return None
-
-
-def _meaning(term: Term) -> Meaning:
-    return meaning_of(term.word) if term.kind == "small" else Meaning(term.key, term.is_opposite)
 
 
 def _has_capital(term: Term) -> bool:

@@ -23,7 +23,21 @@ _NEGATIVE_SENSE = keys(
     "free refrain withhold withheld revoke cancel abandon drop break against rule suspend"
 )
 _NEGATIVE_MEANINGS = frozenset(
-    map(meaning_of, "forbid reject optional fail exclude stop disable offline remove lose".split())
+    map(
+        meaning_of,
+        [
+            "forbid",
+            "reject",
+            "optional",
+            "fail",
+            "exclude",
+            "stop",
+            "disable",
+            "offline",
+            "remove",
+            "lose",
+        ],
+    )
 )
 # A denial passes through these to what they introduce: "no evidence that data was taken".
 _SEE_THROUGH = keys(

@@ -8,7 +8,7 @@ from typing import Literal
 from sentinel.citations.dates import Day, find_dates
 from sentinel.citations.folding import UNSPACED, visible
 from sentinel.citations.identifiers import IDENTIFIER, parts_of
-from sentinel.citations.wording.lexicon import PHRASES, SMALL_WORDS, meaning_of
+from sentinel.citations.wording.lexicon import PHRASES, SMALL_WORDS, Meaning, meaning_of
 from sentinel.citations.wording.quantities import OPENERS, QUANTITY, Quantity, read_quantity
 from sentinel.text.sentences import sentence_spans
 
@@ -16,35 +16,39 @@ Kind = Literal["word", "small", "mark", "identifier", "date", "quantity"]
 Force = Literal["required", "advised", "permitted", "optional", "forbidden"]
 
 _TOKEN = re.compile(
-    rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\W_])+|[,;:()|$€£¥—]|[-−#](?=\d)|(?<= )[-–](?= )"
+    rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\W_])+"
+    r"|[,;:()|$€£¥—]|[-−#](?=\d)|(?<= )[-–](?= )"
 )
 _PHRASE = re.compile(
     rf"(?:{'|'.join(phrase.replace(' ', '[ -]') for phrase in PHRASES)})\b", re.IGNORECASE
 )
 _PHRASE_OPENERS = frozenset(phrase.split()[0] for phrase in PHRASES)
+_TIME_PREFIXES = ("pre", "post", "mid")
 _DIGIT = re.compile(r"\d")
+# A pattern is tried only on a text that holds one of its cues, which is far quicker to test.
 _REWRITES = [
-    (re.compile(pattern, re.IGNORECASE), plain)
-    for pattern, plain in (
-        (r"\b(?:can['’]t|cannot)\b", "can not"),
-        (r"\bwon['’]t\b", "will not"),
-        (r"\bshan['’]t\b", "shall not"),
-        (r"n['’]t\b", " not"),
-        (r"(?<=\w)['’](?:ve|re|ll|d)\b", ""),
-        (r"\b(?-i:U\.S\.(?:A\.)?|US\b(?![$-]))", "USA"),
-        (r"\b(?-i:([A-Z])\.([A-Z])\.)", r"\1\2"),
-        (r"\b(?:e\.g|i\.e|etc)\b\.?|\bfor (?:example|instance)\b|\bin order\b", ""),
-        # These deny nothing.
-        (r"\b(?:but )?(?:is )?not limited to\b|\bwithout limitation\b|\bor not\b", ""),
-        (r"\bnot (?:only|just)\b|\bno matter\b|\bno\.(?= ?\d)", ""),
-        (r"\bwithout (?:undue |unreasonable )?delay\b", "promptly"),
-        (r"\bthe following\b", "these"),
-        (r"\bno longer\b(?! than)", "not"),
-        (r"\b(?:not|never) exceed\b", "be at most"),
-        (r"\b(?:rather than|instead of|as opposed to)\b", "instead"),
-        (r"\bother than\b|\bapart from\b", "except"),
-        (r"\bnon[- ](?=\w{4})", "non"),
-        (r"\b(?:has|have|had) to\b", "must"),
+    (cues.split("|"), re.compile(pattern, re.IGNORECASE), plain)
+    for cues, pattern, plain in (
+        ("cannot|can'", r"\b(?:can't|cannot)\b", "can not"),
+        ("won't", r"\bwon't\b", "will not"),
+        ("shan't", r"\bshan't\b", "shall not"),
+        ("n't", r"n't\b", " not"),
+        ("'", r"(?<=\w)'(?:ve|re|ll|d)\b", ""),
+        ("us|u.s", r"\b(?-i:U\.S\.(?:A\.)?|US\b(?![$]|-\w+-\d| dollar))", "USA"),
+        ("u.k|e.u", r"\b(?-i:([A-Z])\.([A-Z])\.)", r"\1\2"),
+        ("e.g|i.e|etc", r"\b(?:e\.g|i\.e|etc)\b\.?", ""),
+        ("example|instance|order", r"\bfor (?:example|instance)\b|\bin order(?= to)", ""),
+        ("following", r"\bthe following\b", "these"),
+        # These three deny nothing.
+        ("limit", r"\b(?:but )?(?:is )?not limited to\b|\bwithout limitation\b", ""),
+        ("not|no m|no.", r"\bor not\b|\bnot (?:only|just)\b|\bno matter\b|\bno\.(?= ?\d)", ""),
+        ("delay", r"\bwithout (?:undue |unreasonable )?delay\b", "promptly"),
+        ("longer", r"\bno longer\b(?! than)", "not"),
+        ("exceed", r"\b(?:not|never) exceed\b", "be at most"),
+        ("rather|instead|opposed", r"\b(?:rather than|instead of|as opposed to)\b", "instead"),
+        ("other than|apart", r"\bother than\b|\bapart from\b", "except"),
+        ("non", r"\bnon[- ](?=\w{4})", "non"),
+        ("has to|have to|had to", r"\b(?:has|have|had) to\b", "must"),
     )
 ]
 
@@ -77,6 +81,16 @@ class Term:
         self.is_content = self.kind not in ("small", "mark")
 
     @property
+    def meaning(self) -> Meaning:
+        is_small = self.kind == "small"
+        return meaning_of(self.word) if is_small else Meaning(self.key, self.is_opposite)
+
+    @property
+    def is_titled(self) -> bool:
+        """Has a capital that its place in the sentence doesn't explain."""
+        return self.text[0].isupper() and not self.opens_sentence
+
+    @property
     def is_acronym(self) -> bool:
         letters = self.text.removesuffix("s")
         return self.kind == "word" and len(letters) > 1 and letters.isupper()
@@ -87,9 +101,11 @@ class Term:
 
 
 def read_sentences(text: str) -> list[list[Term]]:
-    text = visible(text)
-    for pattern, plain in _REWRITES:
-        text = pattern.sub(plain, text)
+    text = visible(text).replace("’", "'")
+    lowered = text.casefold()
+    for cues, pattern, plain in _REWRITES:
+        if any(cue in lowered for cue in cues):
+            text = pattern.sub(plain, text)
     sentences = [list(_terms(text[start:end])) for start, end in sentence_spans(text)]
     return [sentence for sentence in sentences if sentence]
 
@@ -114,16 +130,20 @@ def _undated_terms(text: str) -> Iterator[Term]:
 
 def _term_at(text: str, token: re.Match[str]) -> Term:
     word, start = token[0].casefold(), token.start()
-    may_be_quantity = word in OPENERS or not word[0].isalpha()
-    if may_be_quantity and (found := QUANTITY.match(text, start)):
-        if not _is_identifier(text, start, found.end()):
-            quantity = read_quantity(found)
-            key = f"{quantity.size} {quantity.dimension}"
-            return Term("quantity", found[0], key, quantity=quantity)
     if word in _PHRASE_OPENERS and (found := _PHRASE.match(text, start)):
         return Term("word", found[0], *meaning_of(re.sub("[ -]", "_", found[0].casefold())))
-    if (found := IDENTIFIER.match(text, start)) and _DIGIT.search(found[0]) and word != "2fa":
-        if not QUANTITY.fullmatch(found[0], len(word) + 1) or found[0][-1].isdigit():
+    may_be_quantity = word in OPENERS or not word[0].isalpha()
+    found = QUANTITY.match(text, start) if may_be_quantity else None
+    if found and not _is_identifier(text, start, found.end()):
+        quantity = read_quantity(found)
+        return Term(
+            "quantity", found[0], f"{quantity.size} {quantity.dimension}", quantity=quantity
+        )
+    found = IDENTIFIER.match(text, start)
+    if found and _DIGIT.search(found[0]) and word != "2fa":
+        # "Post-2024" is a word and a year, and "sub-5-minute" a word and an amount.
+        ends_in_an_amount = found[0][-1].isalpha() and QUANTITY.fullmatch(found[0], len(word) + 1)
+        if not ends_in_an_amount and word not in _TIME_PREFIXES:
             return Term("identifier", found[0], " ".join(parts_of(found[0])))
     if not word[0].isalnum():
         return Term("mark", token[0], word)

@@ -1,0 +1,55 @@
+"""Claims that require what the memory only permits, or the reverse."""
+
+from collections.abc import Iterator
+
+from sentinel.citations.wording.conditions import ONLY, says_it_the_other_way
+from sentinel.citations.wording.lexicon import is_reporting
+from sentinel.citations.wording.places import Place, content_keys, is_same_statement
+from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_slot
+from sentinel.citations.wording.stance import force_named
+from sentinel.citations.wording.terms import Force
+
+# What a claim may not make of each force. Softening "must" to "should" is how people talk.
+_CLASHES: dict[Force, tuple[Force, ...]] = {
+    "required": ("permitted", "optional"),
+    "advised": ("required", "permitted", "optional"),
+    "permitted": ("required", "advised", "forbidden"),
+    "optional": ("required", "advised", "forbidden"),
+    "forbidden": ("permitted", "optional"),
+}
+_VERBATIM_SLOT = 5
+
+
+def changes_force(said: Place, given: Place) -> bool:
+    new, old = said.term.force, given.term.force
+    if not (said.term.is_governed and new and old) or new == old:
+        return False
+    if force_named(said.term) or is_reporting(said.term.word):
+        return False
+    own = [term for term in said.clause if not (force_named(term) or is_reporting(term.word))]
+    is_copied = content_keys(own) <= content_keys(one for one in given.clause if one.force == old)
+    if not (is_copied or (given.term.is_governed and is_same_statement(said, given))):
+        return False
+    forbidding, other = (said, given) if new == "forbidden" else (given, said)
+    if "forbidden" in (new, old) and says_it_the_other_way(forbidding, other):
+        return False
+    is_limited = said.clause_has(ONLY) or given.clause_has(ONLY)
+    if {new, old} == {"required", "permitted"}:
+        return not is_limited
+    # "Must not disclose" may be "must keep secret", but not when no other word has changed.
+    return new in _CLASHES[old] or (
+        is_copied
+        and "forbidden" in (new, old)
+        and said.term.is_opposite == given.term.is_opposite
+        and not (is_limited or other.term.is_near_a_negative_word)
+    )
+
+
+def swapped_modals(claim: Reading, passage: Reading) -> Iterator[tuple[Place, Place]]:
+    """One modal put for another in words that are otherwise copied."""
+    modals = [term for term in passage.terms if force_named(term)][:MOST_CANDIDATES]
+    for term in filter(force_named, claim.terms):
+        slots = {other: same_slot(term, claim, other, passage) for other in modals}
+        other = max(slots, key=lambda one: (slots[one], one.force == term.force), default=None)
+        if other and slots[other] >= _VERBATIM_SLOT and term.force != other.force:
+            yield Place(term, claim), Place(other, passage)
