@@ -78,7 +78,7 @@ def model_file(model: str, *filenames: str) -> Path:
         raise SetupError(f"The model folder {model!r} has no {wanted}.")
 
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, HFValidationError, HTTPError
+    from huggingface_hub.errors import HFValidationError
 
     cause: Exception | None = None
     for cached_only in (True, False):
@@ -89,7 +89,7 @@ def model_file(model: str, *filenames: str) -> Path:
                 raise SetupError(
                     f"The model {model!r} is neither a folder nor a Hugging Face name."
                 ) from error
-            except (EntryNotFoundError, HTTPError, OSError) as error:
+            except Exception as error:  # The hub's own errors, its HTTP library's and the disk's.
                 cause = error
     raise SetupError(
         f"Could not get {wanted} of the model {model!r} from the Hugging Face hub. Check the name"

@@ -2,19 +2,23 @@
 
 # Each memory, then questions that it bears on.
 HISTORY = {
-    "Acme stored EU customer records in us-east-1 for 11 days, in breach of our data residency terms.": [
+    "Acme stored EU customer records in us-east-1 for 11 days, in breach of our data"
+    " residency terms.": [
         "Can a supplier keep European clients' personal information on American servers?",
         "Should we renew the contract with Acme?",
     ],
-    "A contractor's laptop was stolen from a parked car. The disk was not encrypted and held payroll files.": [
+    "A contractor's laptop was stolen from a parked car. The disk was not encrypted"
+    " and held payroll files.": [
         "What happens if someone loses a notebook computer with salary data?",
         "Should contractors be allowed to use their own laptops?",
     ],
-    "Remote access to production requires multi-factor authentication for all staff and contractors.": [
+    "Remote access to production requires multi-factor authentication for all staff"
+    " and contractors.": [
         "Can engineers log in from home with only a password?",
         "Should we drop MFA for the VPN?",
     ],
-    "The Friday evening release took checkout down for four hours because nobody was on call to roll it back.": [
+    "The Friday evening release took checkout down for four hours because nobody was"
+    " on call to roll it back.": [
         "Is it safe to deploy just before the weekend?",
         "Should we ship the new checkout on Friday?",
     ],
@@ -22,7 +26,8 @@ HISTORY = {
         "Can one manager sign off on giving a customer their money back?",
         "Should we raise the refund limit?",
     ],
-    "The screening model rejected women at twice the rate of men, and was withdrawn from recruiting.": [
+    "The screening model rejected women at twice the rate of men, and was withdrawn"
+    " from recruiting.": [
         "Should we use AI to filter job applicants?",
         "Is there gender bias in our hiring algorithm?",
     ],

@@ -13,7 +13,7 @@ from sentinel.memory.search.types import Filter, IndexEntry
 from sentinel.models.fields import Category
 
 _CATEGORY_BITS = {category: 1 << bit for bit, category in enumerate(get_args(Category))}
-# What CPython spends on the objects around each slot and each label, from tracemalloc.
+# Roughly what CPython spends on the objects around each slot and each label.
 _SLOT_BYTES = 150
 _LABEL_BYTES = 200
 

@@ -5,7 +5,6 @@ over the budget is cut down to its gist rather than read whole.
 """
 
 import re
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from sentinel.errors import SetupError
 from sentinel.hub import load_model
 from sentinel.memory.search.terms import UNSPACED
-from sentinel.memory.search.vectors import cosines, quantize
+from sentinel.memory.search.vectors import quantize
 from sentinel.text.words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_]+")
@@ -36,9 +35,10 @@ class Embedder:
         self._unknown_ids = {self._model.tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
         try:
             probes = [self.embed(text, tokens=16) for text in _UNRELATED_TEXTS]
-            chance = [cosines(one, other[None])[0] for one, other in combinations(probes, 2)]
         except Exception as error:  # onnxruntime's errors have no narrower common base.
             raise SetupError(f"The model {model!r} does not embed text: {error}") from error
+        units = np.array(probes) / np.linalg.norm(probes, axis=1, keepdims=True)
+        chance = (units @ units.T)[np.triu_indices(len(probes), 1)]
         # Near 0 for some models and 0.7 for others; scores are measured up from it.
         self.chance_cosine = float(np.clip(np.mean(chance), 0, 0.95))
 

@@ -14,9 +14,10 @@ from sentinel.memory.search.types import Filter, Hit, IndexEntry, Query
 from sentinel.memory.search.vectors import Vectors
 
 # Up to this many passages are scored exactly; more go through the 1-bit first pass.
-_EXACT_ROWS = 8_000
+_EXACT_ROWS = 20_000
 _SHORTLIST_ROWS = 1_500
 _SHORTLIST_ROWS_PER_HIT = 30
+_EMPTY_BYTES = 7_000
 
 
 class Index:
@@ -73,7 +74,8 @@ class Index:
     def nbytes(self) -> int:
         columns = (self._slots, self._is_held, self._spans, self._lengths, self._fullness)
         parts = (self._catalogue, self._postings, self._vectors)
-        return sum(column.nbytes for column in columns) + sum(part.nbytes for part in parts)
+        arrays = sum(column.nbytes for column in columns)
+        return _EMPTY_BYTES + arrays + sum(part.nbytes for part in parts)
 
     def _add(self, blobs_by_slot: dict[int, bytes]) -> None:
         sizes, passages = unpack(list(blobs_by_slot.values()))

@@ -10,6 +10,9 @@ MAX_PASSAGE_CHARACTERS = 1_100
 _UP_TO_LAST_SPACE = re.compile(r".*\S(?=\s)", re.DOTALL)
 _VISIBLE = re.compile(r"\S")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+# A long document may have no blank lines. In a short text, lines are more often a list or a log.
+_CLOSED_LINE = re.compile(rf"[.!?。！？][^\S\n]*\n|{_BLANK_LINE.pattern}")
+_DOCUMENT_CHARACTERS = 4 * MAX_PASSAGE_CHARACTERS
 # A paragraph this long stands on its own; a shorter one is likely a heading or a list item.
 _PARAGRAPH_CHARACTERS = 200
 _LONGEST_TITLE = 200
@@ -20,12 +23,14 @@ def passage_spans(text: str) -> list[tuple[int, int]]:
     start, last = len(text) - len(text.lstrip()), len(text.rstrip())
     if last - start <= MAX_PASSAGE_CHARACTERS:
         return [(min(start, last), last)]
+    paragraph_end = _CLOSED_LINE if len(text) > _DOCUMENT_CHARACTERS else _BLANK_LINE
     spans: list[tuple[int, int]] = []
     end = start
     for piece_start, piece_end in _pieces(text):
         is_full = piece_end - start > MAX_PASSAGE_CHARACTERS
         if is_full or (
-            end - start >= _PARAGRAPH_CHARACTERS and _BLANK_LINE.search(text, end, piece_start)
+            end - start >= _PARAGRAPH_CHARACTERS
+            and paragraph_end.search(text, end - 1, piece_start)
         ):
             spans.append((start, end))
             start = piece_start

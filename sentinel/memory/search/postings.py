@@ -40,7 +40,7 @@ class Postings:
         self._segments: list[_Segment] = []
 
     def add(self, terms: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> None:
-        parts = [(terms, rows.astype(np.int32), counts)]
+        parts: list[tuple[NDArray[Any], ...]] = [(terms, rows.astype(np.int32), counts)]
         size = len(terms)
         while self._segments and len(self._segments[-1].rows) < _MERGE_RATIO * size:
             parts.insert(0, self._segments.pop().flat())

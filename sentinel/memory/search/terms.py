@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 from zlib import crc32
 
 from sentinel.text.normalise import normalise
@@ -54,7 +55,8 @@ def named_id_terms(text: str) -> set[int]:
 
 
 def _compounds(text: str) -> list[str]:
-    return [word for word in _JOINED.findall(_HYPHEN.sub("-", text)) if not word.isalpha()]
+    mixed = " ".join(filterfalse(str.isalpha, text.split()))
+    return list(filterfalse(str.isalpha, _JOINED.findall(_HYPHEN.sub("-", mixed))))
 
 
 def _is_code(word: str) -> bool:
