@@ -92,9 +92,7 @@ def read_document(file: InputFile, options: ImportOptions) -> Document:
         "occurred_at": dates.in_zone(moment, options),
         "risk_level": stated_level(severity, options)
         or (None if rank is None else level_of_rank(rank)),
-        "source": f"{folder}/{stem}{file.suffix}"
-        if is_nameless and stem.lower() != "readme"
-        else f"{stem}{file.suffix}",
+        "source": f"{title} ({stem}{file.suffix})" if is_nameless else f"{stem}{file.suffix}",
     }
     mapping = Mapping(
         format=kind,
