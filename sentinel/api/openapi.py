@@ -10,7 +10,9 @@ import msgspec
 from sentinel.api import problems
 from sentinel.api.call import IDEMPOTENCY_KEY_PATTERN
 from sentinel.api.endpoints import JSON, PREFIX, Endpoint, all_endpoints
+from sentinel.api.error_codes import ERROR_CODES
 from sentinel.api.routes.health import Health
+from sentinel.api.streaming import EVENT_DATA, EVENT_STREAM
 from sentinel.models.fields import Input
 
 Schema = dict[str, Any]
@@ -21,6 +23,7 @@ _ANY_ROUTE_ERRORS = {
     403: "The key lacks the role or a scope, or belongs to another namespace.",
     422: "A field or parameter is unknown or not valid. Nothing was stored.",
     429: "A rate limit was reached. Wait as long as `Retry-After` says.",
+    500: "A fault in Sentinel or its settings. The log has it under `X-Request-Id`.",
     503: "The server is full, or something that it needs is down. Wait as `Retry-After` says.",
 }
 _BODY_ERRORS = {400: "The body can't be parsed.", 413: "The body is past its size limit."}
@@ -31,16 +34,21 @@ _IDEMPOTENCY_KEY = {
     "description": "Makes a retry safe for 24 hours: the same request takes effect once.",
     "schema": {"type": "string", "pattern": IDEMPOTENCY_KEY_PATTERN},
 }
+_RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 
 
 def openapi_document() -> Schema:
     endpoints = all_endpoints()
-    types = list(dict.fromkeys([problems.Problem, Health, *_types_in(endpoints)]))
+    types = list(dict.fromkeys([Health, *EVENT_DATA.values(), *_types_in(endpoints)]))
     references, components = msgspec.json.schema_components(
         types, schema_hook=_instant_schema, ref_template=_REFERENCE
     )
     schemas = dict(zip(types, references, strict=True))
     _require_every_field_of_answers(components)
+    components["Problem"]["properties"]["code"]["x-codes"] = {
+        code: {"status": status, "description": meaning}
+        for code, (status, meaning) in ERROR_CODES.items()
+    }
     paths = {
         "/healthz": {"get": _probe("health", "Whether the process is up.", schemas, [200])},
         "/readyz": {"get": _probe("readiness", "Whether it can answer.", schemas, [200, 503])},
@@ -48,9 +56,7 @@ def openapi_document() -> Schema:
     for one in endpoints:
         operation = _operation(one, schemas, components)
         paths.setdefault(PREFIX + one.path, {})[one.method.lower()] = operation
-    for one in endpoints:
-        if "query" in one.types:
-            components.pop(one.types["query"].__name__, None)
+    _drop_query_types(endpoints, paths, components)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -65,6 +71,16 @@ def openapi_document() -> Schema:
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }
+
+
+def _drop_query_types(
+    endpoints: list[Endpoint], paths: Schema, components: dict[str, Schema]
+) -> None:
+    """Their fields are listed as parameters. One stays if a body or an answer uses it too."""
+    written = msgspec.json.encode([paths, components]).decode()
+    for name in {one.types["query"].__name__ for one in endpoints if "query" in one.types}:
+        if f'"{_REFERENCE.format(name=name)}"' not in written:
+            del components[name]
 
 
 def _types_in(endpoints: list[Endpoint]) -> Iterator[Any]:
@@ -99,10 +115,6 @@ def _require_every_field_of_answers(components: dict[str, Schema]) -> None:
 
 def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, Schema]) -> Schema:
     summary, _, description = (inspect.getdoc(one.route) or "").partition("\n\n")
-    answer = _answer_type(one)
-    content: Schema = {JSON: {"schema": schemas[answer]}} if answer else {}
-    for media, holds in one.other_media.items():
-        content[media] = {"schema": {"description": holds}}
     errors = _ANY_ROUTE_ERRORS | (_PATH_ERRORS if one.path_parameters else {})
     operation: Schema = {
         "operationId": one.route.__name__,
@@ -124,11 +136,45 @@ def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, 
     if "requestBody" in operation:
         errors |= _BODY_ERRORS
     problem = {problems.MEDIA_TYPE: {"schema": schemas[problems.Problem]}}
-    operation["responses"] = {str(one.status): {"description": summary, "content": content}} | {
+    operation["responses"] = _successes(one, summary, schemas) | {
         str(status): {"description": when, "content": problem}
+        | ({"headers": _RETRY_AFTER} if status in (429, 503) else {})
         for status, when in sorted({**errors, **one.errors}.items())
     }
     return operation
+
+
+def _successes(one: Endpoint, summary: str, schemas: dict[Any, Schema]) -> Schema:
+    answer = _answer_type(one)
+    content: Schema = {JSON: {"schema": schemas[answer]}} if answer else {}
+    responses: Schema = {str(one.status): {"description": summary, "content": content}}
+    for media, holds in one.other_media.items():
+        if media == EVENT_STREAM:
+            streamed = responses.setdefault("200", {"description": holds, "content": {}})
+            streamed["content"][media] = {"schema": _event_schema(holds, schemas)}
+        else:
+            content[media] = {"schema": {"description": holds}}
+    return responses
+
+
+def _event_schema(description: str, schemas: dict[Any, Schema]) -> Schema:
+    """OpenAPI 3.1 has no word for a sequence; by convention a stream's schema is one event's."""
+    events = [
+        {
+            "type": "object",
+            "required": ["event", "data"],
+            "properties": {
+                "event": {"const": name},
+                "data": {
+                    "type": "string",
+                    "contentMediaType": JSON,
+                    "contentSchema": schemas[kind],
+                },
+            },
+        }
+        for name, kind in EVENT_DATA.items()
+    ]
+    return {"description": description, "oneOf": events}
 
 
 def _parameters(one: Endpoint, components: dict[str, Schema]) -> Iterator[Schema]:

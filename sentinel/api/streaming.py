@@ -5,9 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
 from litestar.response import ServerSentEvent, ServerSentEventMessage
+from msgspec import Struct
 
 from sentinel.api.call import Call
-from sentinel.api.problems import problem_of
+from sentinel.api.endpoints import PRIVATE
+from sentinel.api.problems import Problem, problem_of
 from sentinel.decisions.pipeline import OnHistory
 from sentinel.models import codec
 from sentinel.models.decision import Decision, HistoryEntry
@@ -19,11 +21,20 @@ EVENTS = (
     "keep-alives, then `decision` or `error`, a problem. `history` comes again if it changes."
 )
 
+
+class HistoryEvent(Struct):
+    """The memories that the decision is about to be made from."""
+
+    history: list[HistoryEntry]
+
+
+EVENT_DATA = {"history": HistoryEvent, "decision": Decision, "error": Problem}
+
 Step = list[HistoryEntry] | Decision | Exception
 
 
 def wants_stream(call: Call) -> bool:
-    return EVENT_STREAM in call.request.headers.get("accept", "")
+    return EVENT_STREAM in call.request.headers.get("accept", "").lower()
 
 
 async def stream_decision(
@@ -42,7 +53,7 @@ async def stream_decision(
     first = await _next_step(steps)
     if isinstance(first, Exception):
         raise first  # Nothing has been sent, so it can have its own HTTP status.
-    return ServerSentEvent(_events(first, steps), status_code=200)
+    return ServerSentEvent(_events(first, steps), status_code=200, headers=PRIVATE)
 
 
 async def _next_step(steps: asyncio.Queue[Step]) -> Step | None:
@@ -60,14 +71,14 @@ async def _events(
         if step is None:
             yield ServerSentEventMessage(data=None, comment="keep-alive")
         else:
-            yield _event("history", {"history": step})
+            yield _event("history", HistoryEvent(step))
             has_sent_history = True
         step = await _next_step(steps)
     if isinstance(step, Exception):
         yield _event("error", problem_of(step))
         return
     if not has_sent_history:
-        yield _event("history", {"history": step.history})
+        yield _event("history", HistoryEvent(step.history))
     yield _event("decision", step)
 
 

@@ -1,0 +1,66 @@
+"""The API reference: one page, with no script, from the OpenAPI document."""
+
+import json
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from sentinel.api.browser.declarations import type_of
+from sentinel.api.browser.files import source
+from sentinel.api.browser.operations import Operation, Schema, all_operations
+from sentinel.api.endpoints import PREFIX
+from sentinel.api.reference import examples
+
+_FOLDER = Path(__file__).parent
+_FIRST_TAGS = ("decisions", "memories", "access")
+_LIMITS = {
+    "minimum": "at least {:,}",
+    "exclusiveMinimum": "above {:,}",
+    "maximum": "at most {:,}",
+    "maxLength": "at most {:,} characters",
+    "maxItems": "at most {:,} items",
+}
+
+
+def reference_page(document: Schema) -> str:
+    schemas = document["components"]["schemas"]
+    by_tag: dict[str, list[Operation]] = {tag: [] for tag in _FIRST_TAGS}
+    for one in all_operations(document):
+        by_tag.setdefault(one.spec["tags"][0], []).append(one)
+    markdown = MarkdownIt("js-default")
+    templates = Environment(
+        loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters |= {
+        "prose": lambda text: Markup(markdown.renderInline(" ".join(text.split()))),
+        "type": lambda schema: _linked_type(schema, schemas),
+        "limits": _limits,
+    }
+    return templates.get_template("reference.html").render(
+        info=document["info"], by_tag=by_tag, schemas=schemas, examples=examples, prefix=PREFIX
+    )
+
+
+def reference_styles() -> str:
+    return source("decision.css") + (_FOLDER / "reference.css").read_text(encoding="utf-8")
+
+
+def _linked_type(schema: Schema, schemas: dict[str, Schema]) -> Markup:
+    link = Markup('<a href="#type-{0}">{0}</a>')
+    parts = re.split(r'("[^"]*"|\w+)', type_of(schema))
+    return Markup().join(link.format(part) if part in schemas else escape(part) for part in parts)
+
+
+def _limits(schema: Schema) -> str:
+    notes = [
+        wording.format(option[keyword])
+        for option in [schema, *schema.get("anyOf", ())]
+        for keyword, wording in _LIMITS.items()
+        if keyword in option
+    ]
+    if schema.get("default") not in (None, [], {}):
+        notes.append(f"default {json.dumps(schema['default'])}")
+    return ", ".join(notes)
