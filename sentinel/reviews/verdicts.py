@@ -1,5 +1,6 @@
 """Approve, reject or correct a decision, with what follows for its memory."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import structs
@@ -16,12 +17,17 @@ from sentinel.memory.versions import mark
 from sentinel.models import codec
 from sentinel.models.caller import Caller
 from sentinel.models.decision import Decision, RetentionReason
-from sentinel.models.fields import ReviewStatus
+from sentinel.models.fields import AWAITING_REVIEW, ReviewStatus
 from sentinel.models.review import Correction, Review, ReviewRequest
 from sentinel.retention.rule import can_be_precedent
 from sentinel.retention.sentence import retained_text
 from sentinel.text.normalise import normalise
 
+MOST_AT_ONCE = 200
+
+_MATTERS = """
+    SELECT count(DISTINCT queue_matter) FROM decisions WHERE namespace = $1 AND id = ANY($2)
+"""
 # The reviewer has seen the cited memories as they are now, so the verdict rests on those that
 # still stand. It can't rest on the memory that it is about to replace.
 _REBASE = """
@@ -41,19 +47,39 @@ class Verdicts:
     async def review(
         self, caller: Caller, decision_id: str, request: ReviewRequest, claim: Claim = UNKEYED
     ) -> Decision:
+        return (await self.review_together(caller, [decision_id], request, claim))[0]
+
+    async def review_together(
+        self,
+        caller: Caller,
+        decision_ids: Sequence[str],
+        request: ReviewRequest,
+        claim: Claim = UNKEYED,
+    ) -> list[Decision]:
+        """One verdict for a decision and the open repeats that follow it, all or nothing.
+
+        Only the ids given are closed, so a repeat that the reviewer hasn't seen stays open.
+        """
         caller.require("reviewer")
         await reopen_due(self._journal, caller.namespace)
+        ids = list(dict.fromkeys(decision_ids))
         async with self._journal.database.transaction(caller.namespace) as transaction:
-            decision = await read_decision(transaction, caller, decision_id)
-        review = review_of(decision, caller, request, self._journal.clock())
-        encoded = await self._encoded(decision, review)
+            decisions = [await read_decision(transaction, caller, one) for one in ids]
+            if len(ids) > 1 and await transaction.value(_MATTERS, ids) > 1:
+                raise InvalidInputError("repeats: Must all be on the same matter as this decision")
+        now = self._journal.clock()
+        reviews = {ids[0]: review_of(decisions[0], caller, request, now)}
+        reviews |= {one.id: _review_of_repeat(one, caller, request, now) for one in decisions[1:]}
+        encoded = {one.id: await self._encoded(one, reviews[one.id]) for one in decisions}
         async with self._journal.change(caller.namespace, caller.name) as change:
-            fresh = await read_decision(change, caller, decision_id)
-            if (fresh.review.revision, fresh.erased) != (decision.review.revision, decision.erased):
-                raise ConflictError("revision: The decision changed just now. Read it again.")
-            await self.apply(change, fresh, review, encoded)
-            await claim.settle(change, decision_id)
-            return await read_decision(change, caller, decision_id)
+            for decision in _in_order_of_closing(decisions):
+                fresh = await read_decision(change, caller, decision.id)
+                was = (decision.review.revision, decision.erased)
+                if (fresh.review.revision, fresh.erased) != was:
+                    raise ConflictError("revision: The decision changed just now. Read it again.")
+                await self.apply(change, fresh, reviews[fresh.id], encoded[fresh.id])
+            await claim.settle(change, " ".join(ids))
+            return [await read_decision(change, caller, one) for one in ids]
 
     async def apply(
         self, change: Change, decision: Decision, review: Review, encoded: bytes | None
@@ -72,9 +98,11 @@ class Verdicts:
         await change.run(
             """UPDATE decisions
                SET review_status = $3, review_revision = $4, valid_until = $5, memory_id = $6,
-                   retention_reason = $7, awaiting_since = NULL, reopened_because = NULL
+                   retention_reason = $7, awaiting_since = NULL, reopened_because = NULL,
+                   assignee = NULL, corrected_risk = $8
                WHERE namespace = $1 AND id = $2""",
             *(decision.id, review.status, review.revision, review.valid_until, memory_id, reason),
+            review.correction.risk_level if review.correction else None,
         )
         grounds_end_at = await change.value(
             f"""UPDATE decisions SET grounds_end_at = {END_OF_GROUNDS}
@@ -96,10 +124,14 @@ class Verdicts:
         return (await self._encoding.memories([(memory_id, retained_text(decision, review))]))[0]
 
 
+def is_own_question(decision: Decision, person: Caller) -> bool:
+    return normalise(decision.asked_by) == normalise(person.name)
+
+
 def review_of(decision: Decision, caller: Caller, request: ReviewRequest, now: datetime) -> Review:
     """The review that this request makes, or the reason why it can't."""
     before = decision.review
-    if normalise(decision.asked_by) == normalise(caller.name):
+    if is_own_question(decision, caller):
         raise ForbiddenError("Nobody may review their own question.")
     if request.valid_until and request.valid_until <= now:
         raise InvalidInputError("valid_until: Must be in the future")
@@ -121,6 +153,25 @@ def review_of(decision: Decision, caller: Caller, request: ReviewRequest, now: d
         correction=correction,
         valid_until=request.valid_until,
     )
+
+
+def _review_of_repeat(
+    repeat: Decision, caller: Caller, request: ReviewRequest, now: datetime
+) -> Review:
+    if repeat.review.status not in AWAITING_REVIEW:
+        raise ConflictError(f"repeats: {repeat.id} no longer awaits review. Leave it out.")
+    return review_of(repeat, caller, structs.replace(request, revision=None), now)
+
+
+def _in_order_of_closing(decisions: list[Decision]) -> list[Decision]:
+    """Repeats with the same scopes share a memory, which ends with the last one closed: so that is
+    the one that the reviewer read. Older memories go first, since newer decisions may cite them."""
+
+    def place(decision: Decision) -> tuple[str, bool, str]:
+        oldest = min(one.id for one in decisions if one.scopes == decision.scopes)
+        return oldest, decision is decisions[0], decision.id
+
+    return sorted(decisions, key=place)
 
 
 def _standing_correction(before: Review, request: ReviewRequest) -> Correction | None:

@@ -1,0 +1,201 @@
+"""The review queue: one item for each matter, the riskiest first and then the oldest."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from sentinel.db.database import Row
+from sentinel.db.paging import Pager, Paging
+from sentinel.decisions.log import DECISION_COLUMNS, IN_SCOPE, decision_from
+from sentinel.errors import InvalidInputError
+from sentinel.ledger.journal import Journal
+from sentinel.models.caller import Caller
+from sentinel.models.decision import WarningCode
+from sentinel.models.fields import Label, Page, ReviewStatus, RiskLevel
+from sentinel.retention.sentence import standing_risk
+from sentinel.reviews.desk import Desk, OpenReviews, open_desk
+
+Position = tuple[int, datetime, str]
+
+# An item is the first entry of its matter that passes the filters.
+_ENTRIES = """
+    SELECT matter, urgency, since, first_id FROM queue_entries AS entry
+    WHERE namespace = $1 AND {of_entries} AND {of_matter} AND NOT EXISTS (
+        SELECT FROM queue_entries AS other
+        WHERE namespace = $1 AND matter = entry.matter AND {of_entries}
+          AND (urgency, since, first_id) < (entry.urgency, entry.since, entry.first_id) OFFSET 0)
+    ORDER BY urgency {order}, since {order}, first_id {order} LIMIT {limit}
+"""
+_ITEMS = f"""
+    SELECT {DECISION_COLUMNS}, whole.* FROM unnest($2::text[]) WITH ORDINALITY AS item (id, place)
+    JOIN decisions USING (id), LATERAL (
+        SELECT sum(total) AS open, min(since) AS since, array_agg(scope_key) AS scope_keys,
+               array_remove(array_agg(DISTINCT assignee), NULL) AS assignees
+        FROM queue_entries
+        WHERE namespace = $1 AND matter = queue_matter
+          AND ($3::bytea[] IS NULL OR scope_key = ANY($3))
+    ) AS whole
+    WHERE namespace = $1 AND decisions.id = ANY($2) ORDER BY place
+"""
+_POSITION = f"""
+    SELECT urgency_of(coalesce(corrected_risk, risk_level)), awaiting_since, id, queue_matter
+    FROM decisions WHERE namespace = $1 AND {IN_SCOPE} AND id = $3 AND awaiting_since IS NOT NULL
+"""
+
+
+class QueueQuery(Paging, kw_only=True):
+    search: Annotated[
+        Label | None, Meta(description="Words that are all in the question, asker or incident id.")
+    ] = None
+    risk_level: RiskLevel | None = None
+    review: Literal["pending", "reopened"] | None = None
+    flag: Label | None = None
+    assignee: Label | None = None
+    unassigned: bool = False
+    overdue: bool = False
+    uncovered: Annotated[
+        bool, Meta(description="Only what no reviewer's scopes cover. For admins.")
+    ] = False
+
+
+class QueueItem(Struct, kw_only=True):
+    """A matter, shown by its most urgent decision. `open` counts that one and its repeats."""
+
+    decision_id: str
+    question: str
+    asked_by: str
+    risk_level: RiskLevel
+    review_status: ReviewStatus
+    reopened_because: str | None
+    governance_flags: list[str]
+    warnings: list[WarningCode]
+    erased: bool
+    open: int
+    awaiting_since: datetime
+    due_at: datetime
+    overdue: bool
+    assignees: list[str]
+    uncovered: bool
+
+
+class Queue(Struct):
+    """`open_reviews` counts all that the caller may see, whatever the filters."""
+
+    items: list[QueueItem]
+    next_cursor: str | None
+    open_reviews: OpenReviews
+
+
+async def read_queue(journal: Journal, caller: Caller, query: QueueQuery) -> Queue:
+    pager = Pager(query, f"{caller.namespace} queue")
+    async with open_desk(journal, caller) as desk:
+        entries = await _entries(desk, query, _position(pager.after), pager.fetch)
+        page: Page[Row] = pager.page(entries, lambda row: " ".join(map(str, row[1:])))
+        items = await queue_items(desk, [entry["first_id"] for entry in page.items])
+        return Queue(items, page.next_cursor, await desk.open_reviews())
+
+
+async def neighbours(
+    journal: Journal, caller: Caller, query: QueueQuery, decision_id: str
+) -> tuple[str | None, str | None]:
+    """The decisions before and after this one in the queue, leaving out its own matter."""
+    async with open_desk(journal, caller) as desk:
+        own = await desk.transaction.row(_POSITION, caller.scope_limit, decision_id)
+        if own is None:
+            return None, None
+        found = []
+        for backwards in (True, False):
+            entries = await _entries(desk, query, (own[0], own[1], own[2]), 2, backwards=backwards)
+            others = (one["first_id"] for one in entries if one["matter"] != own["queue_matter"])
+            found.append(next(others, None))
+        return found[0], found[1]
+
+
+async def queue_items(desk: Desk, decision_ids: list[str]) -> list[QueueItem]:
+    rows = await desk.transaction.rows(_ITEMS, decision_ids, desk.scope_keys)
+    return [_item(desk, row) for row in rows]
+
+
+def _item(desk: Desk, row: Row) -> QueueItem:
+    decision, due_at = decision_from(row), row["since"] + desk.due_after
+    return QueueItem(
+        decision_id=decision.id,
+        question=decision.question,
+        asked_by=decision.asked_by,
+        risk_level=standing_risk(decision, decision.review),
+        review_status=decision.review.status,
+        reopened_because=decision.review.reopened_because,
+        governance_flags=decision.governance_flags,
+        warnings=list(dict.fromkeys(warning.code for warning in decision.warnings)),
+        erased=decision.erased,
+        open=row["open"],
+        awaiting_since=row["since"],
+        due_at=due_at,
+        overdue=due_at < desk.now,
+        assignees=row["assignees"],
+        uncovered=not desk.uncovered_keys.isdisjoint(row["scope_keys"]),
+    )
+
+
+async def _entries(
+    desk: Desk, query: QueueQuery, beyond: Position | None, limit: int, *, backwards: bool = False
+) -> list[Row]:
+    arguments: list[object] = []
+
+    def all_of(conditions: dict[str, object]) -> str:
+        clauses = ["true"]
+        for sql, value in conditions.items():
+            if value is not None:
+                values = value if isinstance(value, tuple) else (value,)
+                places = (f"${len(arguments) + 2 + at}" for at in range(len(values)))
+                clauses.append(sql.format(*places))
+                arguments.extend(values)
+        return " AND ".join(clauses)
+
+    if query.uncovered:
+        desk.caller.require("admin")
+    of_entries = all_of(
+        {
+            "scope_key = ANY({})": list(desk.uncovered_keys)
+            if query.uncovered
+            else desk.scope_keys,
+            "urgency = urgency_of({})": query.risk_level,
+            "review_status = {}": query.review,
+            "assignee = {}": query.assignee,
+            "assignee IS NULL": () if query.unassigned else None,
+            "since < {}": desk.now - desk.due_after if query.overdue else None,
+        }
+    )
+    side = "<" if backwards else ">"
+    of_matter = all_of({f"(urgency, since, first_id) {side} ({{}}, {{}}, {{}})": beyond})
+    if query.flag or query.search:
+        of_decisions = all_of(
+            {
+                "scopes <@ {}": desk.caller.scope_limit,
+                "{} = ANY(governance_flags)": query.flag,
+                "concat_ws(' ', answer::json ->> 'question', asked_by, incident_id, id)"
+                " ILIKE ALL({})": _containing(query.search) if query.search else None,
+            }
+        )
+        of_matter += f""" AND EXISTS (
+            SELECT FROM decisions WHERE namespace = $1 AND queue_matter = entry.matter
+              AND awaiting_since IS NOT NULL AND {of_decisions} OFFSET 0)"""
+    order = "DESC" if backwards else "ASC"
+    sql = _ENTRIES.format(of_entries=of_entries, of_matter=of_matter, order=order, limit=limit)
+    return await desk.transaction.rows(sql, *arguments)
+
+
+def _containing(search: str) -> list[str]:
+    literal = str.maketrans({mark: f"\\{mark}" for mark in "\\%_"})
+    return [f"%{word.translate(literal)}%" for word in search.split()]
+
+
+def _position(written: str | None) -> Position | None:
+    if written is None:
+        return None
+    try:
+        urgency, day, time, decision_id = written.split()
+        return int(urgency[:1]), datetime.fromisoformat(f"{day} {time}"), decision_id
+    except ValueError as error:
+        raise InvalidInputError("cursor: Not one that this list issued") from error
