@@ -6,21 +6,24 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from sentinel import jobs
-from sentinel.db.jobs import Handler, work_forever
+from sentinel.db.jobs import JobKind, work_forever
 from sentinel.discovery import modules_in
 from sentinel.errors import SentinelError
 from sentinel.ttl.schedule import ask_for_sweeps
 from sentinel.wiring import Services
 
 
-def job_handlers(services: Services) -> dict[str, Handler]:
-    return {job.NAME: partial(job.run, services) for job in modules_in(jobs)}
+def job_kinds(services: Services) -> dict[str, JobKind]:
+    return {
+        job.NAME: JobKind(partial(job.run, services), getattr(job, "MOST_AT_ONCE", 0))
+        for job in modules_in(jobs)
+    }
 
 
 @asynccontextmanager
 async def running_in_background(services: Services) -> AsyncIterator[None]:
     tasks = [
-        asyncio.create_task(work_forever(services.direct_url, job_handlers(services))),
+        asyncio.create_task(work_forever(services.direct_url, job_kinds(services))),
         asyncio.create_task(ask_for_sweeps(services.database, services.settings.sweep_seconds)),
         asyncio.create_task(_warm_indexes(services)),
     ]

@@ -15,6 +15,7 @@ from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient
+from sentinel.llm.endpoint import wants_model
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.engine import BuiltInEngine, Engine
 from sentinel.memory.indexes import Indexes
@@ -25,6 +26,7 @@ from sentinel.memory.writing import MemoryWriter
 from sentinel.models.clock import Clock, utc_now
 from sentinel.reviews.verdicts import Verdicts
 from sentinel.settings import Settings
+from sentinel.webhooks.deliveries import queue_deliveries
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,10 +68,10 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
         model = None
-        if settings.model or settings.model_url:
+        if wants_model(settings):
             model = ModelClient(settings)
             stack.push_async_callback(model.aclose)
-        checker = support_checker(settings)
+        checker = support_checker(settings, model)
         limits = Limits(settings)
         stack.push_async_callback(limits.aclose)
         encoding = Encoding(encoder or Encoder(settings.embedding_model))
@@ -83,7 +85,8 @@ async def open_services(
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
         engine: Engine = BuiltInEngine()
         stack.push_async_callback(engine.aclose)
-        journal = Journal(database, settings, clock, [follow_memory_changes, indexes.note_change])
+        consequences = [follow_memory_changes, queue_deliveries, indexes.note_change]
+        journal = Journal(database, settings, clock, consequences)
         recall = Recall(database, encoding, indexes, engine, clock)
         yield Services(
             settings=settings,

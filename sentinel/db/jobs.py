@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import asyncpg
 import msgspec
@@ -21,6 +21,13 @@ LONGEST_RETRY_SECONDS = 30
 _log = structlog.get_logger()
 
 
+class JobKind(NamedTuple):
+    """`most_at_once` spans every worker, so that slow jobs leave room for others; 0 is no limit."""
+
+    handler: Handler
+    most_at_once: int = 0
+
+
 class RetryLaterError(Exception):
     """Raised by a handler that knows when its job is worth running again."""
 
@@ -31,8 +38,7 @@ class RetryLaterError(Exception):
 async def enqueue(
     connection: "PoolConnectionProxy[Row]",
     name: str,
-    payload: Mapping[str, object],
-    *,
+    *payloads: Mapping[str, object],
     unless_waiting: str | None = None,
 ) -> None:
     """Joins the connection's transaction. `unless_waiting` skips a queued or running twin."""
@@ -41,28 +47,35 @@ async def enqueue(
 
     queries = Queries.from_asyncpg_connection(cast("asyncpg.Connection[Row]", connection))
     await queries.enqueue(
-        name, msgspec.json.encode(payload), dedupe_key=unless_waiting, on_conflict="skip"
+        [name] * len(payloads),
+        [msgspec.json.encode(payload) for payload in payloads],
+        [0] * len(payloads),
+        dedupe_key=[unless_waiting] * len(payloads),
+        on_conflict="skip",
     )
 
 
-async def work_forever(url: str, handlers: Mapping[str, Handler]) -> None:
+async def work_forever(url: str, kinds: Mapping[str, JobKind]) -> None:
     """Runs jobs until cancelled, and starts afresh whenever the database goes away."""
     while True:
         try:
-            await _work(url, handlers)
+            await _work(url, kinds)
         except Exception as error:
             _log.warning("worker_restarting", cause=type(error).__name__)
         await asyncio.sleep(1)
 
 
-async def _work(url: str, handlers: Mapping[str, Handler]) -> None:
+async def _work(url: str, kinds: Mapping[str, JobKind]) -> None:
     from pgqueuer import PgQueuer
 
     connection = await asyncpg.connect(url, timeout=CONNECT_TIMEOUT_SECONDS)
     try:
         queue = PgQueuer.from_asyncpg_connection(connection)
-        for name, handler in handlers.items():
-            queue.entrypoint(name, on_failure="hold")(_retrying(handler))
+        for name, kind in kinds.items():
+            register = queue.entrypoint(
+                name, concurrency_limit=kind.most_at_once, on_failure="hold"
+            )
+            register(_retrying(kind.handler))
         await queue.qm.run(
             dequeue_timeout=timedelta(seconds=2),
             heartbeat_timeout=timedelta(seconds=15),

@@ -8,6 +8,7 @@ from sentinel.citations.support import SupportChecker
 from sentinel.db.idempotency import UNKEYED, Claim
 from sentinel.decisions.attempts import log_attempts, without_text
 from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
+from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import commit_decision
 from sentinel.decisions.precedent import assess_from_precedent
 from sentinel.decisions.recurrence import earlier_decisions
@@ -108,7 +109,9 @@ class Decider:
         history = await self._recall.history(caller, question.question, question)
         matter = matter_hash(question.question, question.facts)
         async with self._journal.database.transaction(caller.namespace) as transaction:
-            earlier = await earlier_decisions(transaction, caller, question, matter, now)
+            earlier = await earlier_decisions(
+                transaction, caller, question, matter, history.memories, now
+            )
         shown, prompt = history.memories, None
         if self._model and asking.use_model:
             with stage("prompt"):
@@ -139,14 +142,18 @@ class Decider:
                 model_name = self._model.name
             else:
                 built = assess_from_precedent(
-                    asking.question, briefing.shown, recurrence, kind=asking.kind
+                    asking.question,
+                    briefing.shown,
+                    recurrence,
+                    kind=asking.kind,
+                    same_matter=briefing.earlier.recalled_ids,
                 )
                 assessment = codec.decode(codec.encode(built), Assessment)
         with stage("citations"):
             checked = await check_assessment(
                 *(assessment, briefing.shown, asking.question),
                 today=asking.asked_at,
-                checker=self._checker,
+                checker=logging_to(self._checker, attempts),
                 known=[recurrence.note or ""],
             )
         return _answer(briefing, assessment, checked, model_name), checked.failed

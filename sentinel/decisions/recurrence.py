@@ -7,6 +7,7 @@ from sentinel.db.database import Transaction
 from sentinel.decisions.log import IN_SCOPE, MAY_OPEN, reader
 from sentinel.models.caller import Caller
 from sentinel.models.decision import Question, Recurrence
+from sentinel.models.memory import Recalled
 from sentinel.prompting.recurrence import recurrence_note
 
 MOST_IDS_LISTED = 100
@@ -17,7 +18,8 @@ _EARLIER = f"""
                WHERE review_status IN ('pending', 'reopened')
                   OR (review_status IN ('approved', 'corrected') AND grounds_end_at <= $7)
            ) AS unresolved,
-           (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids
+           (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids,
+           array_agg(id) FILTER (WHERE id = ANY($8)) AS recalled_ids
     FROM (
         SELECT * FROM decisions WHERE namespace = $1 AND matter = $5
         UNION ALL
@@ -30,17 +32,29 @@ _EARLIER = f"""
 
 @dataclass(frozen=True)
 class Earlier:
-    """`scopes` are those of the decisions counted: the count is as private as they are."""
+    """`scopes` are those of the decisions counted: the count is as private as they are.
+
+    `recalled_ids` are those of them whose memories are in the history.
+    """
 
     recurrence: Recurrence
     scopes: frozenset[str]
+    recalled_ids: frozenset[str]
 
 
 async def earlier_decisions(
-    transaction: Transaction, caller: Caller, question: Question, matter: str, now: datetime
+    transaction: Transaction,
+    caller: Caller,
+    question: Question,
+    matter: str,
+    history: list[Recalled],
+    now: datetime,
 ) -> Earlier:
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
-    rows = await transaction.rows(_EARLIER, *reader(caller), matter, question.incident_id, until)
+    recalled = [memory.decision_id for memory in history if memory.decision_id]
+    rows = await transaction.rows(
+        _EARLIER, *reader(caller), matter, question.incident_id, until, recalled
+    )
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)
     first_asked_at = min((row["first_asked_at"] for row in rows), default=None)
@@ -51,4 +65,8 @@ async def earlier_decisions(
         decision_ids=sorted(one for row in rows for one in row["ids"] or ())[-MOST_IDS_LISTED:],
         note=recurrence_note(assessed, unresolved, first_asked_at),
     )
-    return Earlier(recurrence, frozenset(scope for row in rows for scope in row["scopes"]))
+    return Earlier(
+        recurrence,
+        frozenset(scope for row in rows for scope in row["scopes"]),
+        frozenset(one for row in rows for one in row["recalled_ids"] or ()),
+    )

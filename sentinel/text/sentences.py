@@ -2,10 +2,11 @@ import re
 
 _BREAK = re.compile(r"(?<=[.!?])[\"'’”)\]]*(?=\s)|(?<=[。！？])|\n")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:e\.g|i\.e|vs|no|mr|mrs|ms|dr|st|inc|ltd|co|corp|art|sec|fig|approx|u\.s)"
+    r"(?:\b(?:e\.g|i\.e|vs|mr|mrs|ms|dr|st|inc|ltd|co|corp|art|sec|fig|approx|u\.s)"
     r"|(?<![\w'’-])[a-z]|^\s*\d{1,2})\.$",
     re.IGNORECASE,
 )
+_NUMBER_SIGN = re.compile(r"\bno\. \d", re.IGNORECASE)
 _LONGEST_ABBREVIATION = 8
 
 
@@ -19,7 +20,9 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
             # A hard-wrapped line runs on in lower case.
             if text[end : end + 1].islower() and text[end + 1 : end + 2] not in ".)":
                 continue
-        elif _ABBREVIATION.search(text[max(start, end - _LONGEST_ABBREVIATION) : end]):
+        elif _ABBREVIATION.search(text[max(start, end - _LONGEST_ABBREVIATION) : end]) or (
+            _NUMBER_SIGN.match(text, max(start, end - len("No.")))
+        ):
             continue
         spans += _trimmed(text, start, end)
         start = end

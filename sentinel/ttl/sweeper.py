@@ -9,6 +9,7 @@ from sentinel.db.idempotency import forget_old_keys
 from sentinel.decisions.grounds import reopen_due
 from sentinel.ledger.chain import EventKind
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError
+from sentinel.webhooks.deliveries import forget_old_deliveries
 
 EXPIRING_SOON = timedelta(days=30)
 # Small, because a decision in the same namespace waits for the lock that each batch holds.
@@ -47,6 +48,7 @@ async def sweep(journal: Journal, only: str | None = None) -> Swept:
             continue  # Erased since it was listed.
         async with journal.database.transaction(namespace) as transaction:
             await forget_old_keys(transaction)
+            await forget_old_deliveries(transaction, journal.clock())
             await forget_expired_credentials(transaction, journal.clock())
     return swept
 

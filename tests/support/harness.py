@@ -1,5 +1,6 @@
 """A whole Sentinel in this process, on its own database, driven over HTTP."""
 
+import asyncio
 from contextlib import asynccontextmanager, nullcontext
 from datetime import timedelta
 
@@ -110,3 +111,11 @@ async def running_sentinel(database_url, encoder=None, clock=None, **settings):
         app.state.services = services
         yield Sentinel(services, app)
         await app.state.admission.drain()
+
+
+async def eventually(check, seconds=60):
+    """The first true result of `await check()`."""
+    async with asyncio.timeout(seconds):
+        while not (result := await check()):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+    return result

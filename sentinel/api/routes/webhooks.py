@@ -1,0 +1,60 @@
+from sentinel.api.call import Call
+from sentinel.api.endpoints import endpoint
+from sentinel.db.paging import Paging
+from sentinel.models.fields import Page
+from sentinel.webhooks import deliveries, subscriptions
+from sentinel.webhooks.deliveries import Delivery, DeliveryQuery
+from sentinel.webhooks.subscriptions import NewWebhook, Webhook, WebhookRequest
+
+
+@endpoint(
+    "POST",
+    "/webhooks",
+    status=201,
+    idempotent=True,
+    errors={409: "The namespace has all the webhooks that it may."},
+    example={"url": "https://hooks.example/sentinel", "events": ["decision.flagged"]},
+)
+async def create_webhook(call: Call, body: WebhookRequest) -> NewWebhook:
+    """Have events sent to a URL, in the Standard Webhooks format.
+
+    Takes the role `admin`, as everything about webhooks does.
+    """
+    journal, settings = call.services.journal, call.services.settings
+    return await call.once(
+        lambda claim: subscriptions.create_webhook(journal, settings, call.caller, body, claim),
+        lambda receipt: subscriptions.created_webhook(journal, call.caller, receipt),
+    )
+
+
+@endpoint("GET", "/webhooks")
+async def list_webhooks(call: Call, query: Paging) -> Page[Webhook]:
+    """List webhooks, without their secrets."""
+    return await subscriptions.webhooks_page(call.services.journal, call.caller, query)
+
+
+@endpoint("DELETE", "/webhooks/{webhook_id}")
+async def delete_webhook(call: Call, webhook_id: str) -> Webhook:
+    """Delete a webhook and its deliveries."""
+    return await subscriptions.delete_webhook(call.services.journal, call.caller, webhook_id)
+
+
+@endpoint("GET", "/deliveries")
+async def list_deliveries(call: Call, query: DeliveryQuery) -> Page[Delivery]:
+    """List webhook deliveries, newest first, each with its last error."""
+    return await deliveries.deliveries_page(call.services.journal, call.caller, query)
+
+
+@endpoint(
+    "POST",
+    "/deliveries/{delivery_id}/replay",
+    idempotent=True,
+    errors={409: "It is still being tried."},
+)
+async def replay_delivery(call: Call, delivery_id: str) -> Delivery:
+    """Send a delivery again."""
+    journal = call.services.journal
+    return await call.once(
+        lambda claim: deliveries.replay_delivery(journal, call.caller, delivery_id, claim),
+        lambda receipt: deliveries.get_delivery(journal, call.caller, receipt),
+    )
