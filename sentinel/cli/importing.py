@@ -1,7 +1,6 @@
 """An import's progress bar and its report."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import click
@@ -13,7 +12,7 @@ from sentinel.cli.running import print_json
 from sentinel.cli.terminal import inert
 from sentinel.errors import InvalidInputError
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import read_path
+from sentinel.imports.reading import read_paths
 from sentinel.imports.run import Import, ImportPreview, ImportResult, SourcePreview
 from sentinel.models.caller import Caller
 from sentinel.wiring import Services
@@ -31,8 +30,8 @@ async def import_paths(
 ) -> ImportResult:
     if not dry_run:
         await services.journal.create_namespace(namespace)
-    run = Import(services.writer, Caller.operator(namespace), dry_run=dry_run)
-    sources = chain.from_iterable(read_path(path, options) for path in paths)
+    run = Import(services.database, services.writer, Caller.operator(namespace), dry_run=dry_run)
+    sources = read_paths(paths, options)
     console = Console(stderr=True)
     with Progress(
         TextColumn("{task.description}", markup=False),

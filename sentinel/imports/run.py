@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 
 from msgspec import Struct, structs
 
+from sentinel.db.database import Database
+from sentinel.imports.settling import ids_to_look_up, settle_ids
 from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.refusals import RefusedMemoriesError
 from sentinel.memory.writing import Draft, MemoryWriter
@@ -43,8 +45,11 @@ class ImportPreview(ImportResult):
 class Import:
     """One run, over any number of sources. `result` is up to date after every batch."""
 
-    def __init__(self, writer: MemoryWriter, caller: Caller, *, dry_run: bool = False) -> None:
+    def __init__(
+        self, database: Database, writer: MemoryWriter, caller: Caller, *, dry_run: bool = False
+    ) -> None:
         self.result = ImportPreview() if dry_run else ImportResult()
+        self._database = database
         self._writer = writer
         self._caller = caller
         # Hashes alone, so that this stays small on a very large file.
@@ -55,7 +60,7 @@ class Import:
         batches = self._batches(sources)
         while step := await asyncio.to_thread(next, batches, None):
             source, batch = step
-            await self._store(batch)
+            await self._store(await self._settled(batch))
             yield source
 
     def _batches(self, sources: Iterable[Source]) -> Iterator[tuple[Source, list[Record]]]:
@@ -91,6 +96,17 @@ class Import:
             reason = f"id: {draft.id!r} came earlier in this import, with different content"
             self.result.skipped.append(Skipped(record.where, reason))
         return earlier is None
+
+    async def _settled(self, batch: list[Record]) -> list[Record]:
+        if not (ids := ids_to_look_up(batch)):
+            return batch
+        async with self._database.transaction(self._caller.namespace) as transaction:
+            rows = await transaction.rows(
+                """SELECT id, text FROM memories
+                   WHERE namespace = $1 AND replaced_at IS NULL AND id = ANY($2)""",
+                ids,
+            )
+        return await asyncio.to_thread(settle_ids, batch, {row["id"]: row["text"] for row in rows})
 
     async def _store(self, batch: list[Record]) -> None:
         while batch:

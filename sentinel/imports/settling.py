@@ -20,12 +20,13 @@ def ids_to_look_up(records: list[Record]) -> list[str]:
 def settle_ids(records: list[Record], stored_texts: Mapping[str, str]) -> list[Record]:
     """Give a batch from one source its short ids, except where they belong to another file.
 
-    `stored_texts` holds the current text under each of `ids_to_look_up` that exists.
+    `stored_texts` holds the current text under each of `ids_to_look_up` that exists. An erased
+    memory's is empty: it keeps its id, so that its row is refused and can't return under another.
     """
     held = [
         (record, stored_texts[record.short_id])
         for record in records
-        if record.short_id and record.short_id in stored_texts
+        if record.short_id and stored_texts.get(record.short_id)
     ]
     alike = sum(_titles_agree(record, text) and record.began in text for record, text in held)
     is_same_register = alike * 2 >= len(held)
@@ -37,7 +38,7 @@ def settle_ids(records: list[Record], stored_texts: Mapping[str, str]) -> list[R
         if text is None:
             return is_same_register
         is_edited = is_same_register and (_titles_agree(record, text) or record.began in text)
-        return is_edited or text == record.memory.text
+        return is_edited or text in (record.memory.text, "")
 
     return [
         replace(record, memory=replace(record.memory, id=record.short_id))
