@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from sentinel.access.credentials import derived_secret, random_secret, store_credential
+from sentinel.access.credentials import derived_secret, random_secret, secret_hash, store_credential
 from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, Claim
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import NotFoundError
+from sentinel.ledger.chain import salted_digest
 from sentinel.ledger.journal import Journal
 from sentinel.models.caller import Caller, Role
 from sentinel.models.fields import Input, Label, Labels, Page
@@ -71,7 +72,10 @@ class Keys:
                 now=change.now,
             )
             key = NewKey(**await _key_fields(change, key_id), key=secret)
-            change.record("key.created", key_id, name=key.name, roles=key.roles, scopes=key.scopes)
+            digest = salted_digest(key_id, secret_hash(secret).hex())
+            change.record(
+                "key.created", key_id, digest, name=key.name, roles=key.roles, scopes=key.scopes
+            )
             await claim.settle(change, f"{key_id} {nonce}")
         return key
 

@@ -75,7 +75,8 @@ class _Lease(Claim):
                     return None
                 sql = f"SELECT request_hash, receipt FROM idempotency_keys WHERE {_ROW}"
                 first = await transaction.row(sql, self._key_hash)
-            if first and first["request_hash"] != self._request_hash:
+            # Erasure blanks the hash of a request that held erased text.
+            if first and first["request_hash"] not in (self._request_hash, b""):
                 raise InvalidInputError("Idempotency-Key: Already used for a different request")
             if first and first["receipt"] is not None:
                 return str(first["receipt"])

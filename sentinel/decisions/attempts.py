@@ -47,7 +47,13 @@ async def log_attempts(
             *(decision_id, scopes, memory_ids, text, sealed.salt),
         )
         change.record(
-            "model.attempted", decision_id, sealed.digest, number=number, outcome=attempt.outcome
+            "model.attempted",
+            decision_id,
+            sealed.digest,
+            number=number,
+            outcome=attempt.outcome,
+            scopes=scopes,
+            memory_ids=memory_ids,
         )
 
 

@@ -86,7 +86,7 @@ async def withdraw(change: Change, decision_id: str, memory_id: str) -> None:
         change.record("memory.retracted", row["id"], version=row["version"])
     standing = await change.value(
         """SELECT max(version) FROM memories
-           WHERE namespace = $1 AND id = $2 AND retracted_at IS NULL""",
+           WHERE namespace = $1 AND id = $2 AND retracted_at IS NULL AND erased_at IS NULL""",
         memory_id,
     )
     if standing:

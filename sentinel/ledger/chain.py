@@ -25,6 +25,7 @@ EventKind = Literal[
     "decision.reopened",
     "decision.feedback",
     "decision.assigned",
+    "decision.redacted",
     "decision.erased",
     "model.attempted",
     "audit.recorded",
