@@ -20,7 +20,7 @@ from sentinel.citations.default import DefaultChecker
 from sentinel.citations.support import Claim
 from sentinel.decisions.checkers import EntailmentChecker
 
-EDITS_OF_EACH_KIND = 60
+EDITS_BY_EACH_RULE = 30
 RECORD = "INC-2041; incident; 2026-03-04"
 MONTHS = "January February March April May June July August September October November December"
 NUMBERS = "two three four five six seven eight nine ten twelve twenty"
@@ -64,6 +64,7 @@ RULES = {
     "unit": [
         (rf"(?<=\d[ -]){one_of(UNITS)}|{one_of(UNITS)}(?=s\b)", another(UNITS)),
         (one_of(PERIODS), another(PERIODS)),
+        (r"\ban annual\b", lambda _, rng: f"a {rng.choice(['weekly', 'monthly', 'quarterly'])}"),
     ],
     "date": [
         (one_of(MONTHS) + r"(?= \d)", another(MONTHS)),
@@ -75,7 +76,7 @@ RULES = {
         (r"\b[A-Z]{3,4}\b", another(ACRONYMS)),
     ],
     "negation": [
-        (r"(?<=[a-z]) (?:not|never)\b(?! only| limited)", lambda *_: ""),
+        (r"(?<=[a-z])(?<! or) (?:not|never)\b(?! only| limited)", lambda *_: ""),
         (r"\b(?:was|were|is|are|must|will|can|should)\b(?! no)", lambda f, _: f"{f[0]} not"),
     ],
     "obligation": [swap("must/may"), swap("required/optional")],
@@ -84,18 +85,14 @@ RULES = {
 
 
 def minimal_edits(sentences, rng):
-    """One change to each sentence, taking each kind's rules in turn."""
+    """Each rule makes one change to each of a sample of the sentences that it fits."""
     for kind, rules in RULES.items():
-        made = 0
-        for sentence in rng.sample(sentences, len(sentences)):
-            pattern, change = rules[made % len(rules)]
-            if places := list(re.finditer(pattern, sentence)):
-                found = rng.choice(places)
+        for pattern, change in rules:
+            fitting = [sentence for sentence in sentences if re.search(pattern, sentence)]
+            for sentence in rng.sample(fitting, min(len(fitting), EDITS_BY_EACH_RULE)):
+                found = rng.choice(list(re.finditer(pattern, sentence)))
                 edited = sentence[: found.start()] + change(found, rng) + sentence[found.end() :]
                 yield f"edit: {kind}", sentence, edited, False
-                made += 1
-            if made == EDITS_OF_EACH_KIND:
-                break
 
 
 def rewordings(sentences, part):

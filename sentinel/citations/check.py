@@ -40,7 +40,7 @@ async def check_assessment(
 ) -> Checked:
     """`history` is exactly the memories that the model was shown, and `known` any other text."""
     facts = describe_facts(question.facts)
-    verifier = Verifier(history, facts, checker)
+    verifier = Verifier(history, facts, today, checker)
     distinct = {(one.memory_id, one.quote, one.claim): one for one in assessment.citations}
     outcomes = await asyncio.gather(*map(verifier.verify, distinct.values()))
     citations = [outcome for outcome in outcomes if isinstance(outcome, Citation)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sentinel.citations.support import Claim, Support, unsupported
 from sentinel.citations.wording.conflicts import stance_conflicts
-from sentinel.citations.wording.lexicon import is_ordinary, is_reporting
+from sentinel.citations.wording.lexicon import is_ordinary, is_reporting, words
 from sentinel.citations.wording.reading import Reading
 from sentinel.citations.wording.specifics import is_given_by, specific_conflicts
 from sentinel.citations.wording.stance import force_named
@@ -15,10 +15,16 @@ from sentinel.citations.wording.terms import Term
 
 PASS_MARK = 0.5
 CLOSE_WORDING = 0.7
-_LONG_CHARACTERS = 3_000
+LONGEST_CLAIM = 2_000
+_LONG_CHARACTERS = 1_500
 _CREDIT_FROM_ELSEWHERE = 0.5
 # That both texts speak of Acme says little of whether they say the same about it.
 _WEIGHT_OF_A_NAME = 0.2
+# One of these changes a decision, however many words around it agree.
+_VERDICTS = words(
+    "approved complied complies compliant certified safe safely securely encrypted exempt "
+    "fined sued arrested convicted bankrupt"
+)
 _SHORTEST_ADDITION = 3
 _MOST_WORDS_NAMED = 6
 
@@ -59,6 +65,8 @@ async def compare_off_loop(claim: Claim) -> Comparison:
 
 
 def compare(claim: Claim) -> Comparison:
+    if len(claim.text) > LONGEST_CLAIM:
+        return Comparison(f"The claim is over {LONGEST_CLAIM:,} characters long.", None, 0.0, [])
     said, passage = Reading(claim.text), Reading(claim.passage)
     if not said.content:
         return Comparison("The claim says nothing.", None, 0.0, [])
@@ -75,7 +83,11 @@ def compare(claim: Claim) -> Comparison:
 
 
 def _addition(said: Reading, credits: dict[str, float | None]) -> str | None:
-    """A statement of the claim's own, tacked on to one that the passage makes."""
+    """A verdict or a whole statement of the claim's own, among words that the passage has."""
+    for term in said.content:
+        is_asserted = not term.denials_around and term.force in (None, "permitted")
+        if term.word in _VERDICTS and is_asserted and credits[term.key] == 0:
+            return _beyond([term.text])
     for start, group in groupby(said.content, key=lambda term: term.phrase):
         terms = [term for term in group if credits[term.key] is not None]
         if start and len(terms) >= _SHORTEST_ADDITION and not any(credits[t.key] for t in terms):

@@ -1,5 +1,7 @@
 """What the model was told beside the memories' texts."""
 
+from datetime import datetime
+
 from sentinel.models import codec
 from sentinel.models.decision import Facts
 from sentinel.models.memory import Memory
@@ -19,6 +21,13 @@ def describe_record(memory: Memory) -> str:
         *memory.tags,
     ]
     return "; ".join(field for field in fields if field)
+
+
+def describe_age(memory: Memory, today: datetime) -> str:
+    """The ways in which a claim may repeat the age that the prompt showed."""
+    days = (today.date() - memory.occurred_at.date()).days if memory.occurred_at else 0
+    ages = {"days": days, "months": round(days / 30.44), "years": days // 365}
+    return "".join(f"; {count} {unit} ago" for unit, count in ages.items() if count > 0)
 
 
 def describe_facts(facts: Facts | None) -> str:

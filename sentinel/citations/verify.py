@@ -1,9 +1,10 @@
 """One citation's three checks: its id, its quote and its claim."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import islice
 
-from sentinel.citations.evidence import describe_record
+from sentinel.citations.evidence import describe_age, describe_record
 from sentinel.citations.passage import Passage, passage_around
 from sentinel.citations.quotes import Quotable, Span, is_too_short
 from sentinel.citations.restating import restates
@@ -19,9 +20,12 @@ _MOST_PLACES_JUDGED = 3
 class Verifier:
     """Checks citations against the memories of one prompt."""
 
-    def __init__(self, history: Sequence[Recalled], facts: str, checker: SupportChecker) -> None:
+    def __init__(
+        self, history: Sequence[Recalled], facts: str, today: datetime, checker: SupportChecker
+    ) -> None:
         self._shown = {one.id: (one, Quotable(one.text, one.excerpt)) for one in history}
         self._facts = facts
+        self._today = today
         self._checker = checker
 
     async def verify(self, cited: ClaimedCitation) -> Citation | RejectedCitation:
@@ -57,7 +61,7 @@ class Verifier:
             text=cited.claim,
             passage=passage.text,
             surroundings=passage.surroundings,
-            record=describe_record(memory),
+            record=describe_record(memory) + describe_age(memory, self._today),
             facts=self._facts,
         )
 

@@ -57,7 +57,7 @@ class Blend(NamedTuple):
     overlap: float
 
 
-BLEND = Blend(bias=-0.76, log_odds=0.31, overlap=4.06)
+BLEND = Blend(bias=-0.79, log_odds=0.31, overlap=4.15)
 _SURE_CONTRADICTION = 0.9
 _ENTAILMENT_THREADS = 2
 

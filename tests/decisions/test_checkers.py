@@ -56,7 +56,7 @@ async def test_the_entailment_model_cannot_overrule_a_changed_number(entailment)
     assert "12 days" in support.detail
 
 
-@pytest.mark.parametrize("ending", [BREAKS_THE_MODEL, "data " * 600])
+@pytest.mark.parametrize("ending", [BREAKS_THE_MODEL, "a " * 600])
 async def test_a_failing_entailment_model_lets_nothing_through(entailment, ending):
     support = await entailment.check(claim(f"Acme indeed kept customer data {ending}"))
     assert not support.supported

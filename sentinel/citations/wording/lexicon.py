@@ -29,7 +29,7 @@ def _stem(word: str) -> str:
 
 
 # Their stems mean something else: "following" is "after", but "follow" is not.
-_EXACT_FORMS = words("following applicable acceptable accessible")
+_EXACT_FORMS = words("cleared following applicable acceptable accessible")
 
 
 def _read_meanings() -> dict[str, Meaning]:

@@ -9,7 +9,7 @@ from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_sl
 from sentinel.citations.wording.stance import force_named
 from sentinel.citations.wording.terms import Force
 
-# What a claim may not make of each force. Softening "must" to "should" is how people talk.
+# What a claim may not make of each force.
 _CLASHES: dict[Force, tuple[Force, ...]] = {
     "required": ("permitted", "optional"),
     "advised": ("required", "permitted", "optional"),
@@ -17,6 +17,8 @@ _CLASHES: dict[Force, tuple[Force, ...]] = {
     "optional": ("required", "advised", "forbidden"),
     "forbidden": ("permitted", "optional"),
 }
+# Softening "must" to "should" is how people talk; softening it to "recommended" is not.
+_LOOSE_MUST = frozenset(["should"])
 _VERBATIM_SLOT = 5
 
 
@@ -36,6 +38,8 @@ def changes_force(said: Place, given: Place) -> bool:
     is_limited = said.clause_has(ONLY) or given.clause_has(ONLY)
     if {new, old} == {"required", "permitted"}:
         return not is_limited
+    if (old, new) == ("required", "advised"):
+        return not said.clause_has(_LOOSE_MUST)
     # "Must not disclose" may be "must keep secret", but not when no other word has changed.
     return new in _CLASHES[old] or (
         is_copied

@@ -42,6 +42,9 @@ def is_same_statement(said: Place, given: Place) -> bool:
     if content_keys(given.clause) == {key}:
         return True
     there = content_keys(given.phrase) | given.text.nearby(given.term).keys()
+    if given.phrase[0].word == "and":
+        clause = given.clause
+        there |= content_keys(term for term in clause if term.phrase == clause[0].phrase)
     for part in (said.phrase, said.clause):
         if shared := (content_keys(part) - {key}) & given.text.by_key.keys():
             return 2 * len(shared & there) >= len(shared)

@@ -100,7 +100,7 @@ QUANTITY = re.compile(
           | (?P<words>{_NUMBER_WORD}(?:(?:[ -]|(?<=hundred)\sand\s){_NUMBER_WORD}){{0,8}})
             (?:\s\(\d+\))?
         )
-        (?:[ -]?(?P<unit>{_any_of(_UNITS)})s?)?
+        (?:[ -]?(?P<unit>{_any_of(_UNITS)})s?(?P<ago>\sago)?)?
     ){_ENDS}
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -175,7 +175,7 @@ def read_quantity(match: re.Match[str]) -> Quantity:
     unit = parts.get("currency") or parts.get("unit") or parts.get("span")
     unit = unit or _PERIODS.get(parts.get("period", ""), "")
     dimension, size = _UNITS.get(" ".join(unit.replace("-", " ").split()), (None, 1))
-    return Quantity(figure, figure * size, dimension, bound)
+    return Quantity(figure, figure * size, "age" if "ago" in parts else dimension, bound)
 
 
 def _figure(parts: dict[str, str]) -> Fraction:

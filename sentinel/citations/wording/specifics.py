@@ -13,6 +13,8 @@ _VERBS = words(
     "s is was has had does did will must shall should may can could kept held sent lost took gave "
     "paid made ran told found left got said sold broke won began"
 )
+# A slot is the number of neighbouring terms that two places have in common: see `same_slot`.
+_COPIED_SLOT = 5
 _SHORTEST_PREFIX = 5
 _LIST_JOINS = words(", and or")
 
@@ -25,11 +27,21 @@ def specific_conflicts(claim: Reading, sources: Sequence[Reading]) -> Iterator[s
             yield _changed(term, rival)
         if term.kind in ("small", "mark") or (term.kind == "word" and not _has_capital(term)):
             continue
+        if _is_copied(term, claim, passage):
+            continue
         is_given = any(is_given_by(term, claim, source, sources) for source in sources)
         if rival := _displaced(term, claim, passage, is_given):
             yield _changed(term, rival)
         elif not is_given and _must_be_given(term, claim):
             yield f'The claim says "{term.text}", which the memory doesn\'t.'
+
+
+def _is_copied(term: Term, claim: Reading, passage: Reading) -> bool:
+    return any(
+        (other.quantity, other.days) == (term.quantity, term.days)
+        and same_slot(term, claim, other, passage) >= _COPIED_SLOT
+        for other in passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
+    )
 
 
 def _changed(term: Term, rival: Term) -> str:
@@ -130,7 +142,7 @@ def _displaced(term: Term, claim: Reading, passage: Reading, is_given: bool) -> 
     if term.kind == "word":
         same = same or passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
     own_slot = max((same_slot(term, claim, one, passage) for one in same), default=0)
-    if own_slot > 4 or (not same and is_given_by(term, claim, passage, [passage])):
+    if own_slot >= _COPIED_SLOT or (not same and is_given_by(term, claim, passage, [passage])):
         return None
     rivals = [one for one in alike[: 10 * MOST_CANDIDATES] if one not in same]
     for rival in sorted(rivals, key=lambda one: -same_slot(term, claim, one, passage))[:3]:

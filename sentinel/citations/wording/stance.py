@@ -65,6 +65,7 @@ _FORCE_MEANINGS: dict[tuple[str, bool], Force] = {
     meaning_of("forbid"): "forbidden",
 }
 _COMPARATIVES = words("longer later more less fewer earlier")
+_VIOLATES = words("violate violates breaches")
 _BE = words("is are was were be not")
 _HEDGES = words("might possibly potentially allegedly suspected probably perhaps")
 # No denial or modal reaches further than this many terms.
@@ -79,6 +80,7 @@ def mark_stance(sentence: list[Term]) -> None:
             if term.is_opposite or term.word in _TURNING_WORDS or term.key in _NEGATIVE_SENSE:
                 before = clause[max(0, at - MOST_SCOPE) : at]
                 _mark_denial(before, term, clause[at + 1 : at + MOST_SCOPE])
+        _mark_exceptions(clause)
         _mark_force(clause)
 
 
@@ -106,9 +108,6 @@ def _mark_denial(before: list[Term], term: Term, after: list[Term]) -> None:
     next_word = after[0].word if after else ""
     fails_to = term.key in _FAILURES and next_word == "to" and term.is_opposite
     is_absence = word in _ABSENCES or term.key in _LACKS
-    if word in _EXCEPTIONS and (term.denials_around or term.is_near_a_negative_word):
-        for one in after:
-            one.is_exception = True
     if word == "no" and next_word in _COMPARATIVES:
         for one in (*before, *after):
             one.is_near_a_negative_word = True
@@ -128,6 +127,17 @@ def _mark_denial(before: list[Term], term: Term, after: list[Term]) -> None:
     elif term.key in _NEGATIVE_SENSE or (term.key, term.is_opposite) in _NEGATIVE_MEANINGS:
         for one in (*_own_part(before), *after):
             one.is_near_a_negative_word = True
+
+
+def _mark_exceptions(clause: list[Term]) -> None:
+    """What follows "without" or "unless" in a clause that is negative already."""
+    is_open = False
+    is_a_violation = any(term.word in _VIOLATES for term in clause)
+    for term in clause:
+        term.is_exception = is_open
+        is_denied = term.denials_around > (term.word in _ABSENCES) or term.is_near_a_negative_word
+        is_denied |= is_a_violation
+        is_open |= term.word in _EXCEPTIONS and is_denied
 
 
 def _own_part(before: list[Term]) -> list[Term]:

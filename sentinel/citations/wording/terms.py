@@ -43,6 +43,7 @@ _REWRITES = [
         ("limit", r"\b(?:but )?(?:is )?not limited to\b|\bwithout limitation\b", ""),
         ("not|no m|no.", r"\bor not\b|\bnot (?:only|just)\b|\bno matter\b|\bno\.(?= ?\d)", ""),
         ("delay", r"\bwithout (?:undue |unreasonable )?delay\b", "promptly"),
+        ("against", r"(?<=ed )against(?= \w+ing\b)", "not"),
         ("longer", r"\bno longer\b(?! than)", "not"),
         ("exceed", r"\b(?:not|never) exceed\b", "be at most"),
         ("rather|instead|opposed", r"\b(?:rather than|instead of|as opposed to)\b", "instead"),
@@ -148,7 +149,7 @@ def _term_at(text: str, token: re.Match[str]) -> Term:
     if not word[0].isalnum():
         return Term("mark", token[0], word)
     if word in SMALL_WORDS and token[0] not in ("IT", "WHO"):
-        return Term("small", token[0], word)
+        return Term("small", token[0], "the" if word in ("a", "an") else word)
     return Term("word", token[0], *meaning_of(word))
 
 
