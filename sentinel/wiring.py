@@ -13,6 +13,7 @@ from sentinel.decisions.checkers import support_checker
 from sentinel.decisions.grounds import follow_memory_changes
 from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
+from sentinel.imports.uploads import Uploads
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient
 from sentinel.llm.endpoint import wants_model
@@ -46,6 +47,7 @@ class Services:
     model: ModelClient | None
     memories: MemoryReader
     writer: MemoryWriter
+    uploads: Uploads
     recall: Recall
     decider: Decider
     decisions: DecisionLog
@@ -88,6 +90,7 @@ async def open_services(
         consequences = [follow_memory_changes, queue_deliveries, indexes.note_change]
         journal = Journal(database, settings, clock, consequences)
         recall = Recall(database, encoding, indexes, engine, clock)
+        writer = MemoryWriter(journal, encoding)
         yield Services(
             settings=settings,
             clock=clock,
@@ -101,7 +104,8 @@ async def open_services(
             engine=engine,
             model=model,
             memories=MemoryReader(journal),
-            writer=MemoryWriter(journal, encoding),
+            writer=writer,
+            uploads=Uploads(journal, writer),
             recall=recall,
             decider=Decider(journal, recall, encoding.encoder, model, checker, limits),
             decisions=DecisionLog(journal),

@@ -7,6 +7,7 @@ from msgspec import Struct
 from sentinel.access.credentials import forget_expired_credentials
 from sentinel.db.idempotency import forget_old_keys
 from sentinel.decisions.grounds import reopen_due
+from sentinel.imports.uploads import forget_old_uploads
 from sentinel.ledger.chain import EventKind
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError
 from sentinel.webhooks.deliveries import forget_old_deliveries
@@ -48,6 +49,7 @@ async def sweep(journal: Journal, only: str | None = None) -> Swept:
             continue  # Erased since it was listed.
         async with journal.database.transaction(namespace) as transaction:
             await forget_old_keys(transaction)
+            await forget_old_uploads(transaction, journal.clock())
             await forget_old_deliveries(transaction, journal.clock())
             await forget_expired_credentials(transaction, journal.clock())
     return swept

@@ -1,0 +1,103 @@
+import pytest
+
+from sentinel.background import running_in_background
+from sentinel.ttl.sweeper import sweep
+from tests.support.harness import eventually, ok, refused
+
+INCIDENTS = (
+    "Number;Opened;Title;Severity\n"
+    "INC-2041;03/04/2026;The badge reader failed open;High\n"
+    "INC-2042;05/04/2026;A backup tape went missing;Critical\n"
+)
+DAY_FIRST = '{"date_order": "day-first"}'
+
+
+@pytest.fixture(autouse=True)
+async def worker(sentinel):
+    async with running_in_background(sentinel.services):
+        yield
+
+
+async def upload(user, content=INCIDENTS, name="incidents.csv", **query):
+    return await user.post("/imports", content=content, params={"name": name, **query})
+
+
+async def finished(user, response):
+    async def check():
+        report = ok(await user.get(f"/imports/{ok(response, 202)['id']}"))
+        return report["status"] in ("done", "failed") and report
+
+    return await eventually(check)
+
+
+async def test_an_upload_is_imported_by_a_job_and_its_bytes_are_then_dropped(sentinel, admin):
+    report = await finished(admin, await upload(admin, options=DAY_FIRST, scope="hr", tag="q2"))
+
+    assert (report["status"], report["progress"], report["result"]["created"]) == ("done", 1, 2)
+    memory = await admin.memory("INC-2042")
+    assert (memory["occurred_at"], memory["risk_level"]) == ("2026-04-05T00:00:00Z", "CRITICAL")
+    assert (memory["scopes"], memory["tags"]) == (["hr"], ["q2"])
+    assert [
+        row[0] for row in await sentinel.sql("SELECT content FROM uploads WHERE namespace = $1")
+    ] == [None]
+
+
+async def test_a_newer_export_updates_and_an_unrelated_file_overwrites_nothing(admin):
+    other = "Number;Opened;Title\nINC-2041;2025-01-20;Cold soup\nINC-2042;2025-01-21;Stuck lift\n"
+    results = [
+        (await finished(admin, await upload(admin, content, options=DAY_FIRST)))["result"]
+        for content in (INCIDENTS, INCIDENTS.replace("Critical", "Low"), other)
+    ]
+
+    assert [(one["created"], one["updated"], one["unchanged"]) for one in results] == [
+        (2, 0, 0),
+        (0, 1, 1),
+        (2, 0, 0),
+    ]
+    assert "backup tape" in (await admin.memory("INC-2042"))["text"]
+
+
+async def test_an_ambiguous_file_fails_with_its_cause(admin):
+    report = await finished(admin, await upload(admin))
+
+    assert report["status"] == "failed"
+    assert "day" in report["error"] and "incidents.csv" in report["error"]
+
+
+async def test_a_held_file_is_previewed_and_imported_only_when_started(admin):
+    path = f"/imports/{ok(await upload(admin, name='../../incidents.csv', hold=True), 202)['id']}"
+    chosen = {"options": {"date_order": "month-first"}}
+
+    refused(await admin.post(f"{path}/preview"), 422)
+    preview = ok(await admin.post(f"{path}/preview", json=chosen))
+    assert preview["sources"][0]["mapping"]["columns"]["date"] == "Opened"
+    assert (preview["created"], await admin.items("/memories")) == (2, [])
+
+    await finished(admin, await admin.post(f"{path}/start", json=chosen))
+    assert (await admin.memory("INC-2041"))["occurred_at"] == "2026-03-04T00:00:00Z"
+    refused(await admin.post(f"{path}/start"), 409)
+
+
+async def test_a_held_file_is_forgotten_within_the_hour(sentinel, admin):
+    ok(await upload(admin, hold=True), 202)
+    sentinel.clock.advance(hours=1)
+
+    await sweep(sentinel.services.journal)
+
+    assert await admin.items("/imports") == []
+
+
+async def test_an_import_has_only_its_uploaders_rights(sentinel, admin, asker):
+    writer = await sentinel.user("writer")
+    await admin.write({"id": "secret", "text": "Kept.", "scopes": ["hr"]})
+    lines = '{"id": "secret", "text": "Overwritten."}\n{"id": "open", "text": "Fine."}\n'
+
+    report = await finished(writer, await upload(writer, lines, "memories.jsonl"))
+
+    assert report["result"]["created"] == 1
+    assert [one["where"] for one in report["result"]["skipped"]] == ["memories.jsonl, line 1"]
+    refused(await upload(writer, scope="hr"), 403)
+    refused(await upload(asker), 403)
+    refused(
+        await (await sentinel.user("writer", name="other")).get(f"/imports/{report['id']}"), 404
+    )
