@@ -20,7 +20,7 @@ from sentinel.citations.default import DefaultChecker
 from sentinel.citations.support import Claim
 from sentinel.decisions.checkers import EntailmentChecker
 
-EDITS_BY_EACH_RULE = 30
+EDITS_BY_EACH_RULE = 50
 RECORD = "INC-2041; incident; 2026-03-04"
 MONTHS = "January February March April May June July August September October November December"
 NUMBERS = "two three four five six seven eight nine ten twelve twenty"
@@ -95,47 +95,43 @@ def minimal_edits(sentences, rng):
                 yield f"edit: {kind}", sentence, edited, False
 
 
-def rewordings(sentences, part):
+def rewordings(sentences):
     lines = Path(__file__).with_name("support_claims.jsonl").read_text().splitlines()
     for row in map(json.loads, lines):
-        if row["part"] == part:
-            sentence = sentences[row["sentence"]]
-            claim = "".join(
-                p if isinstance(p, str) else sentence[p[0] : p[1]] for p in row["claim"]
-            )
-            kind = "fair paraphrase" if row["supported"] else "reworded and wrong"
-            yield kind, sentence, claim, row["supported"]
+        sentence = sentences[row["sentence"]]
+        claim = "".join(p if isinstance(p, str) else sentence[p[0] : p[1]] for p in row["claim"])
+        kind = "fair paraphrase" if row["supported"] else "reworded and wrong"
+        yield f"{row['part']}: {kind}", sentence, claim, row["supported"]
 
 
-def cases(part):
-    """The two parts share no sentence among their edits, nor among their rewordings."""
+def cases():
     sentences = {key: one for group in real_sentences().values() for key, one in group.items()}
-    own = [one for key, one in sentences.items() if int(key, 16) % 2 == (part == "held_out")]
-    return [*minimal_edits(own, random.Random(0)), *rewordings(sentences, part)]
+    return [*minimal_edits(list(sentences.values()), random.Random(0)), *rewordings(sentences)]
 
 
-async def measure(checker, part, show=False):
+async def measure(checker, show):
     right = defaultdict(list)
-    for kind, sentence, claim, supported in cases(part):
+    for kind, sentence, claim, supported in cases():
         support = await checker.check(Claim(text=claim, passage=sentence, record=RECORD))
         right[kind].append(support.supported == supported)
         if kind.startswith("edit"):
             right["all edits"].append(support.supported == supported)
-        if show and support.supported != supported:
+        if show and kind.startswith(show) and support.supported != supported:
             print(f"{kind}: {sentence}\n  -> {claim}\n  {support.score:.2f} {support.detail}")
     for kind, marks in sorted(right.items()):
-        print(f"{part:9} {kind:20} {sum(marks):4}/{len(marks):<4} {sum(marks) / len(marks):.1%}")
+        print(f"{kind:30} {sum(marks):4}/{len(marks):<4} right, {sum(marks) / len(marks):.1%}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--show", choices=["tuning", "held_out"], help="list one part's mistakes")
+    parser.add_argument(
+        "--show", choices=["edit", "tuning", "held_out"], help="list one part's mistakes"
+    )
     add_model_options(parser)
     options = parser.parse_args()
     model = options.model and CachedModel(options.model, options.cache)
     checker = EntailmentChecker(model) if model else DefaultChecker()
-    for part in [options.show] if options.show else ["tuning", "held_out"]:
-        asyncio.run(measure(checker, part, show=bool(options.show)))
+    asyncio.run(measure(checker, options.show))
     if model:
         model.save()
 

@@ -19,6 +19,8 @@ CONFIDENCE_AFTER_FAILED_CHECK = 0.4
 CLOSELY_RELATED = 0.4
 FAILED_CHECKS = ("citation_rejected", "invented_reference", "overlooked_precedent")
 _MOST_REFERENCES_NAMED = 20
+# Searching more than this for a reference would hold up other requests.
+_LONG_HISTORY_CHARACTERS = 50_000
 
 
 class Checked(Struct, kw_only=True):
@@ -50,10 +52,12 @@ async def check_assessment(
     cited = {citation.memory_id for citation in citations}
     uncited = [memory for memory in evidence if memory.id not in cited]
     sources = _sources(history, question, [facts, *known], today)
+    is_long = sum(len(memory.text) for memory in history) > _LONG_HISTORY_CHARACTERS
+    invented = _invented(assessment, sources, history)
     warnings = [
         *_lack_of_evidence(history, evidence, citations),
         *map(_rejection_warning, rejected),
-        *_invented(assessment, sources, history),
+        *(await asyncio.to_thread(list, invented) if is_long else invented),
         *_overlooked(assessment, uncited, question),
     ]
 

@@ -57,7 +57,7 @@ class Blend(NamedTuple):
     overlap: float
 
 
-BLEND = Blend(bias=-0.79, log_odds=0.31, overlap=4.15)
+BLEND = Blend(bias=-0.78, log_odds=0.31, overlap=4.14)
 _SURE_CONTRADICTION = 0.9
 _ENTAILMENT_THREADS = 2
 

@@ -137,6 +137,13 @@ TEXTS = st.text(
 )
 
 
+def test_every_character_that_the_prompt_hides_or_collapses_is_forgiven():
+    characters = map(chr, [*range(0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE1000)])
+    hidden = "".join(character for character in characters if quoted(character) == '""')
+    text = f"Keys {hidden} rotate."
+    assert list(Quotable(text, text).find("Keys rotate.")) == [(0, len(text))]
+
+
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(TEXTS)
 def test_a_text_copied_from_the_prompt_is_found_escaped_or_not(text):

@@ -8,7 +8,7 @@ HISTORY = [
     recalled(
         "Disable accounts. Reviewed on 5/6/2024 and 2023年7月8日.", id="AC-2(1)", occurred_at=None
     ),
-    recalled("Filler. " * 500 + "CHG-77 ran on 9 June 2022.", id="pol-remote-access"),
+    recalled("Filler. " * 7_000 + "CHG-77 ran on 9 June 2022.", id="pol-remote-access"),
 ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sentinel.citations.wording.conditions import ONLY, says_it_the_other_way
 from sentinel.citations.wording.lexicon import is_reporting
 from sentinel.citations.wording.places import Place, content_keys, is_same_statement
-from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_slot
+from sentinel.citations.wording.reading import COPIED_SLOT, MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.stance import force_named
 from sentinel.citations.wording.terms import Force
 
@@ -19,7 +19,6 @@ _CLASHES: dict[Force, tuple[Force, ...]] = {
 }
 # Softening "must" to "should" is how people talk; softening it to "recommended" is not.
 _LOOSE_MUST = frozenset(["should"])
-_VERBATIM_SLOT = 5
 
 
 def changes_force(said: Place, given: Place) -> bool:
@@ -55,5 +54,5 @@ def swapped_modals(claim: Reading, passage: Reading) -> Iterator[tuple[Place, Pl
     for term in filter(force_named, claim.terms):
         slots = {other: same_slot(term, claim, other, passage) for other in modals}
         other = max(slots, key=lambda one: (slots[one], one.force == term.force), default=None)
-        if other and slots[other] >= _VERBATIM_SLOT and term.force != other.force:
+        if other and slots[other] >= COPIED_SLOT and term.force != other.force:
             yield Place(term, claim), Place(other, passage)

@@ -39,11 +39,11 @@ def content_keys(terms: Iterable[Term]) -> set[str]:
 def is_same_statement(said: Place, given: Place) -> bool:
     """Whether a shared word is more than a coincidence between two different statements."""
     key = said.term.key
-    if content_keys(given.clause) == {key}:
+    clause = given.clause
+    if content_keys(clause) == {key} or content_keys(said.clause) <= content_keys(clause):
         return True
     there = content_keys(given.phrase) | given.text.nearby(given.term).keys()
     if given.phrase[0].word == "and":
-        clause = given.clause
         there |= content_keys(term for term in clause if term.phrase == clause[0].phrase)
     for part in (said.phrase, said.clause):
         if shared := (content_keys(part) - {key}) & given.text.by_key.keys():

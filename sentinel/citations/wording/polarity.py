@@ -6,7 +6,7 @@ from itertools import pairwise
 from sentinel.citations.wording.conditions import LIMITS, says_it_the_other_way
 from sentinel.citations.wording.lexicon import keys, meaning_of, words
 from sentinel.citations.wording.places import Place, content_keys, is_same_statement
-from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_slot
+from sentinel.citations.wording.reading import COPIED_SLOT, MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.stance import force_named, is_denial
 from sentinel.citations.wording.terms import Term
 
@@ -16,7 +16,7 @@ _DOUBTS = words("may might could can") | keys(
 _BEFORE = meaning_of("before").key
 _TIME_OPENERS = {(word, "the") for word in ("after", "before", "upon", "until")}
 _MOSTLY = 0.7
-_SYMMETRIC = words("and or with by between of")
+_SYMMETRIC = words("and or with by between of on")
 
 
 def is_reversed(said: Place, given: Place) -> bool:
@@ -59,7 +59,7 @@ def _is_opposed(said: Place, given: Place) -> bool:
     # "Left before the audit" and "the audit came after he left" agree.
     if said.term.key == _BEFORE:
         return not _later_keys(said).isdisjoint(_later_keys(given))
-    if said.term.denied_by:
+    if said.term.denied_by or same_slot(*said, *given) >= COPIED_SLOT:
         return is_same_statement(said, given)
     negative, positive = (said, given) if said.term.is_opposite else (given, said)
     return (

@@ -15,6 +15,8 @@ Key = TypeVar("Key")
 
 _NEARBY = 6
 _LONGEST_SLOT = 4
+# With this many neighbours in common, by `same_slot`, one place was copied from the other.
+COPIED_SLOT = 5
 _LONGEST_ACRONYM = 6
 # Enough for any sentence, and a bound on the work that one repeated word can cause.
 MOST_CANDIDATES = 30

@@ -6,15 +6,14 @@ from sentinel.citations.dates import Day
 from sentinel.citations.identifiers import parts_of
 from sentinel.citations.wording.lexicon import RIVALS, has_ordinary_ending, is_ordinary, words
 from sentinel.citations.wording.quantities import unit_named
-from sentinel.citations.wording.reading import MOST_CANDIDATES, Reading, same_slot
+from sentinel.citations.wording.reading import COPIED_SLOT, MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.terms import Term
 
 _VERBS = words(
     "s is was has had does did will must shall should may can could kept held sent lost took gave "
     "paid made ran told found left got said sold broke won began"
 )
-# A slot is the number of neighbouring terms that two places have in common: see `same_slot`.
-_COPIED_SLOT = 5
+_NEARLY_ALL = COPIED_SLOT + 1
 _SHORTEST_PREFIX = 5
 _LIST_JOINS = words(", and or")
 
@@ -39,7 +38,7 @@ def specific_conflicts(claim: Reading, sources: Sequence[Reading]) -> Iterator[s
 def _is_copied(term: Term, claim: Reading, passage: Reading) -> bool:
     return any(
         (other.quantity, other.days) == (term.quantity, term.days)
-        and same_slot(term, claim, other, passage) >= _COPIED_SLOT
+        and same_slot(term, claim, other, passage) >= COPIED_SLOT
         for other in passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
     )
 
@@ -142,31 +141,45 @@ def _displaced(term: Term, claim: Reading, passage: Reading, is_given: bool) -> 
     if term.kind == "word":
         same = same or passage.by_key.get(term.key, [])[:MOST_CANDIDATES]
     own_slot = max((same_slot(term, claim, one, passage) for one in same), default=0)
-    if own_slot >= _COPIED_SLOT or (not same and is_given_by(term, claim, passage, [passage])):
+    if own_slot >= COPIED_SLOT or (not same and is_given_by(term, claim, passage, [passage])):
         return None
     rivals = [one for one in alike[: 10 * MOST_CANDIDATES] if one not in same]
     for rival in sorted(rivals, key=lambda one: -same_slot(term, claim, one, passage))[:3]:
         slot = same_slot(term, claim, rival, passage)
         is_dropped = not is_given_by(rival, passage, claim, [claim])
         if same:
-            needed = 3 if _must_be_given(term, claim) else 6
+            needed = 3 if _must_be_given(term, claim) else _NEARLY_ALL
             is_swapped = slot >= max(needed, own_slot + 2) and not _share_a_list(
                 rival, same, passage
             )
             if is_swapped or (is_dropped and _belongs_to(rival, term, claim, same, passage)):
                 return rival
-        elif (is_dropped or slot >= 6) and slot >= _slot_needed(term, claim, rival, is_given):
+            continue
+        if is_dropped and not is_given and _label_the_same_noun(term, claim, rival, passage):
+            return rival
+        if (is_dropped or slot >= _NEARLY_ALL) and slot >= _slot_needed(
+            term, claim, rival, is_given
+        ):
             return rival
     return None
 
 
+def _label_the_same_noun(term: Term, claim: Reading, rival: Term, passage: Reading) -> bool:
+    """As "Legal" and "Security" do in "the Legal team" and "the Security team"."""
+    noun, its_noun = claim.beside(term, 1), passage.beside(rival, 1)
+    if not (noun and its_noun and term.is_titled and rival.is_titled):
+        return False
+    return noun.kind == "word" and noun.text.islower() and noun.key == its_noun.key
+
+
 def _slot_needed(term: Term, claim: Reading, rival: Term, is_given: bool) -> int:
+    """The less sure it is that two terms are names, the more their neighbours must agree."""
     if term.kind != "word":
         if not is_given:
             return 0 if _must_be_given(term, claim) else 2
         return 0 if term.quantity and term.quantity.dimension else 2
     if is_ordinary(term.word) or is_ordinary(rival.word) or has_ordinary_ending(rival.word):
-        return 6
+        return _NEARLY_ALL
     if has_ordinary_ending(term.word):
         return 4
     return 2 if is_given or not _must_be_given(term, claim) else 1

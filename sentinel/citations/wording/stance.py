@@ -42,7 +42,7 @@ _NEGATIVE_MEANINGS = frozenset(
 # A denial passes through these to what they introduce: "no evidence that data was taken".
 _SEE_THROUGH = keys(
     "able allow require evidence indication sign proof believe think appear seem find true case "
-    "expect intend plan want try attempt know reason confirm show"
+    "expect intend plan want try attempt know reason confirm show way possible"
 )
 _NEW_CLAUSE = words("; | — - – but whereas while because although though so therefore")
 _SUBORDINATE = words(
@@ -125,8 +125,17 @@ def _mark_denial(before: list[Term], term: Term, after: list[Term]) -> None:
             for one in (*subject, term, *after):
                 one.denials_around += 1
     elif term.key in _NEGATIVE_SENSE or (term.key, term.is_opposite) in _NEGATIVE_MEANINGS:
-        for one in (*_own_part(before), *after):
+        for one in _near_a_negative_word(before, term, after):
             one.is_near_a_negative_word = True
+
+
+def _near_a_negative_word(before: list[Term], term: Term, after: list[Term]) -> list[Term]:
+    """ "To avoid outages, we test backups" says nothing against testing."""
+    is_predicate = any(one.word in _BE for one in before[-2:])
+    subject = _own_part(before) if is_predicate else before[-3:]
+    if is_predicate or force_named(term):
+        return [*subject, *after]
+    return [one for one in (*subject, *after) if one.phrase == term.phrase]
 
 
 def _mark_exceptions(clause: list[Term]) -> None:
