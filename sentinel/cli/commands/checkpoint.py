@@ -1,0 +1,22 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from sentinel.cli.running import any_namespace_option, print_json, with_services
+
+if TYPE_CHECKING:
+    from sentinel.wiring import Services
+
+
+@click.command("checkpoint")
+@any_namespace_option
+def command(namespace: str | None) -> None:
+    """Print each chain's head as JSON, to keep elsewhere for `verify --checkpoint`."""
+    from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
+    from sentinel.models.caller import Caller
+
+    async def work(services: "Services") -> Checkpoint:
+        names = await services.journal.namespaces(namespace)
+        return await take_checkpoint(services.journal, *map(Caller.operator, names))
+
+    print_json(with_services(work))

@@ -1,0 +1,135 @@
+"""Carry out a plan. What is left of each record is sealed again under a new salt, so it stays
+tamper-evident, while the old digest can no longer confirm a guess at the text."""
+
+from sentinel.decisions.attempts import without_text
+from sentinel.erasure.plan import Plan, as_columns, batches
+from sentinel.erasure.records import Version, asked_texts
+from sentinel.erasure.redaction import Redaction
+from sentinel.ledger.chain import seal
+from sentinel.ledger.journal import Change
+from sentinel.memory.versions import Written, mark
+from sentinel.models import codec
+from sentinel.models.attempt import Attempt
+
+_BLANK = """
+    erased_at = $3, text = '', tags = '{}', context = NULL, source = NULL, incident_id = NULL,
+    retraction_reason = NULL, query_hash = NULL, content_hash = NULL, retention_key = NULL
+"""
+_SERIALS = """
+    SELECT serial FROM unnest($2::text[], $3::integer[]) AS erased (id, version)
+    JOIN memories ON namespace = $1 AND memories.id = erased.id
+                 AND memories.version = erased.version
+"""
+# Of each memory whose current version is going, the last version that another decision gave it.
+_STANDING_AGAIN = """
+    SELECT id, max(version) FILTER (WHERE coalesce(erased_at, retracted_at) IS NULL) AS version
+    FROM memories WHERE namespace = $1 AND id = ANY($2) GROUP BY id
+    HAVING bool_or(replaced_at IS NULL AND erased_at IS NOT NULL)
+       AND bool_or(coalesce(erased_at, retracted_at) IS NULL)
+"""
+# Each record's table, and the condition that picks it by its decision ($4) and number ($5).
+_PLACES = {
+    "answer": ("decisions", "id = $4 AND $5::integer IS NULL"),
+    "review": ("reviews", "decision_id = $4 AND revision = $5"),
+    "feedback": ("feedback", "decision_id = $4 AND number = $5"),
+    "attempt": ("model_attempts", "decision_id = $4 AND number = $5"),
+}
+
+Rewritten = tuple[str, int | None, object]
+
+
+async def carry_out(change: Change, plan: Plan) -> None:
+    for versions in batches(sorted(plan.versions)):
+        await _erase_versions(change, versions)
+    for memory_id, version in await change.rows(_STANDING_AGAIN, plan.memory_ids):
+        await mark(change, "replaced_at = $3", "id = $4 AND replaced_at IS NULL", memory_id)
+        await mark(change, "replaced_at = NULL", "id = $4 AND version = $5", memory_id, version)
+    for redactions in batches(plan.redactions.values()):
+        await _redact_decisions(change, redactions)
+    for attempts in batches(plan.attempts):
+        await _blank_attempts(change, attempts)
+    await _forget_request_hashes(change, plan)
+
+
+async def _erase_versions(change: Change, versions: list[Version]) -> None:
+    serials = await change.column(_SERIALS, *as_columns(versions))
+    chosen = "namespace = $1 AND serial = ANY($2)"
+    await mark(change, _BLANK, "serial = ANY($4)", serials)
+    await change.run(f"DELETE FROM memory_encodings WHERE {chosen}", serials)
+    salts = []
+    for row in await change.rows(
+        f"SELECT {', '.join(Written.__struct_fields__)} FROM memories WHERE {chosen}", serials
+    ):
+        sealed = seal(Written(**row).sealed_text())
+        salts.append((row["id"], row["version"], sealed.salt))
+        change.record("memory.erased", row["id"], sealed.digest, version=row["version"])
+    await change.run_each(
+        "UPDATE memories SET salt = $4 WHERE namespace = $1 AND id = $2 AND version = $3", salts
+    )
+
+
+async def _redact_decisions(change: Change, redactions: list[Redaction]) -> None:
+    rewritten: dict[str, list[Rewritten]] = {"answer": [], "review": [], "feedback": []}
+    erased = []
+    for redaction in redactions:
+        before, after = redaction.before, redaction.after
+        answer = after.answer
+        if answer != before.answer:
+            rewritten["answer"].append((answer.id, None, answer))
+        rewritten["review"] += [
+            (answer.id, at, one) for at, one in after.reviews.items() if one != before.reviews[at]
+        ]
+        rewritten["feedback"] += [
+            (answer.id, at, one) for at, one in after.feedback.items() if one != before.feedback[at]
+        ]
+        if redaction.erases:
+            change.record("decision.erased", answer.id, because=redaction.cause)
+            is_same_matter = asked_texts(answer) == asked_texts(before.answer)
+            erased.append(
+                (answer.id, change.now, answer.governance_flags, answer.incident_id, is_same_matter)
+            )
+    await change.run_each(
+        """UPDATE decisions
+           SET erased_at = coalesce(erased_at, $3), governance_flags = $4, incident_id = $5,
+               matter = CASE WHEN $6 THEN matter END
+           WHERE namespace = $1 AND id = $2""",
+        erased,
+    )
+    for record, records in rewritten.items():
+        await _seal_again(change, record, records)
+
+
+async def _blank_attempts(change: Change, attempts: list[tuple[str, int]]) -> None:
+    rows = await change.rows(
+        """SELECT decision_id, number, attempt
+           FROM unnest($2::text[], $3::integer[]) AS chosen (decision_id, number)
+           JOIN model_attempts USING (decision_id, number) WHERE namespace = $1""",
+        *as_columns(attempts),
+    )
+    blank: list[Rewritten] = [
+        (decision_id, number, without_text(codec.decode(attempt, Attempt)))
+        for decision_id, number, attempt in rows
+    ]
+    await _seal_again(change, "attempt", blank)
+
+
+async def _seal_again(change: Change, record: str, records: list[Rewritten]) -> None:
+    table, condition = _PLACES[record]
+    rows = []
+    for decision_id, number, value in records:
+        text = codec.encode(value).decode()
+        sealed = seal(text)
+        rows.append((text, sealed.salt, decision_id, number))
+        change.record("decision.redacted", decision_id, sealed.digest, record=record, number=number)
+    await change.run_each(
+        f"UPDATE {table} SET {record} = $2, salt = $3 WHERE namespace = $1 AND {condition}", rows
+    )
+
+
+async def _forget_request_hashes(change: Change, plan: Plan) -> None:
+    """A receipt is an id, or JSON that lists ids."""
+    await change.run(
+        """UPDATE idempotency_keys SET request_hash = ''
+           WHERE namespace = $1 AND string_to_array(receipt, '"') && $2""",
+        [*plan.memory_ids, *(one for one, it in plan.redactions.items() if it.after != it.before)],
+    )

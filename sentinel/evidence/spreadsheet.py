@@ -1,0 +1,97 @@
+"""The decision log as CSV that a spreadsheet shows and never runs."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import AsyncIterator, Callable, Iterable
+from datetime import datetime
+
+from msgspec import structs
+
+from sentinel.decisions.log import DecisionLog, DecisionQuery
+from sentinel.models.caller import Caller
+from sentinel.models.decision import Decision
+from sentinel.models.fields import MAX_PAGE_ITEMS, Page
+from sentinel.models.review import Correction
+
+# Without the mark, Excel reads UTF-8 as the local code page.
+_BYTE_ORDER_MARK = "\ufeff".encode()
+_SIGNS = "=+-@\uff1d\uff0b\uff0d\uff20"
+# Where the list separator is a semicolon or a tab, Excel starts a new cell or row at these,
+# quoted or not.
+_INNER_FORMULA = re.compile(rf'([;\t\r\n])(?=[ "]{{0,100}}[{re.escape(_SIGNS)}])')
+
+
+def _corrected(decision: Decision) -> Correction:
+    return decision.review.correction or Correction()
+
+
+_COLUMNS: dict[str, Callable[[Decision], object]] = {
+    "id": lambda one: one.id,
+    "asked_at": lambda one: one.asked_at,
+    "asked_by": lambda one: one.asked_by,
+    "question": lambda one: one.question,
+    "incident_id": lambda one: one.incident_id,
+    "engine": lambda one: one.engine,
+    "model": lambda one: one.model,
+    "risk_level": lambda one: one.risk_level,
+    "confidence": lambda one: one.confidence,
+    "summary": lambda one: one.summary,
+    "recommendation": lambda one: one.recommendation,
+    "governance_flags": lambda one: one.governance_flags,
+    "cited": lambda one: list(dict.fromkeys(cited.memory_id for cited in one.citations)),
+    "rejected_citations": lambda one: len(one.rejected_citations),
+    "warnings": lambda one: [warning.code for warning in one.warnings],
+    "scopes": lambda one: one.scopes,
+    "retention": lambda one: one.retention.reason,
+    "review_status": lambda one: one.review.status,
+    "reviewed_by": lambda one: one.review.by,
+    "reviewed_at": lambda one: one.review.at,
+    "rationale": lambda one: one.review.rationale,
+    "corrected_risk_level": lambda one: _corrected(one).risk_level,
+    "corrected_summary": lambda one: _corrected(one).summary,
+    "corrected_recommendation": lambda one: _corrected(one).recommendation,
+    "valid_until": lambda one: one.review.valid_until,
+    "erased": lambda one: "yes" if one.erased else "no",
+}
+
+
+async def decisions_csv(
+    log: DecisionLog, caller: Caller, query: DecisionQuery
+) -> AsyncIterator[bytes]:
+    """Every match, newest first. Awaiting this raises any refusal before a byte is sent."""
+    caller.require("reviewer", "auditor")
+    query = structs.replace(query, limit=MAX_PAGE_ITEMS)
+
+    async def chunks(page: Page[Decision]) -> AsyncIterator[bytes]:
+        yield _BYTE_ORDER_MARK + _lines([_COLUMNS])
+        while True:
+            yield _lines([cell(one) for cell in _COLUMNS.values()] for one in page.items)
+            if page.next_cursor is None:
+                return
+            page = await log.page(caller, structs.replace(query, cursor=page.next_cursor))
+
+    return chunks(await log.page(caller, query))
+
+
+def inert_cell(text: str) -> str:
+    """An apostrophe goes before anything that a spreadsheet could take for a formula."""
+    first = next((one for one in text if unicodedata.category(one)[0] not in "CZ"), " ")
+    text = _INNER_FORMULA.sub(r"\1'", text)
+    return f"'{text}" if first in _SIGNS else text
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    writer.writerows([inert_cell(_text(value)) for value in row] for row in rows)
+    return out.getvalue().encode()
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+    if isinstance(value, list):
+        return ", ".join(value)
+    return "" if value is None else str(value)

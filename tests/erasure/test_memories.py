@@ -1,0 +1,262 @@
+import httpx
+import pytest
+
+from tests.support.harness import ok, refused
+from tests.support.ledger import dump, problems, tables_holding
+from tests.support.model import assessment, citation, citing_history, history_shown
+
+MARKER = "Zorblax"
+QUOTE = f"The contractor {MARKER} copied payroll records to a private laptop."
+SECRET = {"id": "INC-1", "text": f"{QUOTE} We told the regulator.", "category": "incident"}
+POLICY = {"id": "POL-1", "text": "A contractor needs approval before handling payroll records."}
+QUESTION = "Should we let a contractor handle payroll records?"
+CITING = assessment(risk_level="HIGH", citations=[citation("INC-1", QUOTE)])
+
+
+async def erase(admin, memory_id="INC-1", **query):
+    return ok(await admin.delete(f"/memories/{memory_id}", params=query))
+
+
+@pytest.fixture
+def holders(postgres, database_url):
+    async def find(word=MARKER):
+        return tables_holding(word, await dump(postgres, database_url))
+
+    return find
+
+
+@pytest.fixture
+async def written(admin):
+    await admin.write(SECRET, POLICY)
+
+
+async def test_a_marker_word_is_nowhere_in_a_dump(model, sentinel, admin, asker, reviewer, holders):
+    labels = {"tags": [MARKER], "context": MARKER, "source": f"https://hr.example/{MARKER}"}
+    await admin.write(SECRET | {"text": f"{QUOTE} A draft."}, POLICY)
+    await admin.write(SECRET | labels | {"incident_id": MARKER})
+    model.says(
+        assessment(
+            risk_level="HIGH",
+            summary=f"{MARKER} shows the danger.",
+            tradeoffs=[f"We lose {MARKER}."],
+            governance_flags=[f"{MARKER.lower()}_breach"],
+            citations=[citation("INC-1", QUOTE), citation(f"{MARKER}-9", f"{MARKER} fled.")],
+        )
+    )
+    cited = await asker.ask(QUESTION)
+    correction = {"recommendation": f"Never hire {MARKER}."}
+    await reviewer.review(cited["id"], "correct", f"{MARKER} did it.", correction=correction)
+    note = {"useful": True, "note": f"I remember {MARKER}."}
+    ok(await asker.post(f"/decisions/{cited['id']}/feedback", json=note))
+    model.says(assessment())
+    await asker.ask("Should a contractor get a laptop for payroll?")
+    await asker.ask(f"{QUOTE} Should we sue?", facts={"report": [QUOTE], "who": MARKER})
+    model.says(httpx.Response(400, text="no"))
+    refused(await asker.post("/decisions", json={"question": QUESTION}), 502)
+    pasted = {"question": f"{QUOTE} And now?", "categories": ["finding"]}
+    refused(await asker.post("/decisions", json=pasted), 502)
+    ok(await reviewer.post("/memories/INC-1/retract", json={"reason": f"{MARKER} is cleared."}))
+    assert await holders() >= {"memories", "decisions", "model_attempts", "reviews", "feedback"}
+
+    await erase(admin)
+
+    assert await holders() == set()
+    assert await holders("needs approval before") >= {"memories"}
+    assert await problems(sentinel) == []
+
+
+async def test_who_decided_what_and_when_remains(model, written, admin, asker, reviewer):
+    model.says(CITING)
+    before = await reviewer.review((await asker.ask(QUESTION))["id"], "approve", "It is sound.")
+
+    report = await erase(admin)
+
+    after = await reviewer.decision(before["id"])
+    kept = ("question", "asked_by", "asked_at", "risk_level")
+    assert [after[name] for name in kept] == [before[name] for name in kept]
+    assert (after["erased"], after["summary"], after["citations"][0]["quote"]) == (True, "", "")
+    assert after["review"] == before["review"] | {
+        "status": "reopened",
+        "reopened_because": "INC-1 was erased.",
+    }
+    assert report["reopened"] == [before["id"]]
+    for memory_id in ("INC-1", before["retention"]["memory_id"]):
+        versions = await admin.items(f"/memories/{memory_id}/versions")
+        assert {(one["status"], one["text"], one["query_hash"]) for one in versions} == {
+            ("erased", "", None)
+        }
+    assert (await reviewer.review(before["id"], "approve"))["retention"]["retained"] is False
+
+
+async def test_its_words_leave_recall_and_exports_on_every_replica(start, written, admin, asker):
+    elsewhere = (await start()).bearer(admin.key)
+    decision = await asker.ask(QUESTION)
+    paths = [f"/decisions/{decision['id']}/evidence{form}" for form in ("", ".html")]
+    assert "INC-1" in await elsewhere.recalled_ids(MARKER)
+    assert MARKER in (await admin.get(paths[1])).text
+
+    await erase(admin)
+
+    for options in ({}, {"known_at": decision["asked_at"]}, {"as_of": decision["asked_at"]}):
+        assert await elsewhere.recalled_ids(MARKER, **options) == ["POL-1"]
+    for path in (*paths, "/decisions.csv", "/decisions", "/attempts", "/events", "/memories"):
+        response = await elsewhere.get(path)
+        assert response.status_code == 200
+        assert MARKER not in response.text
+
+
+async def test_a_decision_that_only_saw_it_keeps_its_answer(model, written, admin, asker):
+    model.says(assessment(risk_level="HIGH", citations=[citation("POL-1", POLICY["text"])]))
+    before = await asker.ask(QUESTION)
+
+    report = await erase(admin)
+
+    assert (report["decisions"], report["other_decisions"]) == ([], [before["id"]])
+    for entry in before["history"]:
+        entry["excerpt"] = "" if entry["id"] == "INC-1" else entry["excerpt"]
+    assert await asker.decision(before["id"]) == before
+    assert (await admin.memory(before["retention"]["memory_id"]))["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    "summary", [f"Think of {MARKER.upper()}.", "One once copied payroll records, so no."]
+)
+async def test_repeating_without_citing_counts(model, written, admin, asker, summary):
+    model.says(assessment(summary=summary))
+    decision = await asker.ask(QUESTION)
+
+    assert (await erase(admin))["decisions"] == [{"id": decision["id"], "because": "repeated"}]
+    assert (await asker.decision(decision["id"]))["summary"] == ""
+
+
+async def test_it_follows_memories_made_from_decisions(
+    model, sentinel, written, admin, asker, reviewer, holders
+):
+    model.says(CITING | {"summary": f"{MARKER} shows the danger."})
+    chain = [await asker.ask(QUESTION)]
+    for word in ("again", "still"):
+        await reviewer.review(chain[-1]["id"], "approve")
+        model.says(assessment(risk_level="HIGH", summary=f"Remember {MARKER}."))
+        chain.append(await asker.ask(f"{QUESTION} {word}", categories=["decision"]))
+    assert "INC-1" not in [entry["id"] for entry in chain[-1]["history"]]
+
+    report = await erase(admin)
+
+    assert [one["because"] for one in report["decisions"]] == ["cited", "repeated", "repeated"]
+    assert len(report["memories"]) == 4
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+
+
+async def test_a_rationale_that_quotes_it_is_masked_wherever_it_is(
+    model, sentinel, written, admin, asker, reviewer, holders
+):
+    model.says(assessment(risk_level="HIGH"))
+    unrelated = await asker.ask("Should we repaint the lobby?")
+    await reviewer.review(unrelated["id"], "approve", f"Unlike last time: {QUOTE} Ask {MARKER}.")
+    assert unrelated["history"] == []
+
+    await erase(admin)
+
+    after = await asker.decision(unrelated["id"])
+    assert after["review"]["rationale"] == "Unlike last time: The [erased]. Ask [erased]."
+    assert after["summary"] == unrelated["summary"]
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+
+
+async def test_what_others_wrote_for_themselves_is_listed_and_kept(model, written, admin, asker):
+    await admin.write({"id": "COPY", "text": "Late again. We told the regulator about ten faults."})
+    await admin.write(SECRET | {"text": f"{QUOTE} We told the regulator about ten faults."})
+    model.says(assessment())
+    naming = await asker.ask(f"Should we rehire {MARKER}?")
+
+    report = await erase(admin)
+
+    assert (report["similar_memories"], report["mentioned_in"]) == (["COPY"], [naming["id"]])
+    assert (await asker.decision(naming["id"]))["question"] == naming["question"]
+
+
+async def test_a_dry_run_lists_the_same_and_changes_nothing(model, written, admin, asker):
+    model.says(CITING, assessment())
+    cited, saw = await asker.ask(QUESTION), await asker.ask(f"{QUESTION} Today?")
+    head = ok(await admin.get("/checkpoint"))["heads"]
+
+    planned = await erase(admin, dry_run="true")
+
+    assert ok(await admin.get("/checkpoint"))["heads"] == head
+    assert await asker.decision(cited["id"]) == cited
+    assert [one["id"] for one in planned["memories"]] == ["INC-1", f"decision-{cited['id']}"]
+    assert (planned["other_decisions"], planned["model_attempts"]) == ([saw["id"]], 2)
+    assert await erase(admin) == planned | {"dry_run": False}
+    assert (await erase(admin))["memories"] == []
+
+
+@pytest.mark.parametrize("memory", [SECRET, {"text": QUOTE}])
+async def test_the_tombstone_refuses_the_text(admin, memory, holders):
+    (memory_id,) = (await admin.write(memory))["ids"]
+    await erase(admin, memory_id)
+
+    assert "was erased" in refused(await admin.post("/memories", json={"memories": [memory]}), 409)
+    assert await holders() == set()
+
+
+@pytest.mark.parametrize("late_reply", [CITING, httpx.Response(400, text=QUOTE)])
+async def test_a_decision_in_flight_cannot_bring_it_back(
+    model, sentinel, written, admin, asker, holders, late_reply
+):
+    async def erase_while_thinking(request):
+        assert "INC-1" in history_shown(request)
+        await erase(admin)
+        return late_reply
+
+    model.says(erase_while_thinking, citing_history())
+
+    response = await asker.post("/decisions", json={"question": QUESTION})
+
+    assert response.status_code == (201 if late_reply is CITING else 502)
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+
+
+async def test_a_replayed_request_gets_the_erased_decision(model, sentinel, written, admin, asker):
+    model.says(CITING)
+    request = {"json": {"question": QUESTION}, "headers": {"Idempotency-Key": "once"}}
+    first = ok(await asker.post("/decisions", **request), 201)
+
+    await erase(admin)
+
+    replayed = ok(await asker.post("/decisions", **request), 201)
+    assert (replayed["id"], replayed["erased"]) == (first["id"], True)
+    hashes = "SELECT request_hash FROM idempotency_keys WHERE namespace = $1"
+    assert [row[0] for row in await sentinel.sql(hashes)] == [b""]
+
+
+async def test_the_question_can_be_retained_again(model, written, admin, asker, reviewer):
+    model.says(CITING, assessment(risk_level="HIGH"))
+    first = await reviewer.review((await asker.ask(QUESTION))["id"], "approve")
+    await erase(admin)
+
+    again = (await asker.ask(QUESTION))["retention"]
+
+    assert again["retained"]
+    assert again["memory_id"] != first["retention"]["memory_id"]
+
+
+async def test_only_an_admin_erases_and_never_under_a_legal_hold(written, admin, asker, reviewer):
+    decision = await asker.ask(QUESTION)
+    whole = f"{str(admin.base_url).rstrip('/')}?confirm=acme"
+    paths = ("/memories/INC-1", f"/decisions/{decision['id']}", whole)
+    ok(await admin.patch("/settings", json={"legal_hold": True}))
+
+    for path in paths:
+        refused(await reviewer.delete(path), 403)
+        assert "legal hold" in refused(await admin.delete(path), 409)
+
+    assert (await erase(admin, dry_run="true"))["legal_hold"] is True
+    assert await asker.decision(decision["id"]) == decision
+    ok(await admin.patch("/settings", json={"legal_hold": False}))
+    refused(await admin.delete("/memories/INC-1?dry_run=perhaps"), 422)
+    refused(await admin.delete("/memories/INC-1?dryrun=true"), 422)
+    refused(await admin.delete("/memories/none"), 404)
+    assert (await admin.memory("INC-1"))["status"] == "active"
