@@ -17,6 +17,8 @@ from sentinel.models.memory import Recalled
 CONFIDENCE_WITHOUT_EVIDENCE = 0.3
 CONFIDENCE_AFTER_FAILED_CHECK = 0.4
 CLOSELY_RELATED = 0.4
+# A question put in other words scores well under that, so nearness to the best match counts too.
+CLOSE_SHARE_OF_BEST = 0.6
 FAILED_CHECKS = ("citation_rejected", "invented_reference", "overlooked_precedent")
 _MOST_REFERENCES_NAMED = 20
 # Searching more than this for a reference would hold up other requests.
@@ -50,7 +52,6 @@ async def check_assessment(
 
     evidence = [memory for memory in history if not memory.is_unreviewed]
     cited = {citation.memory_id for citation in citations}
-    uncited = [memory for memory in evidence if memory.id not in cited]
     sources = _sources(history, question, [facts, *known], today)
     is_long = sum(len(memory.text) for memory in history) > _LONG_HISTORY_CHARACTERS
     invented = _invented(assessment, sources, history)
@@ -58,14 +59,14 @@ async def check_assessment(
         *_lack_of_evidence(history, evidence, citations),
         *map(_rejection_warning, rejected),
         *(await asyncio.to_thread(list, invented) if is_long else invented),
-        *_overlooked(assessment, uncited, question),
+        *_overlooked(assessment, evidence, cited, question),
     ]
 
     failed = any(warning.code in FAILED_CHECKS for warning in warnings)
     confidence = assessment.confidence
     if failed:
         confidence = min(confidence, CONFIDENCE_AFTER_FAILED_CHECK)
-    if len(uncited) == len(evidence):
+    if not any(memory.id in cited for memory in evidence):
         confidence = min(confidence, CONFIDENCE_WITHOUT_EVIDENCE)
     return Checked(
         citations=citations,
@@ -125,17 +126,19 @@ def _invented(
 
 
 def _overlooked(
-    assessment: Assessment, uncited: Sequence[Recalled], question: Question
+    assessment: Assessment, evidence: Sequence[Recalled], cited: set[str], question: Question
 ) -> Iterator[DecisionWarning]:
     if assessment.risk_level != "LOW":
         return
-    for memory in uncited:
+    best = max((memory.similarity for memory in evidence), default=0)
+    least = min(CLOSELY_RELATED, CLOSE_SHARE_OF_BEST * best)
+    for memory in evidence:
         same_incident = question.incident_id and question.incident_id in (
             memory.incident_id,
             memory.id,
         )
-        is_close = same_incident or memory.similarity >= CLOSELY_RELATED
-        if is_close and memory.risk_level in ("HIGH", "CRITICAL"):
+        is_close = same_incident or memory.similarity >= least
+        if is_close and memory.risk_level in ("HIGH", "CRITICAL") and memory.id not in cited:
             yield DecisionWarning(
                 code="overlooked_precedent",
                 detail=f"The answer rates this LOW without citing {memory.id}, a closely related "

@@ -14,7 +14,7 @@ _MARKS = {
 }
 _FILLERS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164\ufe00-\ufe0f\uffa0"
-    "\ufff0-\ufff8\U000e0000-\U000e0fff]"
+    "\ufff0-\ufff8\U00013430-\U0001343f\U000e0000-\U000e0fff]"
 )
 # Scripts written without spaces, where any character may start a word.
 UNSPACED = re.compile(

@@ -59,7 +59,7 @@ async def test_an_approved_decision_is_evidence():
 @pytest.mark.parametrize(
     ("rating", "precedent", "is_overlooked"),
     [
-        ("LOW", {"risk_level": "HIGH"}, True),
+        ("LOW", {"risk_level": "HIGH", "similarity": 0.4}, True),
         ("LOW", {"risk_level": "CRITICAL", "review_status": "approved"}, True),
         ("LOW", {"risk_level": "HIGH", "similarity": 0.1, "incident_id": "leak"}, True),
         ("LOW", {"risk_level": "HIGH", "similarity": 0.1}, False),
@@ -81,3 +81,8 @@ async def test_only_a_verified_citation_answers_for_a_precedent():
     assert codes(await checked(history, GOOD, risk_level="LOW")) == []
     misquoted = await checked(history, ("INC-2041", "Acme was fine", "Fine"), risk_level="LOW")
     assert "overlooked_precedent" in codes(misquoted)
+
+
+async def test_the_best_match_is_close_however_differently_it_is_worded():
+    history = [recalled(TEXT, risk_level="HIGH", similarity=0.2)]
+    assert "overlooked_precedent" in codes(await checked(history, risk_level="LOW"))
