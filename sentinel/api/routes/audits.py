@@ -1,0 +1,72 @@
+from sentinel.api.call import Call
+from sentinel.api.endpoints import endpoint
+from sentinel.audits import reading
+from sentinel.audits.reading import RunQuery, TargetQuery
+from sentinel.audits.recording import RunRecorder
+from sentinel.audits.shapes import AuditRequest, AuditRun, Comparison, RunChecks, RunSummary, Target
+from sentinel.models.fields import Input, Label, Page
+
+
+class Since(Input, kw_only=True):
+    since: Label | None = None
+
+
+@endpoint(
+    "POST",
+    "/audits",
+    status=201,
+    idempotent=True,
+    errors={
+        502: "For `output`: the model can't be reached, or gave no valid answer.",
+        504: "For `output`: the model didn't answer in time.",
+    },
+    example={
+        "target": "payments-prod",
+        "checks_run": ["encryption-at-rest", "mfa"],
+        "findings": [{"check_id": "mfa", "claim": "Two admins have no MFA.", "severity": "HIGH"}],
+    },
+)
+async def record_audit(call: Call, body: AuditRequest) -> AuditRun:
+    """Record an audit run, and say what changed since the target's last one.
+
+    Takes the role `writer`. Its findings become memories that decisions can cite.
+    """
+    services = call.services
+    recorder = RunRecorder(services.journal, services.encoding, services.model, services.limits)
+    return await call.once(
+        lambda claim: recorder.record(call.caller, body, claim),
+        lambda receipt: reading.get_run(services.journal, call.caller, receipt),
+    )
+
+
+@endpoint("GET", "/audits")
+async def list_audits(call: Call, query: RunQuery) -> Page[RunSummary]:
+    """List audit runs, the last recorded first.
+
+    Reading audits takes the role `writer`, `reviewer` or `auditor`.
+    """
+    return await reading.runs_page(call.services.journal, call.caller, query)
+
+
+@endpoint("GET", "/audits/{audit_id}")
+async def get_audit(call: Call, audit_id: str) -> AuditRun:
+    """Read a run as it was recorded. Only erasure changes it."""
+    return await reading.get_run(call.services.journal, call.caller, audit_id)
+
+
+@endpoint("GET", "/audits/{audit_id}/changes")
+async def compare_audits(call: Call, audit_id: str, query: Since) -> Comparison:
+    """Compare a run with what was open as of any other, by default the one before it in time."""
+    return await reading.compare_runs(call.services.journal, call.caller, audit_id, query.since)
+
+
+@endpoint("GET", "/audits/{audit_id}/checks")
+async def list_audit_checks(call: Call, audit_id: str) -> RunChecks:
+    """Say where each of the target's checks stood after a run, worst first."""
+    return await reading.run_checks(call.services.journal, call.caller, audit_id)
+
+
+@endpoint("GET", "/audit-targets")
+async def list_audit_targets(call: Call, query: TargetQuery) -> Page[Target]:
+    """List audited targets, each with its compliance rate and trend."""
+    return await reading.targets_page(call.services.journal, call.caller, query)

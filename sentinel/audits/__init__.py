@@ -1,0 +1,1 @@
+"""Audit runs with their lineage, and finding events."""

@@ -1,0 +1,128 @@
+"""What changed between two audits, and where each check then stands. No database, no clock."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Self
+
+from msgspec import Struct
+
+from sentinel.audits.closest import pair_closest
+from sentinel.audits.shapes import (
+    ChangeCounts,
+    ChangedFinding,
+    CheckStanding,
+    CheckStatus,
+    Compliance,
+    Differences,
+    Finding,
+    RunRecord,
+    TrendPoint,
+)
+
+Standing = dict[str, CheckStanding]
+EVERY_CHECK = ("",)
+
+
+class Coverage(Struct, frozen=True):
+    """Which checks a run ran: those named, and any other with one of `prefixes` unless skipped."""
+
+    named: frozenset[str]
+    skipped: frozenset[str] = frozenset()
+    prefixes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, run: RunRecord) -> Self:
+        named, skipped = frozenset(run.checks_run), frozenset(run.checks_skipped)
+        return cls(named, skipped, tuple(run.check_prefixes))
+
+    def ran(self, check_id: str) -> bool:
+        return check_id in self.named or (
+            check_id.startswith(self.prefixes) and check_id not in self.skipped
+        )
+
+
+def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Coverage) -> Differences:
+    """`coverage` is that of the run that found `after`."""
+    earlier, later = ({one.finding_id for one in side} for side in (before, after))
+    missing = [one for one in before if one.finding_id not in later]
+    gone = [one for one in missing if coverage.ran(one.check_id)]
+    appeared = [one for one in after if one.finding_id not in earlier]
+    changed = _changed(gone, appeared)
+    paired = {one.finding_id for pair in changed for one in (pair.before, pair.after)}
+    resolved = [one for one in gone if one.finding_id not in paired]
+    new = [one for one in appeared if one.finding_id not in paired]
+    persistent = [one for one in after if one.finding_id in earlier]
+    return Differences(
+        changes=ChangeCounts(len(resolved), len(changed), len(new), len(persistent)),
+        resolved=resolved,
+        changed=changed,
+        new=new,
+        persistent=persistent,
+        not_checked=[one for one in missing if not coverage.ran(one.check_id)],
+    )
+
+
+def advance(
+    before: Standing, run_id: str, coverage: Coverage, findings: Sequence[Finding]
+) -> Standing:
+    """A check keeps the result of the last run that ran it."""
+    by_check = _by_check(findings)
+    standing: Standing = {}
+    for check_id in sorted({*before, *coverage.named, *coverage.skipped}):
+        if coverage.ran(check_id):
+            found = by_check.get(check_id, [])
+            standing[check_id] = CheckStanding(
+                check_id=check_id, status=_status(found), open_findings=len(found), audit_id=run_id
+            )
+        else:
+            never_ran = CheckStanding(check_id=check_id, status="no_data")
+            standing[check_id] = before.get(check_id, never_ran)
+    return standing
+
+
+def compliance(standing: Standing) -> Compliance:
+    counts = Counter(check.status for check in standing.values())
+    with_data = len(standing) - counts["no_data"]
+    return Compliance(
+        rate=counts["in_policy"] / with_data if with_data else None,
+        in_policy=counts["in_policy"],
+        partial=counts["partial"],
+        non_adhering=counts["non_adhering"],
+        no_data=counts["no_data"],
+    )
+
+
+def trend_point(run_id: str, at: datetime, changes: ChangeCounts, standing: Standing) -> TrendPoint:
+    return TrendPoint(
+        audit_id=run_id,
+        at=at,
+        changes=changes,
+        open_findings=sum(check.open_findings for check in standing.values()),
+        compliance=compliance(standing),
+    )
+
+
+def _status(findings: list[Finding]) -> CheckStatus:
+    if not findings:
+        return "in_policy"
+    # A finding with no rating isn't known to be minor.
+    is_minor = all(one.risk_level in ("LOW", "MEDIUM") for one in findings)
+    return "partial" if is_minor else "non_adhering"
+
+
+def _changed(gone: list[Finding], appeared: list[Finding]) -> list[ChangedFinding]:
+    gone_by_check = _by_check(gone)
+    changed = []
+    for check_id, children in _by_check(appeared).items():
+        parents = gone_by_check.get(check_id, [])
+        pairs = pair_closest(*([one.claim or "" for one in side] for side in (parents, children)))
+        changed += [ChangedFinding(parents[pairs[at]], children[at]) for at in sorted(pairs)]
+    return changed
+
+
+def _by_check(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    grouped: dict[str, list[Finding]] = {}
+    for one in findings:
+        grouped.setdefault(one.check_id, []).append(one)
+    return grouped

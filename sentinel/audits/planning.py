@@ -1,0 +1,127 @@
+"""What recording a run would write, given the series as it stands."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import structs
+
+from sentinel.audits import store
+from sentinel.audits.findings import without_words
+from sentinel.audits.lineage import Coverage, compare
+from sentinel.audits.remembering import Versions, memory_versions
+from sentinel.audits.shapes import AuditRequest, Finding, RunRecord, RunSource
+from sentinel.db.database import Transaction
+from sentinel.memory.versions import CURRENT_VERSIONS
+from sentinel.models.codec import plain_instant
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a run found, however it was sent. With `resolves_only`, no other finding may close."""
+
+    source: RunSource
+    findings: list[Finding]
+    coverage: Coverage
+    model: str | None = None
+    resolves_only: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class Posting:
+    id: str
+    by: str
+    request: AuditRequest
+    scopes: list[str]
+
+    @property
+    def series(self) -> str:
+        return store.series_of(self.request.target, self.scopes)
+
+    @property
+    def occurred_at(self) -> datetime | None:
+        return plain_instant(self.request.occurred_at) if self.request.occurred_at else None
+
+    def ordered_at(self, now: datetime) -> datetime:
+        # A run dated in the future would otherwise outrank every real one, and can't be removed.
+        return min(self.occurred_at or now, now)
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    record: RunRecord
+    findings: list[Finding]
+    versions: Versions
+
+
+async def plan_run(
+    transaction: Transaction, posting: Posting, report: Report, now: datetime
+) -> RunPlan:
+    ordered_at, coverage = posting.ordered_at(now), report.coverage
+    previous = await store.run_before(transaction, posting.series, ordered_at)
+    before = await store.open_findings(transaction, previous)
+    prefix = store.memory_id_prefix(posting.series)
+    findings = [
+        structs.replace(one, memory_id=prefix + one.finding_id, supersedes=None)
+        for one in [*report.findings, *_still_applying(report, before)]
+    ]
+    memory_ids = [one.memory_id for one in findings]
+    rows = await transaction.rows(
+        f"{CURRENT_VERSIONS} AND id = ANY($2)", memory_ids + [one.memory_id for one in before]
+    )
+    current = {row["id"]: row for row in rows}
+    erased = {row["id"] for row in rows if row["erased_at"]}
+    findings = [without_words(one) if one.memory_id in erased else one for one in findings]
+
+    first_seen = await store.first_sightings(transaction, memory_ids, ordered_at)
+    for finding in findings:
+        finding.first_seen_audit = first_seen.get(finding.memory_id, posting.id)
+    differences = await asyncio.to_thread(compare, before, findings, coverage)
+    for pair in differences.changed:
+        pair.after.supersedes = pair.before.finding_id
+
+    record = RunRecord(
+        id=posting.id,
+        target=posting.request.target,
+        occurred_at=posting.occurred_at,
+        recorded_at=now,
+        recorded_by=posting.by,
+        source=report.source,
+        model=report.model,
+        scopes=posting.scopes,
+        tags=sorted(set(posting.request.tags or ())),
+        previous_audit=previous.record.id if previous else None,
+        finding_count=len(findings),
+        changes=differences.changes,
+        checks_run=sorted(coverage.named | {one.check_id for one in findings}),
+        checks_skipped=sorted(coverage.skipped - coverage.named),
+        check_prefixes=list(coverage.prefixes),
+    )
+    checks = {one.check_id for one in [*findings, *differences.resolved]}
+    rechecked_by = await _next_runs(transaction, posting.series, ordered_at, checks)
+    versions = memory_versions(record, before, differences, rechecked_by, current)
+    return RunPlan(record, findings, versions)
+
+
+def _still_applying(report: Report, before: list[Finding]) -> list[Finding]:
+    if report.resolves_only is None:
+        return []
+    settled = report.resolves_only | {one.finding_id for one in report.findings}
+    return [
+        structs.replace(one, evidence=None)
+        for one in before
+        if one.finding_id not in settled and report.coverage.ran(one.check_id)
+    ]
+
+
+async def _next_runs(
+    transaction: Transaction, series: str, ordered_at: datetime, checks: set[str]
+) -> dict[str, RunRecord]:
+    """For a run that arrives late: the next run of each of these checks, if there has been one."""
+    found: dict[str, RunRecord] = {}
+    later = await store.run_after(transaction, series, ordered_at)
+    while later and len(found) < len(checks):
+        ran = filter(Coverage.of(later.record).ran, checks)
+        found = dict.fromkeys(ran, later.record) | found
+        later = await store.run_after(transaction, series, later.ordered_at, later.number)
+    return found

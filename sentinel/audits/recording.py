@@ -1,0 +1,102 @@
+"""Recording a run: the run, its memories and its event are written in one transaction."""
+
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from sentinel.access.limits import Limits
+from sentinel.audits import store
+from sentinel.audits.embedding import Embedded
+from sentinel.audits.findings import distinct_findings
+from sentinel.audits.lineage import EVERY_CHECK, Coverage
+from sentinel.audits.planning import Posting, Report, RunPlan, plan_run
+from sentinel.audits.raw_output import OutputReading
+from sentinel.audits.sarif import read_sarif
+from sentinel.audits.scoping import chosen_scopes
+from sentinel.audits.shapes import AuditRequest, AuditRun
+from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.errors import InvalidInputError
+from sentinel.ledger.journal import Journal
+from sentinel.llm.client import ModelClient
+from sentinel.memory.encoding import Encoding
+from sentinel.models.caller import Caller
+from sentinel.models.clock import timed_id
+from sentinel.models.memory import MemoryInput
+
+
+@dataclass(frozen=True)
+class RunRecorder:
+    journal: Journal
+    encoding: Encoding
+    model: ModelClient | None
+    limits: Limits
+
+    async def record(
+        self, caller: Caller, request: AuditRequest, claim: Claim = UNKEYED
+    ) -> AuditRun:
+        caller.require("writer")
+        _check_shape(request)
+        async with self.journal.database.transaction(caller.namespace) as transaction:
+            earlier = await store.scopes_used(transaction, request.target)
+        scopes = chosen_scopes(caller, request.scopes, earlier)
+        posting = Posting(timed_id(self.journal.clock()), caller.name, request, scopes)
+        if request.output is None:
+            return await self._store(caller, posting, _reported(request), claim)
+        reading = OutputReading(self.journal, caller.namespace, posting)
+        report = await reading.ask(self.model, self.limits)
+        return await self._store(caller, posting, report, claim, reading)
+
+    async def _store(
+        self,
+        caller: Caller,
+        posting: Posting,
+        report: Report,
+        claim: Claim,
+        reading: OutputReading | None = None,
+    ) -> AuditRun:
+        embedded = Embedded(self.journal, self.encoding)
+        async with self.journal.database.transaction(caller.namespace, snapshot=True) as reader:
+            plan = await plan_run(reader, posting, report, self.journal.clock())
+        # A finding must close even if its memory has since gained a scope that this key lacks.
+        keeper = Caller.operator(caller.namespace, caller.name)
+        while True:
+            await embedded.prepare(_memories(plan))
+            async with self.journal.change(caller.namespace, caller.name) as change:
+                plan = await plan_run(change, posting, report, change.now)
+                if not embedded.has(_memories(plan)):
+                    continue
+                await embedded.store(change, keeper, plan.versions.opening)
+                await embedded.store(change, keeper, plan.versions.closing)
+                if reading:
+                    await reading.log(change, plan.findings)
+                ordered_at = posting.ordered_at(change.now)
+                await store.add_run(change, plan.record, plan.findings, ordered_at)
+                await claim.settle(change, posting.id)
+                return AuditRun(**structs.asdict(plan.record), findings=plan.findings)
+
+
+def _memories(plan: RunPlan) -> list[MemoryInput]:
+    return plan.versions.opening + plan.versions.closing
+
+
+def _check_shape(request: AuditRequest) -> None:
+    if sum(form is not None for form in (request.findings, request.sarif, request.output)) != 1:
+        raise InvalidInputError("findings: Give exactly one of findings, sarif and output")
+    if both := set(request.checks_run or ()) & set(request.checks_skipped or ()):
+        raise InvalidInputError(f"checks_skipped: {min(both)!r} is also in checks_run")
+
+
+def _reported(request: AuditRequest) -> Report:
+    sent, coverage = request.findings or [], Coverage(frozenset(), prefixes=EVERY_CHECK)
+    if request.sarif is not None:
+        sent, coverage = read_sarif(request.sarif)
+    if request.checks_run is not None:
+        coverage = Coverage(frozenset(request.checks_run))
+    skipped = coverage.skipped.union(request.checks_skipped or ())
+    # A finding shows that its check ran, whatever the lists say.
+    named = (coverage.named - skipped) | {one.check_id for one in sent}
+    return Report(
+        source="findings" if request.sarif is None else "sarif",
+        findings=distinct_findings(sent),
+        coverage=Coverage(named, skipped, coverage.prefixes),
+    )

@@ -1,0 +1,115 @@
+"""The parts of a SARIF 2.1 log that findings are read from. Tools add much else."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+
+class _Part(Struct, kw_only=True, rename="camel"):
+    pass
+
+
+class Text(_Part):
+    text: str | None = None
+    markdown: str | None = None
+    id: str | None = None
+    arguments: list[str] | None = None
+
+
+class Configuration(_Part):
+    level: str | None = None
+    enabled: bool | None = None
+
+
+class Rule(_Part):
+    id: str
+    short_description: Text | None = None
+    message_strings: dict[str, Text] | None = None
+    default_configuration: Configuration | None = None
+    properties: dict[str, Any] | None = None
+
+
+class Component(_Part):
+    name: str
+    rules: list[Rule] | None = None
+    global_message_strings: dict[str, Text] | None = None
+
+
+class Tool(_Part):
+    driver: Component
+    extensions: list[Component] | None = None
+
+
+class Index(_Part):
+    index: int = -1
+
+
+class RuleReference(Index):
+    id: str | None = None
+    tool_component: Index = field(default_factory=Index)
+
+
+class ArtifactLocation(Index):
+    uri: str | None = None
+
+
+class Artifact(_Part):
+    location: ArtifactLocation | None = None
+
+
+class Region(_Part):
+    start_line: int | None = None
+
+
+class PhysicalLocation(_Part):
+    artifact_location: ArtifactLocation | None = None
+    region: Region | None = None
+
+
+class LogicalLocation(_Part):
+    name: str | None = None
+    fully_qualified_name: str | None = None
+
+
+class Location(_Part):
+    physical_location: PhysicalLocation | None = None
+    logical_locations: list[LogicalLocation] | None = None
+
+
+class Suppression(_Part):
+    status: str | None = None
+
+
+class Result(_Part):
+    rule_id: str | None = None
+    rule_index: int = -1
+    rule: RuleReference = field(default_factory=RuleReference)
+    kind: str = "fail"
+    level: str | None = None
+    message: Text = field(default_factory=Text)
+    locations: list[Location] | None = None
+    suppressions: list[Suppression] | None = None
+    baseline_state: str | None = None
+    properties: dict[str, Any] | None = None
+
+
+class Override(_Part):
+    descriptor: RuleReference
+    configuration: Configuration
+
+
+class Invocation(_Part):
+    execution_successful: bool = True
+    rule_configuration_overrides: list[Override] | None = None
+
+
+class Run(_Part):
+    tool: Tool
+    results: list[Result] | None = None
+    artifacts: list[Artifact] | None = None
+    invocations: list[Invocation] | None = None
+
+
+class Log(_Part):
+    version: str
+    runs: list[Run]

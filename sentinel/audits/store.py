@@ -1,0 +1,173 @@
+"""The SQL for runs. A series is one target under one set of scopes, and has its own lineage."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct, structs
+
+from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_point
+from sentinel.audits.sealing import run_digest, seal_words
+from sentinel.audits.shapes import Finding, RunRecord
+from sentinel.db.database import Row, Transaction
+from sentinel.errors import NotFoundError
+from sentinel.ledger.chain import seal
+from sentinel.ledger.journal import Change
+from sentinel.models import codec
+from sentinel.models.caller import Caller
+
+LATEST_FIRST = "ORDER BY ordered_at DESC, number DESC"
+_RUN = "SELECT series, number, ordered_at, run, standing FROM audit_runs WHERE namespace = $1"
+_FINDING_COLUMNS = ", ".join(Finding.__struct_fields__)
+_ADD_FINDING = f"""
+    INSERT INTO audit_findings
+        (namespace, run_id, position, ordered_at, salt, digest, {_FINDING_COLUMNS})
+    VALUES ({", ".join(f"${at + 1}" for at in range(6 + len(Finding.__struct_fields__)))})
+"""
+
+
+class StoredRun(Struct):
+    series: str
+    number: int
+    ordered_at: datetime
+    record: RunRecord
+    standing: Standing
+
+
+def series_of(target: str, scopes: list[str]) -> str:
+    return hashlib.sha256(codec.encode([target, scopes])).hexdigest()[:16]
+
+
+def memory_id_prefix(series: str) -> str:
+    return f"audit-{series}-"
+
+
+async def read_run(transaction: Transaction, caller: Caller, run_id: str) -> StoredRun:
+    sql = f"{_RUN} AND id = $2 AND ($3::text[] IS NULL OR scopes <@ $3)"
+    if row := await transaction.row(sql, run_id, caller.scope_limit):
+        return _stored(row)
+    raise NotFoundError(f"There is no audit run with the id {run_id!r}.")
+
+
+async def run_before(
+    transaction: Transaction, series: str, ordered_at: datetime, number: int = 2**31 - 1
+) -> StoredRun | None:
+    sql = f"{_RUN} AND series = $2 AND (ordered_at, number) < ($3, $4) {LATEST_FIRST} LIMIT 1"
+    row = await transaction.row(sql, series, ordered_at, number)
+    return _stored(row) if row else None
+
+
+async def run_after(
+    transaction: Transaction, series: str, ordered_at: datetime, number: int = 2**31 - 1
+) -> StoredRun | None:
+    row = await transaction.row(
+        f"""{_RUN} AND series = $2 AND (ordered_at, number) > ($3, $4)
+            ORDER BY ordered_at, number LIMIT 1""",
+        *(series, ordered_at, number),
+    )
+    return _stored(row) if row else None
+
+
+async def scopes_used(transaction: Transaction, target: str) -> list[list[str]]:
+    sql = "SELECT scopes FROM audit_runs WHERE namespace = $1 AND target = $2 AND number = 1"
+    return await transaction.column(sql, target)
+
+
+async def findings_of(transaction: Transaction, run_id: str) -> list[Finding]:
+    rows = await transaction.rows(
+        f"""SELECT {_FINDING_COLUMNS} FROM audit_findings
+            WHERE namespace = $1 AND run_id = $2 ORDER BY position""",
+        run_id,
+    )
+    return [Finding(**row) for row in rows]
+
+
+async def open_findings(transaction: Transaction, run: StoredRun | None) -> list[Finding]:
+    """As of a run: its own findings, and earlier ones on checks that haven't run since."""
+    failing = [check for check in run.standing.values() if check.open_findings] if run else []
+    # OFFSET 0 keeps this a look-up for each check, whatever the planner guesses of a new table.
+    rows = await transaction.rows(
+        f"""SELECT {_FINDING_COLUMNS}
+            FROM unnest($2::text[], $3::text[]) AS failing (last_run, failed_check), LATERAL (
+                SELECT * FROM audit_findings
+                WHERE namespace = $1 AND run_id = last_run AND check_id = failed_check OFFSET 0
+            ) AS found ORDER BY run_id, position""",
+        [check.audit_id for check in failing],
+        [check.check_id for check in failing],
+    )
+    return [Finding(**row) for row in rows]
+
+
+async def first_sightings(
+    transaction: Transaction, memory_ids: list[str], until: datetime
+) -> dict[str, str]:
+    rows = await transaction.rows(
+        """SELECT wanted, first_seen_audit FROM unnest($2::text[]) AS wanted, LATERAL (
+               SELECT first_seen_audit FROM audit_findings
+               WHERE namespace = $1 AND memory_id = wanted AND ordered_at <= $3
+               ORDER BY ordered_at LIMIT 1
+           ) AS earliest""",
+        *(memory_ids, until),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def add_run(
+    change: Change, record: RunRecord, findings: Sequence[Finding], ordered_at: datetime
+) -> None:
+    series = series_of(record.target, record.scopes)
+    previous = await run_before(change, series, ordered_at)
+    before = previous.standing if previous else {}
+    standing = advance(before, record.id, Coverage.of(record), findings)
+    point = trend_point(record.id, ordered_at, record.changes, standing)
+    text = _json(record)
+    salt = seal(text).salt
+    number = await change.value(
+        """INSERT INTO audit_runs (namespace, series, id, ordered_at, target, scopes, run, salt,
+                                   standing, trend_point, number)
+           SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, coalesce(max(number), 0) + 1
+           FROM audit_runs WHERE namespace = $1 AND series = $2
+           RETURNING number""",
+        *(series, record.id, ordered_at, record.target, record.scopes, text, salt),
+        *(_json(standing), _json(point)),
+    )
+    seals = [seal_words(finding) for finding in findings]
+    await change.run_each(
+        _ADD_FINDING,
+        [
+            (record.id, at, ordered_at, *seals[at], *structs.astuple(finding))
+            for at, finding in enumerate(findings)
+        ],
+    )
+    digest = run_digest(salt, text, findings, [words for _salt, words in seals])
+    change.record("audit.recorded", record.id, digest, **structs.asdict(record.changes))
+    await _restate_later_runs(change, StoredRun(series, number, ordered_at, record, standing))
+
+
+async def _restate_later_runs(change: Change, run: StoredRun) -> None:
+    """A run that arrives late moves the trend after it, until later results have replaced its."""
+    while later := await run_after(change, run.series, run.ordered_at, run.number):
+        run_id, coverage = later.record.id, Coverage.of(later.record)
+        findings = await findings_of(change, run_id)
+        changes = compare(await open_findings(change, run), findings, coverage).changes
+        standing = advance(run.standing, run_id, coverage, findings)
+        point = trend_point(run_id, later.ordered_at, changes, standing)
+        await change.run(
+            """UPDATE audit_runs SET standing = $3, trend_point = $4
+               WHERE namespace = $1 AND id = $2""",
+            *(run_id, _json(standing), _json(point)),
+        )
+        if standing == later.standing:
+            return
+        run = structs.replace(later, standing=standing)
+
+
+def _json(value: object) -> str:
+    return codec.encode(value).decode()
+
+
+def _stored(row: Row) -> StoredRun:
+    record = msgspec.json.decode(row["run"], type=RunRecord)
+    standing = msgspec.json.decode(row["standing"], type=Standing)
+    return StoredRun(row["series"], row["number"], row["ordered_at"], record, standing)
