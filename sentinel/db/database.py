@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import asyncpg
 from asyncpg.pool import PoolConnectionProxy
@@ -11,6 +11,7 @@ from sentinel.errors import InvalidInputError, UnavailableError
 from sentinel.models.fields import is_namespace
 
 Row = asyncpg.Record
+Connection: TypeAlias = "asyncpg.Connection[Row] | PoolConnectionProxy[Row]"
 
 CONNECT_TIMEOUT_SECONDS = 10
 ACQUIRE_TIMEOUT_SECONDS = 30
@@ -41,7 +42,7 @@ class DatabaseDownError(UnavailableError):
 class Transaction:
     """Every statement gets the namespace as `$1`, and row-level security holds it to that."""
 
-    def __init__(self, connection: "PoolConnectionProxy[Row]", namespace: str) -> None:
+    def __init__(self, connection: Connection, namespace: str) -> None:
         self.connection = connection
         self.namespace = namespace
 
@@ -71,7 +72,7 @@ class Database:
         self._pool = pool
 
     @asynccontextmanager
-    async def connection(self) -> "AsyncIterator[PoolConnectionProxy[Row]]":
+    async def connection(self) -> AsyncIterator[Connection]:
         """For the few tables that belong to no namespace: the directory and the job queue."""
         try:
             connection = await self._pool.acquire(timeout=ACQUIRE_TIMEOUT_SECONDS)

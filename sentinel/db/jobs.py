@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import asyncpg
 import msgspec
 import structlog
-from asyncpg.pool import PoolConnectionProxy
 
-from sentinel.db.database import CONNECT_TIMEOUT_SECONDS, Row
+from sentinel.db.database import CONNECT_TIMEOUT_SECONDS, Connection, Row
 
 if TYPE_CHECKING:
     from pgqueuer import Job
@@ -36,7 +35,7 @@ class RetryLaterError(Exception):
 
 
 async def enqueue(
-    connection: "PoolConnectionProxy[Row]",
+    connection: Connection,
     name: str,
     *payloads: Mapping[str, object],
     unless_waiting: str | None = None,

@@ -1,6 +1,8 @@
 """Bring a database's schema up to this program's, safely when several start at once."""
 
 import logging
+import shutil
+import tempfile
 from pathlib import Path
 
 import asyncpg
@@ -12,14 +14,20 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK = 0x53454E54
 
 
-async def migrate(url: str) -> None:
-    connection = await _connect(url)
+def known_migrations() -> list[str]:
+    return sorted(path.stem for path in MIGRATIONS.glob("*.sql"))
+
+
+async def migrate(url: str, wanted: list[str] | None = None) -> None:
+    """`wanted` stops at an earlier schema, which an older backup can be loaded into."""
+    wanted = wanted or known_migrations()
+    connection = await connect(url)
     try:
-        if await _is_current(connection):
+        if await _has(connection, wanted):
             return
         await connection.execute("SELECT pg_advisory_lock($1)", _LOCK)
-        if not await _is_current(connection):
-            await _apply(connection)
+        if not await _has(connection, wanted):
+            await _apply(connection, wanted)
     except asyncpg.InsufficientPrivilegeError as error:
         raise SetupError(
             f"The database user can't create Sentinel's tables ({error}). Make it the owner."
@@ -28,7 +36,7 @@ async def migrate(url: str) -> None:
         await connection.close()
 
 
-async def _connect(url: str) -> "asyncpg.Connection[Row]":
+async def connect(url: str) -> "asyncpg.Connection[Row]":
     try:
         return await asyncpg.connect(url, timeout=CONNECT_TIMEOUT_SECONDS)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -38,22 +46,21 @@ async def _connect(url: str) -> "asyncpg.Connection[Row]":
         ) from error
 
 
-async def _is_current(connection: "asyncpg.Connection[Row]") -> bool:
+async def _has(connection: "asyncpg.Connection[Row]", wanted: list[str]) -> bool:
     try:
         rows = await connection.fetch("SELECT migration_id FROM public._pogo_migration")
     except asyncpg.UndefinedTableError:
         return False
     applied = {row[0] for row in rows}
-    known = {path.stem for path in MIGRATIONS.glob("*.sql")}
-    if newer := applied - known:
+    if newer := applied.difference(known_migrations()):
         raise SetupError(
             f"This database was upgraded by a newer Sentinel (migration {max(newer)}). "
             "Upgrade this program; nothing was changed."
         )
-    return applied == known
+    return applied.issuperset(wanted)
 
 
-async def _apply(connection: "asyncpg.Connection[Row]") -> None:
+async def _apply(connection: "asyncpg.Connection[Row]", wanted: list[str]) -> None:
     # Imported here because most starts have nothing to migrate.
     from pgqueuer import Queries
     from pogo_core.util.migrate import apply
@@ -61,4 +68,7 @@ async def _apply(connection: "asyncpg.Connection[Row]") -> None:
     await Queries.from_asyncpg_connection(connection).upgrade()
     quiet = logging.getLogger("sentinel.migrations")
     quiet.setLevel(logging.ERROR)
-    await apply(connection, MIGRATIONS, schema_name="public", logger=quiet)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in wanted:
+            shutil.copy(MIGRATIONS / f"{name}.sql", folder)
+        await apply(connection, Path(folder), schema_name="public", logger=quiet)
