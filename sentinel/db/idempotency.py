@@ -55,7 +55,8 @@ class _Lease(Claim):
     def __init__(self, database: Database, caller: Caller, key: str, request: bytes) -> None:
         self._database = database
         self._namespace = caller.namespace
-        self._key_hash = hashlib.sha256(codec.encode([caller.key_id, caller.name, key])).digest()
+        owner = (caller.key_id, caller.name if caller.is_end_user else None)
+        self._key_hash = hashlib.sha256(codec.encode([*owner, key])).digest()
         self._request_hash = hashlib.sha256(self._key_hash + request).digest()
         self._held = (self._key_hash, secrets.token_hex(8))
 
