@@ -49,7 +49,9 @@ def build_prompt(
             "Shorten it, or give the model a larger context (SENTINEL_MODEL_CONTEXT_TOKENS)."
         )
     allowance = TOKENS_PER_MEMORY[question.profile] * max(_USUAL_MEMORIES, len(history))
-    entries = fit_history(history, min(allowance, budget_tokens - needed), question.as_of or now)
+    entries = fit_history(
+        history, min(allowance, budget_tokens - needed), question.as_of or question.known_at or now
+    )
     in_order = entries
     if kind == "reflection":
         in_order = sorted(entries, key=lambda entry: date_order(entry.memory))

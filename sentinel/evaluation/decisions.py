@@ -1,0 +1,128 @@
+"""Put reviewed questions to the configured engine again, and compare it with the reviewers."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from datetime import timedelta
+
+from msgspec import Struct, structs
+
+from sentinel.db.database import Database
+from sentinel.decisions.log import DECISION_COLUMNS, decision_from
+from sentinel.decisions.pipeline import Decider
+from sentinel.errors import InvalidInputError
+from sentinel.llm.errors import ModelError
+from sentinel.models.caller import Caller
+from sentinel.models.decision import Answer, Decision, Question
+from sentinel.models.fields import RISK_RANK, Instant, RiskLevel
+from sentinel.retention.sentence import standing_risk
+
+
+class Replay(Struct, kw_only=True):
+    """`reviewed_risk` is the rating that the reviewer upheld, set or rejected."""
+
+    namespace: str
+    decision_id: str
+    was_rejected: bool
+    reviewed_risk: RiskLevel
+    replayed_risk: RiskLevel | None = None
+    verified_citations: int = 0
+    rejection_reasons: list[str] = []
+    failed_a_check: bool = False
+    error: str | None = None
+
+
+class DecisionsReport(Struct, kw_only=True):
+    """A rate is null when there was nothing to take it of. No answer counts as disagreement."""
+
+    replayed: int
+    unanswered: int
+    upheld: int
+    agreement: float | None
+    rated_too_low: float | None
+    rejected: int
+    rejected_rating_repeated: float | None
+    citations: int
+    citation_failure_rate: float | None
+    citation_failures: dict[str, int]
+    failed_check_rate: float | None
+    replays: list[Replay]
+
+
+async def replay_reviewed(
+    database: Database, decider: Decider, namespace: str, most: int
+) -> AsyncIterator[Replay]:
+    """The latest `most`, each on what had been recorded when it was asked. Nothing is written."""
+    async with database.transaction(namespace) as transaction:
+        rows = await transaction.rows(
+            f"""SELECT {DECISION_COLUMNS} FROM decisions
+                WHERE namespace = $1 AND review_revision > 0 AND erased_at IS NULL
+                ORDER BY id DESC LIMIT $2""",
+            most,
+        )
+    for decision in map(decision_from, rows):
+        replay = Replay(
+            namespace=namespace,
+            decision_id=decision.id,
+            was_rejected=decision.review.verdict == "reject",
+            reviewed_risk=standing_risk(decision, decision.review),
+        )
+        try:
+            answer, replay.failed_a_check = await _answer_again(decider, namespace, decision)
+        except (ModelError, InvalidInputError) as error:
+            replay.error = error.detail
+        else:
+            replay.replayed_risk = answer.risk_level
+            replay.verified_citations = len(answer.citations)
+            replay.rejection_reasons = [one.reason for one in answer.rejected_citations]
+        yield replay
+
+
+async def _answer_again(
+    decider: Decider, namespace: str, decision: Decision
+) -> tuple[Answer, bool]:
+    just_before = Instant.of(decision.asked_at - timedelta(microseconds=1))
+    known_at = min(decision.options.known_at or just_before, just_before)
+    options = structs.replace(decision.options, known_at=known_at, scopes=decision.scopes)
+    question = Question(
+        **structs.asdict(options),
+        question=decision.question,
+        facts=decision.facts,
+        incident_id=decision.incident_id,
+    )
+    asking = decider.asking(Caller.operator(namespace), question, kind=decision.kind, trial=True)
+    return await decider.answer(await decider.brief(asking), [])
+
+
+def summarise(replays: list[Replay]) -> DecisionsReport:
+    upheld = [one for one in replays if not one.was_rejected]
+    rejected = [one for one in replays if one.was_rejected]
+    answered = [one for one in replays if one.replayed_risk]
+    failures = Counter(reason for one in replays for reason in one.rejection_reasons)
+    citations = failures.total() + sum(one.verified_citations for one in replays)
+    too_low = sum(
+        RISK_RANK[one.replayed_risk] < RISK_RANK[one.reviewed_risk]
+        for one in upheld
+        if one.replayed_risk
+    )
+    return DecisionsReport(
+        replayed=len(replays),
+        unanswered=len(replays) - len(answered),
+        upheld=len(upheld),
+        agreement=_same_rating(upheld),
+        rated_too_low=_rate(too_low, len(upheld)),
+        rejected=len(rejected),
+        rejected_rating_repeated=_same_rating(rejected),
+        citations=citations,
+        citation_failure_rate=_rate(failures.total(), citations),
+        citation_failures=dict(failures),
+        failed_check_rate=_rate(sum(one.failed_a_check for one in answered), len(answered)),
+        replays=replays,
+    )
+
+
+def _same_rating(replays: list[Replay]) -> float | None:
+    return _rate(sum(one.replayed_risk == one.reviewed_risk for one in replays), len(replays))
+
+
+def _rate(count: int, of: int) -> float | None:
+    return count / of if of else None
