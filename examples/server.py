@@ -20,18 +20,21 @@ def example_server(sentinel_url: str, namespace: str, key: str, port: int) -> Th
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             if self.path != "/":
-                return self.send_error(404)
+                self.send_error(404)
+                return
             page = PAGE.replace("$SENTINEL_URL", html.escape(sentinel_url))
             self.answer(200, "text/html; charset=utf-8", page.encode())
 
         def do_POST(self) -> None:
             if self.path != "/token":
-                return self.send_error(404)
+                self.send_error(404)
+                return
             # Your own endpoint checks who is signed in, and names them as the subject.
             # This one has no sign-in, so it serves only its own page on this machine.
             own = [f"http://{host}:{server.server_port}" for host in ("127.0.0.1", "localhost")]
             if self.headers.get("Origin", own[0]) not in own:
-                return self.send_error(403)
+                self.send_error(403)
+                return
             try:
                 token = httpx.post(
                     f"{sentinel_url}/v1/namespaces/{namespace}/tokens",
@@ -40,7 +43,8 @@ def example_server(sentinel_url: str, namespace: str, key: str, port: int) -> Th
                     trust_env=False,
                 )
             except httpx.TransportError:
-                return self.send_error(502)
+                self.send_error(502)
+                return
             self.answer(token.status_code, "application/json", token.content)
 
         def answer(self, status: int, media_type: str, body: bytes) -> None:

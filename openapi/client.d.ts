@@ -77,6 +77,18 @@ export interface Sentinel {
   getSettings(options?: CallOptions): Promise<Rules>;
   /** Change TTLs, the retention threshold, when a review is overdue, or the legal hold. Takes the role `admin`. */
   changeSettings(body?: SettingsChange, options?: CallOptions): Promise<Rules>;
+  /** Record an audit run, and say what changed since the target's last one. Takes the role `writer`. Its findings become memories that decisions can cite. */
+  recordAudit(body: AuditRequest, options?: CallOptions): Promise<AuditRun>;
+  /** List audit runs, the last recorded first. Reading audits takes the role `writer`, `reviewer` or `auditor`. */
+  listAudits(query?: { limit?: number; cursor?: string; target?: string }, options?: CallOptions): Pages<RunSummary>;
+  /** Read a run as it was recorded. Only erasure changes it. */
+  getAudit(auditId: string, options?: CallOptions): Promise<AuditRun>;
+  /** Compare a run with what was open as of any other, by default the one before it in time. */
+  compareAudits(auditId: string, query?: { since?: string }, options?: CallOptions): Promise<Comparison>;
+  /** Say where each of the target's checks stood after a run, worst first. */
+  listAuditChecks(auditId: string, options?: CallOptions): Promise<RunChecks>;
+  /** List audited targets, each with its compliance rate and trend. */
+  listAuditTargets(query?: { limit?: number; cursor?: string; target?: string; trend?: number }, options?: CallOptions): Pages<Target>;
   /** Answer a question from the namespace's history, with checked citations. Takes the role `asker`. With `Accept: text/event-stream` the answer is 200 and streamed. */
   ask(body: Question, options?: CallOptions): Promise<Decision>;
   /** `ask`, streamed: the history at once, then the decision. */
@@ -85,18 +97,48 @@ export interface Sentinel {
   listDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; flag?: string; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Pages<Decision>;
   /** Read a decision, with where it now stands in review. */
   getDecision(decisionId: string, options?: CallOptions): Promise<Decision>;
+  /** Erase a decision's text: its question, answer, reviews, model calls and memory. Who decided, the risk level, the verdicts and their times remain. Takes the role `admin`. */
+  eraseDecision(decisionId: string, query?: { dry_run?: boolean }, options?: CallOptions): Promise<Erasure>;
   /** Approve, reject or correct a decision. Takes the role `reviewer`. Nobody may review their own question. */
   reviewDecision(decisionId: string, body: ReviewRequest, options?: CallOptions): Promise<Decision>;
   /** Say whether a decision was useful, which sends it to review. Feedback that agrees with a reviewer's verdict leaves it standing. Takes the role `asker`. */
   giveFeedback(decisionId: string, body: Feedback, options?: CallOptions): Promise<Decision>;
   /** List calls to the model, failures too, with what it was shown and what it said. Takes the role `reviewer` or `auditor`. */
   listAttempts(query?: { limit?: number; cursor?: string; decision_id?: string }, options?: CallOptions): Pages<LoggedAttempt>;
+  /** Erase a memory's text, wherever it is held. Decisions that cited or repeated it lose their generated text, and the memories made from them go too. The id can't be written again. Takes the role `admin`. */
+  eraseMemory(memoryId: string, query?: { dry_run?: boolean }, options?: CallOptions): Promise<Erasure>;
+  /** Read a memory's current version. */
+  getMemory(memoryId: string, options?: CallOptions): Promise<Memory>;
+  /** Erase the whole namespace, with its keys and its ledger. Unless it is a dry run, `confirm` must be the namespace's name. Takes the role `admin`. */
+  eraseNamespace(query?: { dry_run?: boolean; confirm?: string }, options?: CallOptions): Promise<NamespaceErasure>;
+  /** List the ledger's events, oldest first. Takes the role `auditor`. A key without the scope `*` gets the events of records that it may read, without their place in the chain. */
+  listEvents(query?: { limit?: number; cursor?: string; subject?: string; kind?: "audit.recorded" | "decision.assigned" | "decision.erased" | "decision.feedback" | "decision.flagged" | "decision.logged" | "decision.redacted" | "decision.reopened" | "decision.reviewed" | "key.created" | "key.revoked" | "memory.erased" | "memory.expired" | "memory.expiring" | "memory.reaffirmed" | "memory.retracted" | "memory.written" | "model.attempted" | "settings.changed" | "webhook.created" | "webhook.deleted" }, options?: CallOptions): Pages<LedgerEvent>;
+  /** Get the chain's head, to keep elsewhere. Takes the role `auditor` and the scope `*`. */
+  getCheckpoint(options?: CallOptions): Promise<Checkpoint>;
+  /** Check the chain and every record, and against a checkpoint if one is given. Changes nothing. Takes the role `auditor` and the scope `*`. */
+  verifyLedger(body?: VerifyRequest, options?: CallOptions): Promise<Verification>;
+  /** Export a decision with its reviews, feedback, model calls, memories and events. Takes the role `reviewer` or `auditor`. */
+  getEvidence(decisionId: string, options?: CallOptions): Promise<Evidence>;
+  /** Export a decision's evidence as a printable page. Takes the role `reviewer` or `auditor`. */
+  getEvidencePage(decisionId: string, options?: CallOptions): Promise<Response>;
+  /** Export every decision that matches as CSV, newest first. `limit` has no effect. Takes the role `reviewer` or `auditor`. */
+  exportDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; flag?: string; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Promise<Response>;
+  /** Record a finding's status change, a risk acceptance or a policy exception, with its why. Takes the role `writer`. The answer is the memory that holds it. */
+  recordFindingEvent(body: FindingEvent, options?: CallOptions): Promise<Memory>;
+  /** Import a file as a background job. Read the import for its progress and its skipped rows. Takes the role `writer`. */
+  createImport(body: Blob | ArrayBuffer | Uint8Array | string, query: { name: string; hold?: boolean; category?: "decision" | "finding" | "incident" | "note" | "policy"; scope?: string; tag?: string; options?: string }, options?: CallOptions): Promise<Upload>;
+  /** List the caller's imports of the last week, newest first. */
+  listImports(query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Upload>;
+  /** Read an import's progress and result. */
+  getImport(importId: string, options?: CallOptions): Promise<Upload>;
+  /** Show how a held file is understood, with sample records. Nothing is written. */
+  previewImport(importId: string, body?: OtherOptions, options?: CallOptions): Promise<ImportPreview>;
+  /** Import a held file. */
+  startImport(importId: string, body?: OtherOptions, options?: CallOptions): Promise<Upload>;
   /** Write memories, all or nothing. The same id with other content adds a version, and the same content changes nothing. `scopes` and `supersedes` stay as they were if left out. Takes the role `writer`. */
   writeMemories(body: MemoryBatch, options?: CallOptions): Promise<BatchResult>;
   /** List memories, in order of id. */
   listMemories(query?: { limit?: number; cursor?: string; category?: "decision" | "finding" | "incident" | "note" | "policy"; status?: "active" | "erased" | "expired" | "retracted" | "superseded"; tag?: string; expires_before?: string }, options?: CallOptions): Pages<Memory>;
-  /** Read a memory's current version. */
-  getMemory(memoryId: string, options?: CallOptions): Promise<Memory>;
   /** List a memory's versions, oldest first. */
   listMemoryVersions(memoryId: string, query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Memory>;
   /** Restart a memory's TTL, even after it has expired. Takes the role `writer` or `reviewer`. */
@@ -105,15 +147,107 @@ export interface Sentinel {
   retractMemory(memoryId: string, body: Retraction, options?: CallOptions): Promise<Memory>;
   /** Find the memories closest to a query, best first. Takes the role `asker`, `reviewer` or `auditor`. */
   recall(body: RecallRequest, options?: CallOptions): Promise<RecallResults>;
+  /** List what awaits review, one item for each matter, the riskiest and then the oldest first. Takes the role `reviewer` or `auditor`. */
+  listQueue(query?: { limit?: number; cursor?: string; search?: string; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; review?: "pending" | "reopened"; flag?: string; assignee?: string; unassigned?: boolean; overdue?: boolean; uncovered?: boolean }, options?: CallOptions): Pages<QueueItem>;
+  /** Assign a decision and its open repeats to a reviewer, or to nobody. Takes the role `reviewer`. */
+  assignDecision(decisionId: string, body: AssignmentRequest, options?: CallOptions): Promise<Assignment>;
+  /** List the other decisions on this matter that await review, oldest first. It gives as many as one verdict can close. Takes the role `reviewer`. */
+  listOpenRepeats(decisionId: string, options?: CallOptions): Promise<Page_Decision_>;
+  /** Give one verdict to a decision and the repeats named, all or nothing. Takes the role `reviewer`. None of them may be the reviewer's own question. */
+  reviewGroup(decisionId: string, body: GroupReviewRequest, options?: CallOptions): Promise<Page_Decision_>;
+  /** Count open reviews, risk by day, flags, citation failures and overruled decisions. Every number covers the caller's scopes only. Takes the role `reviewer` or `auditor`. */
+  getOverview(query?: { days?: number }, options?: CallOptions): Promise<Overview>;
+  /** List the 50 expired policies that the most questions went without. Takes the role `reviewer` or `auditor`. */
+  listMissedPolicies(query?: { days?: number }, options?: CallOptions): Promise<Page_MissedPolicy_>;
+  /** List the decisions that cite a memory, newest first. */
+  listCitingDecisions(memoryId: string, query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Decision>;
+  /** Have events sent to a URL, in the Standard Webhooks format. Takes the role `admin`, as everything about webhooks does. */
+  createWebhook(body: WebhookRequest, options?: CallOptions): Promise<NewWebhook>;
+  /** List webhooks, without their secrets. */
+  listWebhooks(query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Webhook>;
+  /** Delete a webhook and its deliveries. */
+  deleteWebhook(webhookId: string, options?: CallOptions): Promise<Webhook>;
+  /** List webhook deliveries, newest first, each with its last error. */
+  listDeliveries(query?: { limit?: number; cursor?: string; status?: "delivered" | "failed" | "pending"; webhook_id?: string }, options?: CallOptions): Pages<Delivery>;
+  /** Send a delivery again. */
+  replayDelivery(deliveryId: string, options?: CallOptions): Promise<Delivery>;
 }
 
 export type ErrorCode = "malformed_input" | "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "method_not_allowed" | "conflict" | "too_large" | "invalid_input" | "rate_limited" | "internal_error" | "setup_error" | "model_error" | "model_unavailable" | "model_refused" | "model_truncated" | "model_answer_invalid" | "unavailable" | "model_timeout";
+
+/** `decisions` counts this one and the open repeats that went with it. */
+export interface Assignment {
+  assignee: string | null;
+  decisions: number;
+}
+
+/** Null takes the assignment away. */
+export interface AssignmentRequest {
+  assignee: string | null;
+}
+
+/** One run, as exactly one of `findings`, `sarif` (a SARIF 2.1 log) and `output` (raw text). With no `checks_run`, every check counts as run but those in `checks_skipped`. With no `scopes`, the run keeps those of the target's earlier runs. */
+export interface AuditRequest {
+  target: string;
+  occurred_at?: string | null;
+  checks_run?: string[] | null;
+  checks_skipped?: string[] | null;
+  findings?: FindingInput[] | null;
+  sarif?: Record<string, unknown> | null;
+  output?: string | null;
+  scopes?: string[] | null;
+  tags?: string[] | null;
+}
+
+export interface AuditRun {
+  id: string;
+  target: string;
+  occurred_at: string | null;
+  recorded_at: string;
+  recorded_by: string;
+  source: "findings" | "output" | "sarif";
+  model: string | null;
+  scopes: string[];
+  tags: string[];
+  previous_audit: string | null;
+  finding_count: number;
+  changes: ChangeCounts;
+  checks_run: string[];
+  checks_skipped: string[];
+  check_prefixes: string[];
+  findings: Finding[];
+}
 
 export interface BatchResult {
   created: number;
   updated: number;
   unchanged: number;
   ids: string[];
+}
+
+export interface ChangeCounts {
+  resolved: number;
+  changed: number;
+  new: number;
+  persistent: number;
+}
+
+export interface ChangedFinding {
+  before: Finding;
+  after: Finding;
+}
+
+/** `audit_id` is the last run that ran this check. */
+export interface CheckStanding {
+  check_id: string;
+  status: "in_policy" | "no_data" | "non_adhering" | "partial";
+  open_findings: number;
+  audit_id: string | null;
+}
+
+export interface Checkpoint {
+  taken_at: string;
+  heads: Head[];
 }
 
 /** A citation that passed every check. `start` and `end` count UTF-16 code units. */
@@ -129,11 +263,38 @@ export interface Citation {
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
 }
 
+/** What run `id` found, against what was open as of run `since`. */
+export interface Comparison {
+  changes: ChangeCounts;
+  resolved: Finding[];
+  changed: ChangedFinding[];
+  new: Finding[];
+  persistent: Finding[];
+  not_checked: Finding[];
+  id: string;
+  since: string | null;
+  target: string;
+}
+
+/** Counts of checks. `rate` is the share in policy of those with data, and null with none. */
+export interface Compliance {
+  rate: number | null;
+  in_policy: number;
+  partial: number;
+  non_adhering: number;
+  no_data: number;
+}
+
 /** Only the fields that change. */
 export interface Correction {
   summary?: string | null;
   risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   recommendation?: string | null;
+}
+
+export interface Count {
+  label: string;
+  count: number;
 }
 
 /** A checked answer, with where it now stands in retention and review. */
@@ -174,9 +335,130 @@ export interface DecisionWarning {
   memory_id: string | null;
 }
 
+/** `id` is the message's `webhook-id` header, and is the same on every attempt. */
+export interface Delivery {
+  id: string;
+  webhook_id: string;
+  event: "decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring";
+  subject: string;
+  happened_at: string;
+  status: "delivered" | "failed" | "pending";
+  attempts: number;
+  last_attempt_at: string | null;
+  last_error: string | null;
+}
+
+export interface ErasedDecision {
+  id: string;
+  because: "cited" | "repeated" | "requested";
+}
+
+export interface ErasedMemory {
+  id: string;
+  versions: number[];
+}
+
+/** `other_decisions` keep their answers, and lose at most excerpts, prompts and feedback's words. The last two lists are left as they are, for a person to look at: other memories that share a passage with the erased one, and decisions where someone wrote a word that only it had. */
+export interface Erasure {
+  dry_run: boolean;
+  legal_hold: boolean;
+  memories: ErasedMemory[];
+  decisions: ErasedDecision[];
+  other_decisions: string[];
+  reopened: string[];
+  model_attempts: number;
+  similar_memories: string[];
+  mentioned_in: string[];
+}
+
+/** `head` is the chain's at export, and null for a caller that doesn't hold every scope. */
+export interface Evidence {
+  namespace: string;
+  exported_at: string;
+  exported_by: string;
+  decision: Decision;
+  reviews: Review[];
+  feedback: GivenFeedback[];
+  attempts: LoggedAttempt[];
+  memories: SeenMemory[];
+  events: LedgerEvent[];
+  head: Head | null;
+}
+
+/** `event` is the number of the event that the record should agree with, if there is one. */
+export interface EvidenceProblem {
+  record: string;
+  fault: "altered" | "inserted" | "removed" | "reordered" | "rewritten";
+  detail: string;
+  event: number | null;
+}
+
 export interface Feedback {
   useful: boolean;
   note?: string | null;
+}
+
+/** `claim`, `severity` and `evidence` are null once the finding's memory is erased. */
+export interface Finding {
+  finding_id: string;
+  check_id: string;
+  claim: string | null;
+  severity: string | null;
+  evidence: string | null;
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  first_seen_audit: string;
+  supersedes: string | null;
+  memory_id: string;
+}
+
+/** What happened to a finding, and why. A `status_change` needs its `status`. After `valid_until` the event is no longer in force. With no `scopes`, it keeps those of the reference's earlier events. */
+export interface FindingEvent {
+  reference: string;
+  title: string;
+  kind?: "policy_exception" | "risk_acceptance" | "status_change";
+  status?: string | null;
+  rationale: string;
+  who?: string | null;
+  control?: string | null;
+  cycle?: string | null;
+  /** RFC 3339. A bare date, or a time with no offset, means UTC. */
+  occurred_at: string;
+  valid_until?: string | null;
+  severity?: string | null;
+  source?: string | null;
+  tags?: string[] | null;
+  scopes?: string[] | null;
+}
+
+/** What one check found. Put what varies between runs, such as a time, in `evidence`. */
+export interface FindingInput {
+  check_id: string;
+  claim: string;
+  severity?: string | null;
+  evidence?: string | null;
+}
+
+export interface GivenFeedback {
+  by: string;
+  at: string;
+  useful: boolean;
+  note: string | null;
+}
+
+/** `repeats` are the ids of other open decisions on the same matter. */
+export interface GroupReviewRequest {
+  verdict: "approve" | "correct" | "reject";
+  rationale: string;
+  correction?: Correction | null;
+  valid_until?: string | null;
+  revision?: number | null;
+  repeats: string[];
+}
+
+export interface Head {
+  namespace: string;
+  event_count: number;
+  head_hash: string;
 }
 
 /** `degraded` still answers: `checks` says what is wrong. */
@@ -203,6 +485,42 @@ export interface HistoryEvent {
   history: HistoryEntry[];
 }
 
+/** What the user knows better than the file. Anything left out is worked out from it. */
+export interface ImportOptions {
+  category?: "decision" | "finding" | "incident" | "note" | "policy" | null;
+  scopes?: string[] | null;
+  tags?: string[] | null;
+  /** A column's name for each role; an empty name means that none has it. */
+  columns?: Partial<Record<"body" | "date" | "id" | "link" | "owner" | "rationale" | "severity" | "status" | "title", string>>;
+  sheet?: string | null;
+  header_row?: number | null;
+  date_order?: "day-first" | "month-first" | "year-first" | null;
+  /** The zone of times that state none, such as Europe/Paris. */
+  timezone?: string | null;
+  /** Such as cp1250. */
+  encoding?: string | null;
+  /** The risk level that a severity stands for. */
+  risk_levels?: Record<string, "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN">;
+  /** Names the tracker or register in ids, whatever its file is called. */
+  source_name?: string | null;
+}
+
+/** What an import would do, and how each file was understood. */
+export interface ImportPreview {
+  created: number;
+  updated: number;
+  unchanged: number;
+  skipped: Skipped[];
+  sources: SourcePreview[];
+}
+
+export interface ImportResult {
+  created: number;
+  updated: number;
+  unchanged: number;
+  skipped: Skipped[];
+}
+
 export interface Key {
   id: string;
   name: string;
@@ -219,6 +537,25 @@ export interface KeyRequest {
   scopes?: string[];
 }
 
+/** `link` is null for a caller that doesn't hold every scope. */
+export interface LedgerEvent {
+  at: string;
+  kind: string;
+  subject: string;
+  actor: string;
+  detail: Record<string, unknown>;
+  digest: string | null;
+  link: Link | null;
+}
+
+/** An event's place in the chain. `detail` is the very text that was hashed. */
+export interface Link {
+  number: number;
+  detail: string;
+  previous_hash: string;
+  hash: string;
+}
+
 /** `decision_id` names no decision where the model never gave a valid answer. */
 export interface LoggedAttempt {
   started_at: string;
@@ -233,6 +570,19 @@ export interface LoggedAttempt {
   latency_ms: number;
   decision_id: string;
   number: number;
+}
+
+/** How a file was understood, for a dry run or a preview. */
+export interface Mapping {
+  format: string;
+  encoding: string | null;
+  sheet: string | null;
+  header_row: number | null;
+  columns: Partial<Record<"body" | "date" | "id" | "link" | "owner" | "rationale" | "severity" | "status" | "title", string>>;
+  other_columns: string[];
+  date_order: "day-first" | "month-first" | "year-first" | null;
+  category: "decision" | "finding" | "incident" | "note" | "policy" | null;
+  notes: string[];
 }
 
 /** One version of a memory. The last three fields are set on a retained decision. */
@@ -284,6 +634,24 @@ export interface Message {
   content: string;
 }
 
+export interface MissedPolicy {
+  memory_id: string;
+  excerpt: string;
+  expired_at: string;
+  times_missed: number;
+}
+
+/** The only record of it, with the chain's last head: keep it beside the checkpoints. */
+export interface NamespaceErasure {
+  dry_run: boolean;
+  legal_hold: boolean;
+  namespace: string;
+  memories: number;
+  decisions: number;
+  event_count: number;
+  head_hash: string;
+}
+
 /** `key` is shown this once. */
 export interface NewKey {
   id: string;
@@ -295,13 +663,59 @@ export interface NewKey {
   key: string;
 }
 
+/** `secret` verifies the Standard Webhooks signature on each message. */
+export interface NewWebhook {
+  id: string;
+  url: string;
+  events: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[];
+  format: "slack" | "standard";
+  created_at: string;
+  secret: string;
+}
+
+/** `uncovered` are outside every reviewer's scopes. Only an admin is told of them. */
+export interface OpenReviews {
+  total: number;
+  overdue: number;
+  uncovered: number | null;
+  oldest_from: string | null;
+}
+
+/** `options` replaces all those that the file was uploaded with. */
+export interface OtherOptions {
+  options?: ImportOptions | null;
+}
+
+/** Open reviews are as they stand now. The rest counts the decisions asked in the period, without trials and reflections. */
+export interface Overview {
+  open_reviews: OpenReviews;
+  open_by_age: Count[];
+  recurring: QueueItem[];
+  decisions: number;
+  risk_by_day: RiskOnDay[];
+  top_flags: Count[];
+  citation_failures: Rate;
+  overruled: Rate;
+  missed_policies: MissedPolicy[];
+}
+
 export interface Page_Decision_ {
   items: Decision[];
   next_cursor: string | null;
 }
 
+export interface Page_Delivery_ {
+  items: Delivery[];
+  next_cursor: string | null;
+}
+
 export interface Page_Key_ {
   items: Key[];
+  next_cursor: string | null;
+}
+
+export interface Page_LedgerEvent_ {
+  items: LedgerEvent[];
   next_cursor: string | null;
 }
 
@@ -312,6 +726,31 @@ export interface Page_LoggedAttempt_ {
 
 export interface Page_Memory_ {
   items: Memory[];
+  next_cursor: string | null;
+}
+
+export interface Page_MissedPolicy_ {
+  items: MissedPolicy[];
+  next_cursor: string | null;
+}
+
+export interface Page_RunSummary_ {
+  items: RunSummary[];
+  next_cursor: string | null;
+}
+
+export interface Page_Target_ {
+  items: Target[];
+  next_cursor: string | null;
+}
+
+export interface Page_Upload_ {
+  items: Upload[];
+  next_cursor: string | null;
+}
+
+export interface Page_Webhook_ {
+  items: Webhook[];
   next_cursor: string | null;
 }
 
@@ -338,6 +777,39 @@ export interface Question {
   question: string;
   facts?: Record<string, unknown> | null;
   incident_id?: string | null;
+}
+
+/** `open_reviews` counts all that the caller may see, whatever the filters. */
+export interface Queue {
+  items: QueueItem[];
+  next_cursor: string | null;
+  open_reviews: OpenReviews;
+}
+
+/** A matter, shown by its most urgent decision. `open` counts that one and its repeats. */
+export interface QueueItem {
+  decision_id: string;
+  question: string;
+  asked_by: string;
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened";
+  reopened_because: string | null;
+  governance_flags: string[];
+  warnings: ("citation_rejected" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited")[];
+  erased: boolean;
+  open: number;
+  awaiting_since: string;
+  due_at: string;
+  overdue: boolean;
+  assignees: string[];
+  uncovered: boolean;
+}
+
+/** `rate` is `count` over `of`, and null where there is no data. */
+export interface Rate {
+  count: number;
+  of: number;
+  rate: number | null;
 }
 
 /** Without `expires_at`, the memory's TTL starts again from now. */
@@ -459,6 +931,11 @@ export interface ReviewRequest {
   revision?: number | null;
 }
 
+export interface RiskOnDay {
+  day: string;
+  counts: Partial<Record<"CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN", number>>;
+}
+
 /** The rules in force: a namespace's own settings over the installation's. */
 export interface Rules {
   ttl_days: Partial<Record<"decision" | "finding" | "incident" | "note" | "policy", number | null>>;
@@ -467,12 +944,81 @@ export interface Rules {
   legal_hold: boolean;
 }
 
+/** Every check that the target has named up to a run, worst first. */
+export interface RunChecks {
+  id: string;
+  target: string;
+  compliance: Compliance;
+  checks: CheckStanding[];
+}
+
+/** `changes` is against what was open at `previous_audit`, as known when this was recorded. */
+export interface RunSummary {
+  id: string;
+  target: string;
+  occurred_at: string | null;
+  recorded_at: string;
+  recorded_by: string;
+  source: "findings" | "output" | "sarif";
+  model: string | null;
+  scopes: string[];
+  tags: string[];
+  previous_audit: string | null;
+  finding_count: number;
+  changes: ChangeCounts;
+}
+
+/** The version that a decision saw. `part` is `cited`, `shown` or `missed`. */
+export interface SeenMemory {
+  id: string;
+  version: number;
+  text: string;
+  category: "decision" | "finding" | "incident" | "note" | "policy";
+  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  recorded_at: string;
+  occurred_at: string | null;
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  tags: string[];
+  scopes: string[];
+  context: string | null;
+  source: string | null;
+  incident_id: string | null;
+  expires_at: string | null;
+  supersedes: string | null;
+  superseded_by: string | null;
+  retraction_reason: string | null;
+  decision_id: string | null;
+  query_hash: string | null;
+  review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
+  part: string;
+}
+
 /** Only what changes. A new TTL binds memories written or reaffirmed from now on. */
 export interface SettingsChange {
   ttl_days?: Partial<Record<"decision" | "finding" | "incident" | "note" | "policy", number | null>>;
   retain_min_risk?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | null;
   review_due_days?: number | null;
   legal_hold?: boolean;
+}
+
+export interface Skipped {
+  where: string;
+  reason: string;
+}
+
+export interface SourcePreview {
+  name: string;
+  mapping: Mapping;
+  samples: MemoryInput[];
+}
+
+/** `latest` is where it stands, and the last of `trend`, which is oldest first. */
+export interface Target {
+  target: string;
+  scopes: string[];
+  run_count: number;
+  latest: TrendPoint;
+  trend: TrendPoint[];
 }
 
 export interface Token {
@@ -486,4 +1032,54 @@ export interface TokenRequest {
   scopes?: string[] | null;
   /** Seconds. */
   expires_in?: number;
+}
+
+/** Where a target stood after one run. */
+export interface TrendPoint {
+  audit_id: string;
+  at: string;
+  changes: ChangeCounts;
+  open_findings: number;
+  compliance: Compliance;
+}
+
+/** `progress` runs from 0 to 1, and `result` counts what has been written so far. */
+export interface Upload {
+  id: string;
+  name: string;
+  status: "done" | "failed" | "held" | "queued" | "running";
+  progress: number;
+  uploaded_by: string;
+  uploaded_at: string;
+  result: ImportResult | null;
+  error: string | null;
+}
+
+/** `problems` are the earliest of `problem_count`, with a break in the chain itself first. */
+export interface Verification {
+  namespace: string;
+  ok: boolean;
+  event_count: number;
+  head_hash: string;
+  problem_count: number;
+  problems: EvidenceProblem[];
+}
+
+export interface VerifyRequest {
+  checkpoint?: Checkpoint | null;
+}
+
+export interface Webhook {
+  id: string;
+  url: string;
+  events: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[];
+  format: "slack" | "standard";
+  created_at: string;
+}
+
+/** Without `events`, it gets them all. `slack` sends a line of text in place of the data. */
+export interface WebhookRequest {
+  url: string;
+  events?: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[] | null;
+  format?: "slack" | "standard";
 }

@@ -1,6 +1,7 @@
 """The OpenAPI 3.1 document, from the same types that decode requests and encode answers."""
 
 import inspect
+import re
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
@@ -40,8 +41,8 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 def openapi_document() -> Schema:
     endpoints = all_endpoints()
     types = list(dict.fromkeys([Health, *EVENT_DATA.values(), *_types_in(endpoints)]))
-    references, components = msgspec.json.schema_components(
-        types, schema_hook=_instant_schema, ref_template=_REFERENCE
+    references, components = _with_short_names(
+        msgspec.json.schema_components(types, schema_hook=_instant_schema, ref_template=_REFERENCE)
     )
     schemas = dict(zip(types, references, strict=True))
     _require_every_field_of_answers(components)
@@ -56,7 +57,8 @@ def openapi_document() -> Schema:
     for one in endpoints:
         operation = _operation(one, schemas, components)
         paths.setdefault(PREFIX + one.path, {})[one.method.lower()] = operation
-    _drop_query_types(endpoints, paths, components)
+    queries = [schemas[one.types["query"]] for one in endpoints if "query" in one.types]
+    _drop_query_types(queries, paths, components)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -73,12 +75,25 @@ def openapi_document() -> Schema:
     }
 
 
-def _drop_query_types(
-    endpoints: list[Endpoint], paths: Schema, components: dict[str, Schema]
-) -> None:
+def _with_short_names(schemas: object) -> Any:
+    """Where types share a name, msgspec spells out their modules. The feature's name is enough."""
+
+    def shortened(found: re.Match[str]) -> str:
+        feature, name = found.groups()
+        return name if feature in ("api", "models") else feature.capitalize() + name
+
+    written = msgspec.json.encode(schemas).decode()
+    return msgspec.json.decode(re.sub(r"sentinel\.(\w+)\.(?:[a-z_]+\.)*(\w+)", shortened, written))
+
+
+def referenced_name(schema: Schema) -> str:
+    return str(schema.get("$ref", "")).rpartition("/")[2]
+
+
+def _drop_query_types(queries: list[Schema], paths: Schema, components: dict[str, Schema]) -> None:
     """Their fields are listed as parameters. One stays if a body or an answer uses it too."""
     written = msgspec.json.encode([paths, components]).decode()
-    for name in {one.types["query"].__name__ for one in endpoints if "query" in one.types}:
+    for name in set(map(referenced_name, queries)):
         if f'"{_REFERENCE.format(name=name)}"' not in written:
             del components[name]
 
@@ -121,13 +136,13 @@ def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, 
         "tags": [one.route.__module__.rpartition(".")[2]],
         "summary": summary,
         "description": description,
-        "parameters": list(_parameters(one, components)),
+        "parameters": list(_parameters(one, schemas, components)),
     }
     if "body" in one.types:
         body = one.types["body"]
         example = {} if one.example is None else {"example": one.example}
         operation["requestBody"] = {
-            "required": bool(components[body.__name__].get("required")),
+            "required": bool(components[referenced_name(schemas[body])].get("required")),
             "content": {JSON: {"schema": schemas[body], **example}},
         }
     if one.upload:
@@ -177,11 +192,13 @@ def _event_schema(description: str, schemas: dict[Any, Schema]) -> Schema:
     return {"description": description, "oneOf": events}
 
 
-def _parameters(one: Endpoint, components: dict[str, Schema]) -> Iterator[Schema]:
+def _parameters(
+    one: Endpoint, schemas: dict[Any, Schema], components: dict[str, Schema]
+) -> Iterator[Schema]:
     for name in ["namespace", *one.path_parameters]:
         yield {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
     if "query" in one.types:
-        query = components[one.types["query"].__name__]
+        query = components[referenced_name(schemas[one.types["query"]])]
         for name, schema in query["properties"].items():
             required = name in query.get("required", ())
             yield {"name": name, "in": "query", "required": required, "schema": _never_null(schema)}

@@ -5,6 +5,7 @@
 const OPERATIONS = {};
 
 const LONGEST_WAIT_SECONDS = 60;
+const LONGEST_SILENCE_SECONDS = 30;
 const EVENT_STREAM = "text/event-stream";
 
 export class SentinelError extends Error {
@@ -80,10 +81,13 @@ async function* readAnswer(response) {
 
 async function* readEvents(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  const close = () => reader.cancel().catch(() => {});
   let rest = "", event;
   try {
     for (;;) {
-      const { done, value } = await reader.read().catch(lost);
+      // Keep-alives come every few seconds, so a long silence is a dead connection.
+      const timer = setTimeout(close, LONGEST_SILENCE_SECONDS * 1000);
+      const { done, value } = await reader.read().catch(lost).finally(() => clearTimeout(timer));
       if (done) lost();
       const lines = value.split("\n");
       lines[0] = rest + lines[0];
@@ -98,7 +102,7 @@ async function* readEvents(response) {
       }
     }
   } finally {
-    reader.cancel().catch(() => {});
+    close();
   }
 }
 

@@ -104,12 +104,12 @@ function answer(decision) {
 export class SentinelDecision extends HTMLElement {
   static observedAttributes = ["question", "decision-id", "token-url", "url"];
   #input = h("input", { id: "question", required: "", maxlength: 16000, placeholder: "Should we…?", dir: "auto" });
-  #form = h("form", { onsubmit: (event) => (event.preventDefault(), this.ask(this.#input.value)) },
+  #form = h("form", { onsubmit: (event) => this.#submit(event) },
     h("label", { for: "question" }, "Your question"),
     h("div", { class: "row" }, this.#input, h("button", {}, "Ask")));
   #status = h("p", { role: "status", class: "unseen" });
   #view = h("article", { tabindex: -1, "aria-label": "Decision" });
-  #client; #ownClient; #decision; #running; #resume; #started;
+  #client; #ownClient; #decision; #running; #resume; #started; #submitted;
 
   constructor() {
     super();
@@ -171,6 +171,14 @@ export class SentinelDecision extends HTMLElement {
     else if (question) this.ask(question);
   }
 
+  #submit(event) {
+    event.preventDefault();
+    const question = this.#input.value;
+    const isDoubleClick = this.#resume && question === this.#submitted;
+    this.#submitted = question;
+    if (!isDoubleClick) this.ask(question);
+  }
+
   // Trying again keeps the key, so the question is decided once.
   ask(question) {
     const body = { ...this.options, question }, idempotencyKey = newIdempotencyKey();
@@ -178,7 +186,7 @@ export class SentinelDecision extends HTMLElement {
       if (!this.client) throw new TypeError("Set token-url or client.");
       for await (const { event, data } of this.client.askStream(body, { signal, idempotencyKey })) {
         if (event === "decision") return data;
-        if (!signal.aborted) this.#wait(`Weighing related records: ${data.history.length}`, data.history);
+        if (!signal.aborted) this.#wait(`Weighing the history (${data.history.length} found)…`, data.history);
       }
     });
   }
@@ -235,9 +243,10 @@ export class SentinelDecision extends HTMLElement {
     this.#decision = decision;
     if (!decision) return this.#render("idle", "");
     if (decision.erased) return this.#render("erased", "Erased.", text("This decision was erased.", "note"));
+    const isInForm = !this.#form.hidden && this.#input.value === decision.question;
     const announcement = `${words(current(decision, "risk_level"))} risk. ${current(decision, "recommendation")}`;
     this.#render(decision.history.length ? "decided" : "no-history", thanks ?? announcement,
-      h("h2", { dir: "auto" }, decision.question),
+      h("h2", { dir: "auto", class: isInForm ? "unseen" : "" }, decision.question),
       answer(decision),
       this.#retention(decision),
       this.client && h("footer", {}, text(thanks) ?? this.#feedback(decision)));

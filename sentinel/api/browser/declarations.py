@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from sentinel.api.browser.operations import (
     Operation,
-    Schema,
     camel_case,
     client_operations,
-    referenced_name,
 )
 from sentinel.api.endpoints import JSON
+from sentinel.api.openapi import Schema, referenced_name
 from sentinel.api.streaming import EVENT_STREAM
 
 _SCALARS = {"integer": "number", "number": "number", "string": "string"}

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from sentinel.api.browser.declarations import declarations
-from sentinel.api.browser.operations import Schema, client_operations
+from sentinel.api.browser.operations import client_operations
 from sentinel.api.endpoints import PREFIX
-from sentinel.api.openapi import openapi_document
+from sentinel.api.openapi import Schema, openapi_document
 
 FOLDER = Path(__file__).parent
 

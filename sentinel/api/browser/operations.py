@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from sentinel.api.endpoints import JSON, PREFIX
+from sentinel.api.openapi import Schema, referenced_name
 from sentinel.api.streaming import EVENT_STREAM
-
-Schema = dict[str, Any]
 
 _POSTS_THAT_ONLY_READ = {"recall"}
 
@@ -80,7 +78,3 @@ def client_operations(document: Schema) -> list[Operation]:
 
 def camel_case(name: str) -> str:
     return re.sub(r"_+(.?)", lambda found: found[1].upper(), name)
-
-
-def referenced_name(schema: Schema) -> str:
-    return str(schema.get("$ref", "")).rpartition("/")[2]

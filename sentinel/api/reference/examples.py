@@ -4,8 +4,9 @@ import json
 import shlex
 from urllib.parse import urlencode
 
-from sentinel.api.browser.operations import Operation, Schema, camel_case, referenced_name
+from sentinel.api.browser.operations import Operation, camel_case
 from sentinel.api.endpoints import JSON, PREFIX
+from sentinel.api.openapi import Schema, referenced_name
 
 _TIME = "2026-03-04T09:30:00Z"
 _SCALARS = {"string": "...", "integer": 1, "number": 0.5, "boolean": False}

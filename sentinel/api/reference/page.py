@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 
 from sentinel.api.browser.declarations import type_of
 from sentinel.api.browser.files import source
-from sentinel.api.browser.operations import Operation, Schema, all_operations
+from sentinel.api.browser.operations import Operation, all_operations
 from sentinel.api.endpoints import PREFIX
+from sentinel.api.openapi import Schema
 from sentinel.api.reference import examples
 
 _FOLDER = Path(__file__).parent

@@ -1,5 +1,6 @@
 """The client, the web component and the API reference, which need no key."""
 
+import asyncio
 from typing import Any
 
 from litestar import Request, Response, get
@@ -17,6 +18,7 @@ _PATHS = [
 ]
 
 
-@get(_PATHS, sync_to_thread=True)
-def published_file(request: Request[Any, Any, Any]) -> Response[bytes]:
-    return published(request.scope["path_template"].rpartition("/")[2], request)
+@get(_PATHS)
+async def published_file(request: Request[Any, Any, Any]) -> Response[bytes]:
+    name = request.scope["path_template"].rpartition("/")[2]
+    return await asyncio.to_thread(published, name, request)
