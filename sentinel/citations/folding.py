@@ -7,15 +7,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from sentinel.text.invisible import INVISIBLE
+
 _MARKS = {
     **dict.fromkeys('"`´‘’‚‛“”„‟′″‹›«»ʼ「」『』', "'"),
     **dict.fromkeys("‐‑‒–—―−﹘﹣", "-"),
     "…": "...",
 }
-_FILLERS = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164\ufe00-\ufe0f\uffa0"
-    "\ufff0-\ufff8\U00013430-\U0001343f\U000e0000-\U000e0fff]"
-)
 # Scripts written without spaces, where any character may start a word.
 UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -24,16 +22,11 @@ UNSPACED = re.compile(
 _SPACE_RUN = re.compile("  +")
 
 
-def is_invisible(character: str) -> bool:
-    unprinted = unicodedata.category(character) in ("Cc", "Cf", "Cs") and not character.isspace()
-    return unprinted or bool(_FILLERS.match(character))
-
-
 @lru_cache(maxsize=65_536)
 def _fold_character(character: str) -> str:
     if character.isspace():
         return " "
-    if is_invisible(character):
+    if INVISIBLE.match(character):
         return ""
     # Only width is forgiven: NFKC as a whole would read 10² as 102.
     if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
@@ -83,5 +76,4 @@ def visible(text: str) -> str:
     """The text as a reader takes it in: nothing invisible, and plain letters and digits."""
     if text.isascii() and text.isprintable():
         return text
-    hidden = dict.fromkeys(ord(character) for character in set(text) if is_invisible(character))
-    return unicodedata.normalize("NFKC", text.translate(hidden) if hidden else text)
+    return unicodedata.normalize("NFKC", INVISIBLE.sub("", text))

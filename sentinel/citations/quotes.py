@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 
-from sentinel.citations.folding import UNSPACED, FoldedText, fold, is_invisible
+from sentinel.citations.folding import UNSPACED, FoldedText, fold
+from sentinel.text.invisible import INVISIBLE
 from sentinel.text.words import STOP_WORDS
 
 Span = tuple[int, int]
@@ -86,7 +87,7 @@ def _forms(quote: str) -> list[str]:
         for form in forms
         if len(form) > 2 and form[0] in _ENCLOSING_MARKS and form[-1] in _ENCLOSING_MARKS
     ]
-    return [form for form in forms if any(not (c.isspace() or is_invisible(c)) for c in form)]
+    return [form for form in forms if INVISIBLE.sub("", form).strip()]
 
 
 def _occurrences(text: str, wanted: str, origin: int) -> Iterator[int]:
@@ -110,7 +111,7 @@ def _splits_a_word(text: str, edge: int) -> bool:
 
 
 def _as_shown(text: str) -> str:
-    shown = "".join(character for character in text if not is_invisible(character))
+    shown = INVISIBLE.sub("", text)
     return shown.translate(str.maketrans("’‐‑−|", "'--- "))
 
 
