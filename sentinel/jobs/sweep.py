@@ -8,4 +8,5 @@ NAME = SWEEP_JOB
 
 
 async def run(services: Services, _payload: dict[str, Any]) -> None:
+    await services.engine.tend()
     await sweep(services.journal)
