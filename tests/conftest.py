@@ -11,6 +11,7 @@ from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from tests.support.command import Command
 from tests.support.harness import running_sentinel
+from tests.support.hindsight import running_hindsight
 from tests.support.model import MODEL_SETTINGS, scripted_model
 
 configure_logs("ERROR")
@@ -54,6 +55,13 @@ async def database_url(new_database):
 @pytest.fixture(scope="session")
 def encoder():
     return Encoder(Settings().embedding_model)
+
+
+@pytest.fixture(scope="session")
+def hindsight():
+    """One server for every test: `await start(**hindsight.settings)` runs on it."""
+    with running_hindsight() as server:
+        yield server
 
 
 @pytest.fixture
