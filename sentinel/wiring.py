@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sentinel.access.keys import Keys
 from sentinel.access.limits import Limits
@@ -19,6 +20,7 @@ from sentinel.llm.client import ModelClient
 from sentinel.llm.endpoint import wants_model
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.engine import BuiltInEngine, Engine
+from sentinel.memory.hindsight.queueing import follow_changes, follow_erasures
 from sentinel.memory.indexes import Indexes
 from sentinel.memory.reading import MemoryReader
 from sentinel.memory.recall import Recall
@@ -28,6 +30,9 @@ from sentinel.models.clock import Clock, utc_now
 from sentinel.reviews.verdicts import Verdicts
 from sentinel.settings import Settings
 from sentinel.webhooks.deliveries import queue_deliveries
+
+if TYPE_CHECKING:
+    from sentinel.memory.hindsight.sync import Banks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +49,7 @@ class Services:
     encoding: Encoding
     indexes: Indexes
     engine: Engine
+    banks: "Banks | None"
     model: ModelClient | None
     memories: MemoryReader
     writer: MemoryWriter
@@ -85,9 +91,10 @@ async def open_services(
         database = await stack.enter_async_context(open_database(url, settings.database_pool_size))
 
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
-        engine: Engine = BuiltInEngine()
+        engine, banks = _recall_engine(settings, database, direct_url, clock)
         stack.push_async_callback(engine.aclose)
         consequences = [follow_memory_changes, queue_deliveries, indexes.note_change]
+        consequences.append(follow_changes if banks else follow_erasures)
         journal = Journal(database, settings, clock, consequences)
         recall = Recall(database, encoding, indexes, engine, clock)
         writer = MemoryWriter(journal, encoding)
@@ -102,6 +109,7 @@ async def open_services(
             encoding=encoding,
             indexes=indexes,
             engine=engine,
+            banks=banks,
             model=model,
             memories=MemoryReader(journal),
             writer=writer,
@@ -111,3 +119,17 @@ async def open_services(
             decisions=DecisionLog(journal),
             verdicts=Verdicts(journal, encoding),
         )
+
+
+def _recall_engine(
+    settings: Settings, database: Database, direct_url: str, clock: Clock
+) -> "tuple[Engine, Banks | None]":
+    if not settings.hindsight_url:
+        return BuiltInEngine(), None
+    from sentinel.memory.hindsight.client import Client
+    from sentinel.memory.hindsight.engine import HindsightEngine
+    from sentinel.memory.hindsight.sync import Banks
+
+    client = Client(settings.hindsight_url, settings.hindsight_api_key)
+    banks = Banks(client, database, direct_url, clock)
+    return HindsightEngine(banks, database), banks

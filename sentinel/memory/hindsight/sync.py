@@ -1,0 +1,121 @@
+"""Making a bank match PostgreSQL's present state. Safe to stop at any point and run again."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import asyncpg
+import structlog
+
+from sentinel.db.database import CONNECT_TIMEOUT_SECONDS, Database, DatabaseDownError, Row
+from sentinel.memory.hindsight import plan
+from sentinel.memory.hindsight.client import Client, HindsightError, NotThereError
+from sentinel.models.clock import Clock
+
+_log = structlog.get_logger()
+
+
+class Banks:
+    def __init__(self, client: Client, database: Database, direct_url: str, clock: Clock) -> None:
+        self.client = client
+        self._database = database
+        self._direct_url = direct_url
+        self._clock = clock
+
+    @asynccontextmanager
+    async def turn(self, namespace: str) -> AsyncIterator[bool]:
+        """True for one process at a time, so that a slow retain can't pass a later deletion."""
+        try:
+            connection = await asyncpg.connect(self._direct_url, timeout=CONNECT_TIMEOUT_SECONDS)
+        except (OSError, asyncpg.PostgresError) as error:
+            raise DatabaseDownError(error) from error
+        try:
+            sql = "SELECT pg_try_advisory_lock(hashtextextended('bank ' || $1, 0))"
+            yield await connection.fetchval(sql, namespace)
+        finally:
+            connection.terminate()
+
+    async def sync(
+        self, namespace: str, on_progress: Callable[[int, int], None] = lambda _done, _left: None
+    ) -> int:
+        """Waits its turn, compares every document, and finishes. Gives how many were refused."""
+        left = 0
+        while True:
+            async with self.turn(namespace) as is_mine:
+                if is_mine:
+                    async for done in self.steps(namespace, thoroughly=True):
+                        async with self._database.transaction(namespace) as transaction:
+                            left = await plan.waiting(transaction)
+                        on_progress(done, left)
+                    return left
+            await asyncio.sleep(0.2)
+
+    async def steps(self, namespace: str, *, thoroughly: bool = False) -> AsyncIterator[int]:
+        """Run it on your turn. Each step gives the number of documents that it settled."""
+        async with self._database.transaction(namespace) as transaction:
+            state = await plan.bank_of(transaction)
+        if state is None:
+            return
+        bank = state["bank"]
+        await self._check(namespace, state, thoroughly=thoroughly)
+        refused: list[str] = []
+        while True:
+            async with self._database.transaction(namespace) as transaction:
+                if not await plan.catch_up(transaction, bank, self._clock()):
+                    break
+                leaving, arriving = await plan.next_work(transaction, refused)
+            if not (leaving or arriving):
+                return
+            for memory_id in leaving:
+                await self.client.delete(bank, memory_id)
+            retained = await self._retain(namespace, bank, arriving) if arriving else []
+            async with self._database.transaction(namespace) as transaction:
+                await plan.settle(transaction, leaving, retained)
+            refused += {one["id"] for one in arriving} - {one["id"] for one in retained}
+            yield len(leaving) + len(retained)
+        # The namespace was erased meanwhile, and our last call may have made its bank again.
+        await self.client.delete_bank(bank)
+
+    async def _check(self, namespace: str, state: Row, *, thoroughly: bool) -> None:
+        """Finds what was lost from the bank, or landed in it late, by a count where that tells."""
+        bank = state["bank"]
+        try:
+            is_plausible = state["fewest"] <= await self.client.count(bank) <= state["most"]
+        except NotThereError:
+            is_plausible = False
+        if thoroughly or state["is_doubted"] or not is_plausible:
+            await self.client.set_up(bank)
+            held = await self.client.serials(bank)
+            async with self._database.transaction(namespace) as transaction:
+                await plan.compare(transaction, bank, held)
+
+    async def _retain(self, namespace: str, bank: str, versions: list[Row]) -> list[Row]:
+        """Those that Hindsight took. One that it refuses doesn't hold up the rest."""
+        async with self._database.transaction(namespace) as transaction:
+            doubted_until = await plan.doubt(transaction, bank)
+        if doubted_until is None:
+            return []
+        try:
+            await self.client.retain(bank, versions)
+        except HindsightError as error:
+            if not error.is_refusal:
+                raise
+            # Raises in its turn if the fault is the server's and not the memory's.
+            await self.client.count(bank)
+            taken = []
+        else:
+            taken = versions
+        async with self._database.transaction(namespace) as transaction:
+            await plan.restore_doubt(transaction, bank, doubted_until)
+        if not taken and len(versions) > 1:
+            return [one for each in versions for one in await self._retain(namespace, bank, [each])]
+        if not taken:
+            await self._set_aside(namespace, bank, versions[0]["id"])
+        return taken
+
+    async def _set_aside(self, namespace: str, bank: str, memory_id: str) -> None:
+        """The built-in index ranks it until a later job succeeds. An older version mustn't stay."""
+        _log.warning("hindsight_refused", namespace=namespace, memory_id=memory_id)
+        await self.client.delete(bank, memory_id)
+        async with self._database.transaction(namespace) as transaction:
+            await plan.note_refusal(transaction, memory_id)
