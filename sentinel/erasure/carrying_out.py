@@ -127,9 +127,9 @@ async def _seal_again(change: Change, record: str, records: list[Rewritten]) -> 
 
 
 async def _forget_request_hashes(change: Change, plan: Plan) -> None:
-    """A receipt is an id, or JSON that lists ids."""
+    """A receipt is a list of ids, plain or in JSON."""
     await change.run(
         """UPDATE idempotency_keys SET request_hash = ''
-           WHERE namespace = $1 AND string_to_array(receipt, '"') && $2""",
+           WHERE namespace = $1 AND regexp_split_to_array(receipt, '[" ]') && $2""",
         [*plan.memory_ids, *(one for one, it in plan.redactions.items() if it.after != it.before)],
     )

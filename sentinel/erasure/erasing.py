@@ -9,6 +9,7 @@ from sentinel.erasure.legal_hold import refuse_under_legal_hold
 from sentinel.erasure.plan import Target, make_plan
 from sentinel.erasure.report import Erasure, report_on
 from sentinel.erasure.survey import SOURCE_TEXTS, Survey, survey_decisions, survey_memories
+from sentinel.erasure.uploads import erase_from_uploads
 from sentinel.erasure.vocabulary import ordinary_words
 from sentinel.erasure.wording import IsOrdinary, wording_of
 from sentinel.errors import NotFoundError
@@ -64,6 +65,8 @@ class Eraser:
             plan = await make_plan(change, target, survey, is_ordinary)
             report = await report_on(change, plan, survey, dry_run=False, legal_hold=False)
             await carry_out(change, plan)
+            if plan.erases_a_source:
+                await erase_from_uploads(change, survey.wording)
         return report
 
 

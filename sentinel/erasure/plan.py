@@ -41,6 +41,10 @@ class Plan:
     attempts: list[tuple[str, int]] = field(default_factory=list)
 
     @property
+    def erases_a_source(self) -> bool:
+        return None in self.versions.values()
+
+    @property
     def memory_ids(self) -> list[str]:
         return sorted({memory_id for memory_id, _ in self.versions})
 
@@ -79,7 +83,8 @@ async def make_plan(
                 else redact(records, survey.wording, plan.versions)
             )
             if redaction.cause and redaction != known:
-                wording = wording_of(redaction.lost_texts(), is_ordinary)
+                # Models and reviewers have stock sentences, which repeat nothing.
+                wording = wording_of(redaction.lost_texts(), is_ordinary, short_sentences=False)
                 losses[answer.id] = Loss(answer.question, wording)
         return losses
 

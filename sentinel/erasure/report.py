@@ -9,6 +9,7 @@ from sentinel.erasure.plan import Plan, as_columns
 from sentinel.erasure.records import asked_texts
 from sentinel.erasure.redaction import Cause
 from sentinel.erasure.survey import Survey
+from sentinel.erasure.uploads import uploads_with_status
 from sentinel.erasure.wording import Repeats
 
 _RESTING_ON = """
@@ -31,10 +32,11 @@ class ErasedDecision(Struct):
 
 
 class Erasure(Struct, kw_only=True):
-    """`other_decisions` keep their answers, and lose at most excerpts, prompts and feedback's words.
+    """`other_decisions` keep their answers, and lose at most excerpts, prompts and words of notes.
 
-    The last two lists are left as they are, for a person to look at: other memories that share a
-    passage with the erased one, and decisions where someone wrote a word that only it had.
+    The last three lists are left as they are, for a person to look at: other memories that share a
+    passage with the erased one, decisions where someone wrote a word that only it had, and imports
+    whose file is kept until they end.
     """
 
     dry_run: bool
@@ -44,8 +46,10 @@ class Erasure(Struct, kw_only=True):
     other_decisions: list[str]
     reopened: list[str]
     model_attempts: int
+    discarded_uploads: list[str]
     similar_memories: list[str]
     mentioned_in: list[str]
+    unfinished_imports: list[str]
 
 
 async def report_on(
@@ -53,6 +57,10 @@ async def report_on(
 ) -> Erasure:
     """Call it before the plan is carried out."""
     redactions = sorted(plan.redactions.items())
+
+    async def uploads(*statuses: str) -> list[str]:
+        return await uploads_with_status(transaction, *statuses) if plan.erases_a_source else []
+
     return Erasure(
         dry_run=dry_run,
         legal_hold=legal_hold,
@@ -66,6 +74,8 @@ async def report_on(
         other_decisions=[decision_id for decision_id, it in redactions if not it.erases],
         reopened=await transaction.column(_RESTING_ON, *as_columns(plan.versions)),
         model_attempts=len(plan.attempts),
+        discarded_uploads=await uploads("held"),
+        unfinished_imports=await uploads("queued", "running"),
         similar_memories=sorted(survey.similar_memories),
         mentioned_in=_still_mentioning(plan, survey),
     )

@@ -6,14 +6,19 @@ from sentinel.erasure.wording import IsOrdinary
 from sentinel.hub import model_file
 from sentinel.text.words import stem
 
+# How each family of tokeniser marks the start of a word.
+_WORD_STARTS = ("", "▁", "Ġ")
+
 
 @cache
 def ordinary_words(embedding_model: str) -> IsOrdinary:
     """Blocks while the list loads."""
     from tokenizers import Tokenizer
 
-    tokens = Tokenizer.from_file(str(model_file(embedding_model, "tokenizer.json"))).get_vocab()
-    # Some tokenisers mark the start of a word; others mark a continuation, with `##`.
-    words = [word for token in tokens if (word := token.lstrip("▁Ġ")).isalpha() and word.islower()]
-    stems = frozenset(stem(words))
-    return lambda word: stem([word])[0] in stems
+    tokenizer = Tokenizer.from_file(str(model_file(embedding_model, "tokenizer.json"))).compile()
+
+    def is_ordinary(word: str) -> bool:
+        forms = (start + form for form in (word, *stem([word])) for start in _WORD_STARTS)
+        return any(tokenizer.token_to_id(form) is not None for form in forms)
+
+    return is_ordinary

@@ -36,7 +36,10 @@ class Wording:
     telling_words: Set[Run] = frozenset()
 
 
-def wording_of(texts: Iterable[str], is_ordinary: IsOrdinary) -> Wording:
+def wording_of(
+    texts: Iterable[str], is_ordinary: IsOrdinary, *, short_sentences: bool = True
+) -> Wording:
+    """Without `short_sentences`, only a full-length run is a quotation."""
     quotations: set[Run] = set()
     phrases: set[Run] = set()
     telling: set[Run] = set()
@@ -47,6 +50,8 @@ def wording_of(texts: Iterable[str], is_ordinary: IsOrdinary) -> Wording:
         telling |= own_telling
         phrases.update(_runs(words, PHRASE_WORDS))
         quotations.update(_runs(words, QUOTATION_WORDS))
+        if not short_sentences:
+            continue
         quotations.update(
             tuple(sentence)
             for sentence in map(content_words, sentences)

@@ -1,4 +1,4 @@
-"""Keys, tokens and settings against the events that made them."""
+"""Keys, tokens, webhooks and settings against the events that made them."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ _KEYS = """
            encode(sha256(convert_to(id || encode(secret_hash, 'hex'), 'UTF8')), 'hex') AS digest
     FROM credentials WHERE namespace = $1 AND kind = 'key'
 """
+_WEBHOOKS = "SELECT id AS subject, events, NULL AS digest FROM webhooks WHERE namespace = $1"
 # A token has no event, so all that can be asked is that its key could have issued it.
 _OVERREACHING_TOKENS = """
     SELECT id AS subject FROM credentials AS token
@@ -43,6 +44,16 @@ def _check_token(token: Subject) -> Iterator[Problem]:
     yield altered(f"token {token.id}", None, "It holds more than any key of its could give it.")
 
 
+def _check_webhook(webhook: Subject) -> Iterator[Problem]:
+    record = f"webhook {webhook.id}"
+    last = webhook.events[-1] if webhook.events else None
+    created = last if last and last.kind == "webhook.created" else None
+    row = webhook.rows[0] if webhook.rows else None
+    yield from check_seal(record, created, row)
+    if created and row:
+        yield from differences(record, created.number, row, events=created.detail["events"])
+
+
 def _check_settings(namespace: Subject) -> Iterator[Problem]:
     last = namespace.events[-1] if namespace.events else None
     recorded = codec.convert(last.detail if last else {}, NamespaceSettings)
@@ -58,6 +69,7 @@ def _check_settings(namespace: Subject) -> Iterator[Problem]:
 
 ACCESS = (
     RecordKind(name="key", event_kinds=("key.%",), rows=_KEYS, check=_check_key),
+    RecordKind(name="webhook", event_kinds=("webhook.%",), rows=_WEBHOOKS, check=_check_webhook),
     RecordKind(name="token", event_kinds=(), rows=_OVERREACHING_TOKENS, check=_check_token),
     RecordKind(
         name="the settings record of",

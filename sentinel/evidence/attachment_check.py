@@ -17,7 +17,7 @@ def _check(name: str, first_kind: str, counter: str, decision: Subject) -> Itera
         record = f"{name} {number} of decision {decision.id}"
         first, row = firsts.get(number), rows.get(number)
         yield from check_seal(record, resealed.get(number, first), row)
-        if first and row and "scopes" in first.detail:
+        if first and row and name == "attempt":
             if not set(row["scopes"]) >= set(first.detail["scopes"]):
                 yield altered(record, first.number, "It has lost a scope that it was logged with.")
             if row["memory_ids"] != first.detail["memory_ids"]:

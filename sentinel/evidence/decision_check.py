@@ -19,12 +19,15 @@ from sentinel.evidence.subjects import (
 from sentinel.models import codec
 from sentinel.models.decision import Answer
 from sentinel.models.fields import AWAITING_REVIEW
+from sentinel.models.review import Review
 from sentinel.retention.identity import matter_hash
 from sentinel.retention.rule import Outcome, can_be_precedent
 
 _MADE = "FROM memories WHERE namespace = $1 AND decision_id = decisions.id"
 _ROWS = f"""
     SELECT id AS subject, *, {digest_sql("answer")} AS digest, {END_OF_GROUNDS} AS true_end,
+        (SELECT review FROM reviews WHERE namespace = $1 AND decision_id = decisions.id
+                                      AND revision = review_revision) AS review,
         ARRAY(SELECT (memory_id, version, part, ground_version, (
                   SELECT scopes <@ decisions.scopes FROM memories
                   WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version))
@@ -57,6 +60,7 @@ def _check(decision: Subject) -> Iterator[Problem]:
     logged, answer = seals[0], codec.decode(row["answer"], Answer)
     standing = _standing(decision.events, answer)
     counts = answer.kind == "decision" and can_be_precedent(answer)
+    correction = codec.decode(row["review"], Review).correction if row["review"] else None
     is_forgotten = standing["erased_at"] and row["matter"] is None
     yield from differences(
         record,
@@ -68,6 +72,7 @@ def _check(decision: Subject) -> Iterator[Problem]:
         rejected_citations=len(answer.rejected_citations),
         matter=matter_hash(answer.question, answer.facts) if counts and not is_forgotten else None,
         memory_id=row["made_ids"],
+        corrected_risk=correction.risk_level if correction else None,
     )
     for detail in _other_faults(row, answer, logged, decision.latest):
         yield altered(record, logged.number, detail)

@@ -64,7 +64,8 @@ async def decision_evidence(journal: Journal, caller: Caller, decision_id: str) 
     async with journal.database.transaction(caller.namespace, snapshot=True) as snapshot:
         decision = await read_decision(snapshot, caller, decision_id)
         reviews = await snapshot.column(
-            "SELECT review FROM reviews WHERE namespace = $1 AND decision_id = $2 ORDER BY revision",
+            """SELECT review FROM reviews
+               WHERE namespace = $1 AND decision_id = $2 ORDER BY revision""",
             decision_id,
         )
         seen = await snapshot.rows(_SEEN, decision_id, caller.scope_limit, now)

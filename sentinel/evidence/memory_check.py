@@ -62,7 +62,7 @@ def _check(memory: Subject) -> Iterator[Problem]:
             yield from _check_state(record, story, row, rows)
             yield from _check_scopes(record, story, row, later_scopes)
             if row["replaced_at"] is None:
-                yield from _check_successor(record, story, row)
+                yield from _check_successor(record, row)
             elif row["replaced_at"] not in times:
                 yield altered(record, story.sealed.number, "No event replaced it at that time.")
     if stories and stories.keys() == rows.keys():
@@ -117,7 +117,7 @@ def _check_scopes(
         yield altered(record, story.sealed.number, "Its scopes aren't those it was written with.")
 
 
-def _check_successor(record: str, story: _Story, row: Fields) -> Iterator[Problem]:
+def _check_successor(record: str, row: Fields) -> Iterator[Problem]:
     dates = row["successor_dates"]
     if not dates:
         starts = {None}
@@ -128,7 +128,8 @@ def _check_successor(record: str, story: _Story, row: Fields) -> Iterator[Proble
         starts = {occurred_at or recorded_at for occurred_at, recorded_at in dates}
     claimed = [row["superseded_by"]] if row["superseded_by"] else []
     if claimed != row["successors"] or row["superseded_from"] not in starts:
-        yield altered(record, story.sealed.number, "Its supersession isn't what was written.")
+        # With no event, it is listed after the successor, which may be what was edited.
+        yield altered(record, None, "Its supersession isn't what was written.")
 
 
 def _check_current(

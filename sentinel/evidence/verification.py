@@ -10,11 +10,12 @@ from sentinel.evidence.checkpoints import Checkpoint, Head, read_head, require_w
 from sentinel.evidence.decision_check import DECISIONS
 from sentinel.evidence.findings import Problem, Verification
 from sentinel.evidence.memory_check import MEMORIES
+from sentinel.evidence.queue_check import QUEUE
 from sentinel.evidence.subjects import check_records
 from sentinel.ledger.journal import Journal, UnknownNamespaceError
 from sentinel.models.caller import Caller
 
-_RECORD_KINDS = (MEMORIES, DECISIONS, *ATTACHMENTS, *ACCESS)
+_RECORD_KINDS = (MEMORIES, DECISIONS, *ATTACHMENTS, QUEUE, *ACCESS)
 _GONE = "The checkpoint has it, but it isn't here. If it was erased, take a new checkpoint."
 
 

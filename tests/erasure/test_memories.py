@@ -1,11 +1,14 @@
+import json
+
 import httpx
 import pytest
 
+from sentinel.imports.options import ImportOptions
+from sentinel.models.caller import Caller
 from tests.support.harness import ok, refused
-from tests.support.ledger import dump, problems, tables_holding
+from tests.support.ledger import MARKER, problems
 from tests.support.model import assessment, citation, citing_history, history_shown
 
-MARKER = "Zorblax"
 QUOTE = f"The contractor {MARKER} copied payroll records to a private laptop."
 SECRET = {"id": "INC-1", "text": f"{QUOTE} We told the regulator.", "category": "incident"}
 POLICY = {"id": "POL-1", "text": "A contractor needs approval before handling payroll records."}
@@ -15,14 +18,6 @@ CITING = assessment(risk_level="HIGH", citations=[citation("INC-1", QUOTE)])
 
 async def erase(admin, memory_id="INC-1", **query):
     return ok(await admin.delete(f"/memories/{memory_id}", params=query))
-
-
-@pytest.fixture
-def holders(postgres, database_url):
-    async def find(word=MARKER):
-        return tables_holding(word, await dump(postgres, database_url))
-
-    return find
 
 
 @pytest.fixture
@@ -217,6 +212,22 @@ async def test_a_decision_in_flight_cannot_bring_it_back(
     assert response.status_code == (201 if late_reply is CITING else 502)
     assert await holders() == set()
     assert await problems(sentinel) == []
+
+
+async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
+    uploads, caller = sentinel.services.uploads, Caller.operator("acme")
+    rows = f"id,text,occurred_at\nINC-1,{QUOTE},2026-01-05\n".encode()
+    held = await uploads.submit(caller, "incidents.csv", rows, ImportOptions(), hold=True)
+    lines = json.dumps({"text": "A note.", "category": MARKER}).encode() + b'\n{"text": "Fine."}'
+    queued = await uploads.submit(caller, "notes.jsonl", lines, ImportOptions())
+    assert (await erase(admin, dry_run="true"))["unfinished_imports"] == [queued.id]
+    await uploads.run("acme", queued.id)
+    assert MARKER in (await uploads.get(caller, queued.id)).result.skipped[0].reason
+
+    assert (await erase(admin))["discarded_uploads"] == [held.id]
+
+    assert await holders() == set()
+    assert (await uploads.get(caller, queued.id)).result.created == 1
 
 
 async def test_a_replayed_request_gets_the_erased_decision(model, sentinel, written, admin, asker):

@@ -7,6 +7,8 @@ from sentinel.evidence.verification import verify
 from sentinel.models.caller import Caller
 from tests.support.harness import NAMESPACE
 
+MARKER = "Zorblax"
+
 
 async def problems(sentinel, namespace=NAMESPACE, checkpoint=None):
     """What `verify` finds, as sentences."""

@@ -1,0 +1,83 @@
+import httpx
+
+from tests.support.harness import ok, refused
+from tests.support.ledger import MARKER, problems
+from tests.support.model import assessment
+
+QUESTION = "Should we let a contractor handle payroll records?"
+
+
+async def test_a_decision_loses_all_its_text(model, sentinel, admin, asker, reviewer, holders):
+    await admin.write({"id": "POL-1", "text": "A contractor needs approval for payroll records."})
+    model.says(assessment(risk_level="HIGH", summary=MARKER, governance_flags=[MARKER]))
+    options = {"facts": {MARKER: MARKER}, "incident_id": MARKER, "tags": [MARKER]}
+    asked = await asker.ask(f"Should {MARKER} handle payroll records?", **options)
+    ok(
+        await asker.post(
+            f"/decisions/{asked['id']}/feedback", json={"useful": True, "note": MARKER}
+        )
+    )
+    correction = {"summary": MARKER, "risk_level": "CRITICAL"}
+    before = await reviewer.review(asked["id"], "correct", MARKER, correction=correction)
+    query_hash = (await admin.memory(before["retention"]["memory_id"]))["query_hash"]
+
+    ok(await admin.delete(f"/decisions/{asked['id']}"))
+
+    assert await holders() == await holders(query_hash) == set()
+    after = await asker.decision(asked["id"])
+    assert (after["erased"], after["question"], after["asked_by"]) == (True, "", "web-app")
+    assert after["review"] == before["review"] | {
+        "rationale": "",
+        "correction": {"risk_level": "CRITICAL"},
+    }
+    hashes = "SELECT matter FROM decisions UNION SELECT retention_key FROM memories WHERE $1 > ''"
+    assert [row[0] for row in await sentinel.sql(hashes)] == [None]
+    assert (await admin.memory("POL-1"))["status"] == "active"
+    assert await problems(sentinel) == []
+
+
+async def test_other_decisions_keep_their_versions_of_the_memory(model, sentinel, admin, asker):
+    model.says(assessment(risk_level="HIGH", summary="Payroll data is far too sensitive to share."))
+    first, second, third = [await asker.ask(QUESTION) for _ in range(3)]
+    memory_id = first["retention"]["memory_id"]
+
+    for erased in (first, third):
+        report = ok(await admin.delete(f"/decisions/{erased['id']}"))
+        assert report["decisions"] == [{"id": erased["id"], "because": "requested"}]
+
+    memory = await admin.memory(memory_id)
+    assert (memory["decision_id"], memory["status"]) == (second["id"], "active")
+    assert await admin.recalled_ids(QUESTION) == [memory_id]
+    assert (await asker.ask(QUESTION))["retention"]["memory_id"] == memory_id
+    assert await problems(sentinel) == []
+
+
+async def test_a_later_decision_that_repeats_it_loses_its_answer(model, admin, asker, holders):
+    model.says(assessment(risk_level="HIGH", summary=f"Not after {MARKER}."))
+    first, second = [await asker.ask(QUESTION) for _ in range(2)]
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    assert await holders() == set()
+    assert (await asker.decision(second["id"]))["question"] == QUESTION
+
+
+async def test_erasing_a_retained_decision_erases_the_decisions_in_it(model, admin, asker, holders):
+    model.says(assessment(risk_level="HIGH"))
+    decisions = [await asker.ask(f"Should we rehire {MARKER}?") for _ in range(2)]
+
+    ok(await admin.delete(f"/memories/{decisions[0]['retention']['memory_id']}"))
+
+    assert await holders() == set()
+
+
+async def test_a_question_that_failed_can_be_erased(model, sentinel, admin, asker, holders):
+    model.says(httpx.Response(400, text="no"))
+    refused(await asker.post("/decisions", json={"question": f"Rehire {MARKER}?"}), 502)
+    (decision_id,) = {attempt["decision_id"] for attempt in await admin.items("/attempts")}
+
+    assert ok(await admin.delete(f"/decisions/{decision_id}"))["model_attempts"] >= 1
+
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+    refused(await admin.delete("/decisions/none"), 404)
