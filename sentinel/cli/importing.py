@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 from msgspec import structs
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from sentinel.cli.progress import progress_bar
 from sentinel.cli.running import print_json
 from sentinel.cli.terminal import inert
 from sentinel.errors import InvalidInputError
@@ -32,19 +31,9 @@ async def import_paths(
         await services.journal.create_namespace(namespace)
     run = Import(services.database, services.writer, Caller.operator(namespace), dry_run=dry_run)
     sources = read_paths(paths, options)
-    console = Console(stderr=True)
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        *(BarColumn(), TaskProgressColumn(), TextColumn("{task.fields[records]} records")),
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as progress:
-        task = progress.add_task("Reading", total=1, records=0)
+    with progress_bar() as show:
         async for source in run.of(sources):
-            name, done = inert(source.name)[-40:], source.fraction_read()
-            progress.update(task, description=name, completed=done, records=run.result.records)
+            show(f"{source.name[-40:]}: {run.result.records:,} records", source.fraction_read(), 1)
     return run.result
 
 

@@ -71,7 +71,7 @@ class Retainer:
 async def retainer_for(
     change: Change, answer: Answer, scopes: list[str], memory_id: str | None = None
 ) -> Retainer:
-    key = retention_key(answer.question, answer.facts, scopes)
+    key = retention_key(answer.question, answer.facts, scopes, answer.kind)
     column = "id" if memory_id else "retention_key"
     current = await change.row(f"{CURRENT_VERSIONS} AND {column} = $2", memory_id or key)
     return Retainer(change, answer, scopes, key, current)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import rfc8785
 
-from sentinel.models.decision import Facts
+from sentinel.models.decision import DecisionKind, Facts
 from sentinel.text.normalise import normalise
 
 
@@ -21,6 +21,10 @@ def matter_hash(question: str, facts: Facts | None) -> str:
     ).hexdigest()
 
 
-def retention_key(question: str, facts: Facts | None, scopes: Iterable[str]) -> str:
+def retention_key(
+    question: str, facts: Facts | None, scopes: Iterable[str], kind: DecisionKind = "decision"
+) -> str:
     """Decisions that share this share one live memory."""
-    return hashlib.sha256(rfc8785.dumps([matter_hash(question, facts), sorted(scopes)])).hexdigest()
+    return hashlib.sha256(
+        rfc8785.dumps([matter_hash(question, facts), sorted(scopes), kind])
+    ).hexdigest()

@@ -5,6 +5,7 @@ from sentinel.access.tokens import Token, TokenRequest
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
+from sentinel.models.caller import ANY_ROLE
 from sentinel.models.fields import Page
 from sentinel.models.namespace import Rules
 from sentinel.retention.explanation import RetentionPolicy, explain
@@ -77,6 +78,7 @@ async def get_retention(call: Call) -> RetentionPolicy:
 @endpoint("GET", "/settings")
 async def get_settings(call: Call) -> Rules:
     """Read the rules in force for this namespace."""
+    call.caller.require(*ANY_ROLE)
     return await namespaces.read_rules(call.services.journal, call.caller)
 
 
