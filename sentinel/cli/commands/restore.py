@@ -12,9 +12,9 @@ def command(file: Path, namespace: str | None) -> None:
     """Load a backup. Its namespaces must not be here already."""
     import asyncio
 
+    from sentinel.db.location import database_url
     from sentinel.operations.restore import restore
     from sentinel.settings import Settings
-    from sentinel.wiring import database_url
 
     settings = Settings.from_environment()
     with database_url(settings) as url:
