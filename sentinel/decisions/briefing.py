@@ -15,7 +15,7 @@ from sentinel.models.prompt import Prompt
 
 @dataclass(frozen=True, kw_only=True)
 class Asking:
-    """A `trial` is logged and nothing more. `use_model` is off for a plain lookup."""
+    """A `trial` is logged and nothing more. `looks_up` is the record that a plain lookup names."""
 
     id: str
     caller: Caller
@@ -24,6 +24,7 @@ class Asking:
     kind: DecisionKind = "decision"
     trial: bool = False
     use_model: bool = True
+    looks_up: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

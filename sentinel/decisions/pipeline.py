@@ -10,6 +10,7 @@ from sentinel.decisions.attempts import log_attempts, without_text
 from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
 from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import commit_decision
+from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
 from sentinel.decisions.precedent import assess_from_precedent
 from sentinel.decisions.recurrence import earlier_decisions
 from sentinel.errors import SentinelError, UnavailableError
@@ -62,6 +63,7 @@ class Decider:
     ) -> Asking:
         caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
         now = self._journal.clock()
+        looks_up = looked_up(question.question) if kind == "reflection" else None
         return Asking(
             id=timed_id(now),
             caller=caller.narrowed(question.scopes),
@@ -69,7 +71,8 @@ class Decider:
             asked_at=now,
             kind=kind,
             trial=trial,
-            use_model=use_model,
+            use_model=use_model and not looks_up,
+            looks_up=looks_up,
         )
 
     async def decide(
@@ -106,7 +109,9 @@ class Decider:
 
     async def brief(self, asking: Asking) -> Briefing:
         caller, question, now = asking.caller, asking.question, self._journal.clock()
-        history = await self._recall.history(caller, question.question, question)
+        history = await self._recall.history(caller, asking.looks_up or question.question, question)
+        if asking.looks_up:
+            history = narrowed_to(asking.looks_up, history)
         matter = matter_hash(question.question, question.facts)
         async with self._journal.database.transaction(caller.namespace) as transaction:
             earlier = await earlier_decisions(
@@ -140,6 +145,8 @@ class Decider:
                 await self._limits.count_model_call(asking.caller.namespace)
                 assessment = await self._model.ask(briefing.prompt, Assessment, attempts)
                 model_name = self._model.name
+            elif asking.looks_up:
+                assessment = assess_lookup(asking.looks_up, briefing.shown)
             else:
                 built = assess_from_precedent(
                     asking.question,

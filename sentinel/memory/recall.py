@@ -10,6 +10,7 @@ from sentinel.db.database import Database, Row
 from sentinel.ledger.journal import UnknownNamespaceError
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.engine import Engine
+from sentinel.memory.entities import entities_of
 from sentinel.memory.indexes import Indexes, Position
 from sentinel.memory.past import Standing, serials_in_force
 from sentinel.memory.profiles import depth, spread_over_time
@@ -62,7 +63,10 @@ class Recall:
         """The best matches, however weak."""
         caller.require("asker", "reviewer", "auditor")
         _, found = await self._find(caller, text, options, {"live": depth(options)}, floor=False)
-        return _cut(found["live"], options)
+        results = _cut(found["live"], options)
+        for memory in results:
+            memory.entities = entities_of(memory)
+        return results
 
     async def history(self, caller: Caller, text: str, options: RecallOptions) -> History:
         """Only what is really related. Unreviewed decisions get the places that evidence leaves."""

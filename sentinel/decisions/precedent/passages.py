@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from sentinel.decisions.precedent.statements import Statement, statements_of
 from sentinel.decisions.precedent.terms import searchable
 from sentinel.models.memory import Recalled
+from sentinel.text.sentences import sentence_spans
 
 LONGEST_QUOTE = 500
 _USUAL_SENTENCE = 160
 _EXCERPT_WEIGHT = 1.3
 _RULE_WEIGHT = 1.6
 _NEAR_CHARACTERS = 1_500
+_OPENING_STATEMENTS = 3
 _OBLIGES = re.compile(rb" (?:must|shall|never|prohibited|forbidden|mandatory|required|may not) ")
 _EXPLAINS = re.compile(rb" (?:because|rationale|reason|root cause|caused by|due to|why) ")
 _DECIDES = re.compile(
@@ -46,6 +48,18 @@ def choose_passages(memories: list[Recalled], terms: list[bytes]) -> list[Quoted
         _quoted(memory, _ruling(memory) if memory.decision_id else _choose(memory, some, weights))
         for memory, some in zip(memories, candidates, strict=True)
     ]
+
+
+def opening_of(memory: Recalled) -> Quoted:
+    """What a record is about: how it starts, and the reason that it gives."""
+    text = memory.text[:_NEAR_CHARACTERS]
+    sentences = [text[start:end].lstrip("# ") for start, end in sentence_spans(text)]
+    if len(text) < len(memory.text):
+        sentences = sentences[:-1]
+    statements = [one.text for one in statements_of(memory, []) if one.is_substantive]
+    reasons = [one for one in statements if _EXPLAINS.search(searchable(one[:LONGEST_QUOTE]))]
+    chosen = [*sentences[:1], *statements[:_OPENING_STATEMENTS], *reasons[:1]]
+    return _quoted(memory, sorted(filter(None, chosen), key=memory.text.find))
 
 
 def _candidates(memory: Recalled, terms: list[bytes]) -> list[_Candidate]:

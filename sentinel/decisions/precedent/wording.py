@@ -19,9 +19,9 @@ def summary(
     if not grounds.evidence:
         sentences = ["No record in the history bears on this question, so the risk is unknown."]
     elif kind == "reflection":
-        sentences = ["The related history, oldest first.", *_accounts(quoted), _rating(grounds)]
+        sentences = ["The related history, oldest first.", *accounts_of(quoted), _rating(grounds)]
     else:
-        sentences = _accounts(quoted[:_MOST_QUOTED_IN_SUMMARY])
+        sentences = accounts_of(quoted[:_MOST_QUOTED_IN_SUMMARY])
         if others := [one.memory for one in quoted[_MOST_QUOTED_IN_SUMMARY:]]:
             sentences.append(f"See also {_named(others)}.")
         sentences.insert(0 if grounds.rated_by else len(sentences), _rating(grounds))
@@ -98,7 +98,7 @@ def _course(grounds: Grounds) -> str:
     return f"Confirm that this case is like {rated_by.id} before relying on its rating."
 
 
-def _accounts(quoted: list[Quoted]) -> list[str]:
+def accounts_of(quoted: list[Quoted]) -> list[str]:
     accounts, room = [], _MOST_QUOTED_CHARACTERS
     for one in quoted:
         account = f"{_described(one.memory)} says: “{one.reading}”"

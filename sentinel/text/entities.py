@@ -1,0 +1,105 @@
+"""The references, controls, vendors, teams and sites that a text names.
+
+Recall reads every result this way, so each pattern opens with a literal, which is quick to find,
+and looks behind it only where it matched.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from sentinel.text.words import STOP_WORDS
+
+MOST_ENTITIES = 30
+_KINDS = (
+    "vendor|supplier|provider|third party|business associate|(?:name of )?covered entity|"
+    "team|department|business unit|assignment group|site|office|facility|control|reference|ref"
+)
+_TAG = re.compile(rf"(?:{_KINDS}): ?(\S.*)", re.IGNORECASE)
+_FIELD = re.compile(
+    rf"\n(?:[-*] )?\**(?:(?:affected|owning|owner|related|responsible) )?(?:{_KINDS})s?"
+    r"(?: name| id)?\**:\** +([^\n]{1,200})",
+    re.IGNORECASE,
+)
+_NEXT_FIELD = re.compile(r"\. (?=[A-Z][\w ]{1,30}: )")
+_LIST_BREAK = re.compile(r"; |, (?=[A-Z]+-\d)")
+_ABBREVIATED = re.compile(r"(?:\b(?:Inc|Ltd|Co|Corp)|\.\w)\.$")
+_NO_VALUE = frozenset(["none", "n/a", "na", "unknown", "tbd", "yes", "no", "-", ""])
+_MOST_NAME_WORDS = 10
+
+_NUMBER = re.compile(r"-\d(?<=[A-Z0-9]-\d)\d*+[A-Z]?+(?:[-.]\d++)*+(?:\(\d{1,3}\))*+(?!\w)")
+_PREFIX = re.compile(r"(?<![\w-])[A-Z][A-Z0-9]*+(?:[-.][A-Z][A-Z0-9]*+)*+\Z")
+_LONGEST_PREFIX = 24
+_TICKET = re.compile(r"0(?<=[A-Z]{3}0)\d{5,}\b")
+_NOT_A_RECORD = frozenset(
+    """
+    AES ANSI BASE CHACHA COVID CRC DES ECMA EU FIPS GMT GPT HMAC HS HTTP IEC IEEE ISO LATIN MD P
+    PKCS RFC RS RSA SARS SEV SHA SOC SSL TLS TOP UCS US UTC UTF WPA X
+    """.split()  # noqa: SIM905
+)
+
+_NAME = r"[A-ZÀ-Þ][\w&-]*+(?: [A-ZÀ-Þ][\w&-]*+){0,3}"
+_AFTER_ITS_KIND = [
+    re.compile(rf"{kind},? ({_NAME})") for kind in ("vendor", "Vendor", "supplier", "Supplier")
+]
+_BEFORE_ITS_KIND = [re.compile(rf"{kind}\b(?<= {kind})") for kind in ("team", "site", "office")]
+_NAME_AT_THE_END = re.compile(rf"\b(?:[Tt]he|[Oo]ur|at|in|by|to|from) ({_NAME}) \Z")
+_LONGEST_NAME = 50
+
+_SEPARATORS = r"[\s_/\u2010-\u2013-]+"
+_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+
+
+def entities_in(text: str, tags: Iterable[str] = ()) -> list[str]:
+    """Each once, as written. The text's spelling is preferred to a tag's."""
+    text = f"\n{text}"
+    tagged = [tag[1] for tag in map(_TAG.fullmatch, tags) if tag]
+    spellings: dict[str, str] = {}
+    for name in (*_labelled(text), *_codes(text), *_named(text), *tagged):
+        spellings.setdefault(name.casefold(), name)
+    keys = dict.fromkeys([*map(str.casefold, tagged), *spellings])
+    return [spellings[key] for key in keys][:MOST_ENTITIES]
+
+
+def _labelled(text: str) -> Iterator[str]:
+    for field in _FIELD.findall(text):
+        for value in _LIST_BREAK.split(_NEXT_FIELD.split(field)[0]):
+            name = value.strip()
+            name = name if _ABBREVIATED.search(name) else name.removesuffix(".")
+            if name.casefold() not in _NO_VALUE and name.count(" ") < _MOST_NAME_WORDS:
+                yield name
+
+
+def _codes(text: str) -> Iterator[str]:
+    found = 0
+    for pattern in (_NUMBER, _TICKET):
+        for number in pattern.finditer(text):
+            at = number.start()
+            prefix = _PREFIX.search(text, max(at - _LONGEST_PREFIX, 0), at)
+            if prefix and prefix[0].partition("-")[0] not in _NOT_A_RECORD:
+                yield prefix[0] + number[0]
+            if (found := found + 1) > MOST_ENTITIES:
+                return
+
+
+def _named(text: str) -> Iterator[str]:
+    names = [name for pattern in _AFTER_ITS_KIND for name in pattern.findall(text)]
+    for pattern in _BEFORE_ITS_KIND:
+        for kind in pattern.finditer(text):
+            at = kind.start()
+            if name := _NAME_AT_THE_END.search(text, max(at - _LONGEST_NAME, 0), at):
+                names.append(name[1])
+    return (name for name in names if name == "IT" or name.casefold() not in STOP_WORDS)
+
+
+def name_parts(name: str) -> list[str]:
+    return [part for part in re.split(_SEPARATORS, name) if part]
+
+
+def mention_of(name: str) -> re.Pattern[str]:
+    """Finds the name as whole words, in any case and with any separator: AC-2, but not AC-20."""
+    parts = name_parts(name)
+    before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, parts[0]) else ""
+    after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, parts[-1][-1]) else ""
+    if parts[-1][-1].isdigit():
+        after += r"(?![-.]\d)"
+    return re.compile(before + _SEPARATORS.join(map(re.escape, parts)) + after, re.IGNORECASE)
