@@ -10,6 +10,7 @@ from sentinel.audits import store
 from sentinel.audits.findings import without_words
 from sentinel.audits.lineage import Coverage, compare
 from sentinel.audits.remembering import Versions, memory_versions
+from sentinel.audits.series import memory_id_prefix, place_in_time, series_of
 from sentinel.audits.shapes import AuditRequest, Finding, RunRecord, RunSource
 from sentinel.db.database import Transaction
 from sentinel.memory.versions import CURRENT_VERSIONS
@@ -36,15 +37,14 @@ class Posting:
 
     @property
     def series(self) -> str:
-        return store.series_of(self.request.target, self.scopes)
+        return series_of(self.request.target, self.scopes)
 
     @property
     def occurred_at(self) -> datetime | None:
         return plain_instant(self.request.occurred_at) if self.request.occurred_at else None
 
     def ordered_at(self, now: datetime) -> datetime:
-        # A run dated in the future would otherwise outrank every real one, and can't be removed.
-        return min(self.occurred_at or now, now)
+        return place_in_time(self.occurred_at, now)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ async def plan_run(
     ordered_at, coverage = posting.ordered_at(now), report.coverage
     previous = await store.run_before(transaction, posting.series, ordered_at)
     before = await store.open_findings(transaction, previous)
-    prefix = store.memory_id_prefix(posting.series)
+    prefix = memory_id_prefix(posting.series)
     findings = [
         structs.replace(one, memory_id=prefix + one.finding_id, supersedes=None)
         for one in [*report.findings, *_still_applying(report, before)]

@@ -8,6 +8,7 @@ from sentinel.audits import store
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
 from sentinel.audits.planning import Posting, Report
+from sentinel.audits.series import memory_id_prefix
 from sentinel.audits.shapes import Finding, FindingInput
 from sentinel.decisions.attempts import log_attempts, without_text
 from sentinel.errors import InvalidInputError, SentinelError
@@ -53,7 +54,7 @@ class OutputReading:
             raise
 
     async def log(self, change: Change, findings: list[Finding]) -> None:
-        prefix = store.memory_id_prefix(self._posting.series)
+        prefix = memory_id_prefix(self._posting.series)
         # The output may repeat an erased finding in words that the model didn't report.
         any_erased = await change.value(
             """SELECT EXISTS (SELECT FROM memories WHERE namespace = $1 AND id > $2 AND id < $3

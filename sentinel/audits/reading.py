@@ -8,6 +8,7 @@ from msgspec import Meta, structs
 
 from sentinel.audits import store
 from sentinel.audits.lineage import Coverage, compare, compliance
+from sentinel.audits.series import series_of
 from sentinel.audits.shapes import (
     AuditRun,
     CheckStatus,
@@ -24,18 +25,21 @@ from sentinel.models.caller import Caller, Role
 from sentinel.models.fields import Line, Page
 
 READERS: tuple[Role, ...] = ("writer", "reviewer", "auditor")
+TREND_RUNS = 12
 _WORST_FIRST: list[CheckStatus] = ["non_adhering", "partial", "no_data", "in_policy"]
 _OF_SERIES = "FROM audit_runs WHERE namespace = $1 AND series = first.series"
-_TARGETS = f"""
+_TARGET = f"""
     SELECT target, scopes, series, (SELECT max(number) {_OF_SERIES}) AS run_count,
-           ARRAY(SELECT trend_point {_OF_SERIES} {store.LATEST_FIRST} LIMIT $6) AS points
+           ARRAY(SELECT trend_point {_OF_SERIES} {store.LATEST_FIRST} LIMIT $3) AS points
     FROM audit_runs AS first
     WHERE namespace = $1 AND number = 1 AND ($2::text[] IS NULL OR scopes <@ $2)
-      AND ($3::text IS NULL OR target = $3)
-      AND ($4::text IS NULL OR (target, series) > (
-          SELECT target, series FROM audit_runs WHERE namespace = $1 AND series = $4 AND number = 1
-            AND ($2::text[] IS NULL OR scopes <@ $2)))
-    ORDER BY target, series LIMIT $5
+"""
+_TARGETS = f"""{_TARGET}
+    AND ($4::text IS NULL OR target = $4)
+    AND ($5::text IS NULL OR (target, series) > (
+        SELECT target, series FROM audit_runs WHERE namespace = $1 AND series = $5 AND number = 1
+          AND ($2::text[] IS NULL OR scopes <@ $2)))
+    ORDER BY target, series LIMIT $6
 """
 
 
@@ -44,7 +48,7 @@ class RunQuery(Paging, kw_only=True):
 
 
 class TargetQuery(RunQuery, kw_only=True):
-    trend: Annotated[int, Meta(ge=1, le=200, description="How many runs of trend.")] = 12
+    trend: Annotated[int, Meta(ge=1, le=200, description="How many runs of trend.")] = TREND_RUNS
 
 
 async def get_run(journal: Journal, caller: Caller, run_id: str) -> AuditRun:
@@ -111,10 +115,19 @@ async def targets_page(journal: Journal, caller: Caller, query: TargetQuery) -> 
     pager = Pager(query, f"{caller.namespace} audit targets")
     async with journal.database.transaction(caller.namespace) as transaction:
         rows = await transaction.rows(
-            _TARGETS, caller.scope_limit, query.target, pager.after, pager.fetch, query.trend
+            _TARGETS, caller.scope_limit, query.trend, query.target, pager.after, pager.fetch
         )
     targets = [_target(row) for row in rows]
-    return pager.page(targets, lambda one: store.series_of(one.target, one.scopes))
+    return pager.page(targets, lambda one: series_of(one.target, one.scopes))
+
+
+async def target_of_run(journal: Journal, caller: Caller, run_id: str) -> Target:
+    caller.require(*READERS)
+    async with journal.database.transaction(caller.namespace) as transaction:
+        run = await store.read_run(transaction, caller, run_id)
+        sql = f"{_TARGET} AND series = $4"
+        [row] = await transaction.rows(sql, caller.scope_limit, TREND_RUNS, run.series)
+    return _target(row)
 
 
 def _target(row: Row) -> Target:

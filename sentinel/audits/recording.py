@@ -69,8 +69,7 @@ class RunRecorder:
                 await embedded.store(change, keeper, plan.versions.closing)
                 if reading:
                     await reading.log(change, plan.findings)
-                ordered_at = posting.ordered_at(change.now)
-                await store.add_run(change, plan.record, plan.findings, ordered_at)
+                await store.add_run(change, plan.record, plan.findings)
                 await claim.settle(change, posting.id)
                 return AuditRun(**structs.asdict(plan.record), findings=plan.findings)
 

@@ -7,6 +7,7 @@ to another risk level. So an approval that cites it reopens on those, and not on
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sentinel.audits.series import place_in_time
 from sentinel.audits.shapes import Differences, Finding, RunRecord
 from sentinel.db.database import Row
 from sentinel.models.fields import Instant, RiskLevel
@@ -102,12 +103,13 @@ def _audit(run: RunRecord) -> str:
 def _memory(
     run: RunRecord, finding: Finding, state: str, sentences: list[str], risk: RiskLevel | None
 ) -> MemoryInput:
+    happened_at = place_in_time(run.occurred_at, run.recorded_at)
     known = [f"target:{run.target}", f"check:{finding.check_id}", f"status:{state}"]
     return MemoryInput(
         id=finding.memory_id,
         text=" ".join(map(as_sentence, sentences)),
         category="finding",
-        occurred_at=Instant.of(min(run.occurred_at, run.recorded_at)) if run.occurred_at else None,
+        occurred_at=Instant.of(happened_at) if run.occurred_at else None,
         risk_level=risk,
         tags=[*run.tags, *(tag[:_LONGEST_TAG] for tag in known)],
         scopes=run.scopes,

@@ -16,7 +16,9 @@ from collections.abc import AsyncIterator, Collection, Sequence
 import msgspec
 
 from sentinel.audits.findings import without_words
-from sentinel.audits.shapes import Finding, RunRecord
+from sentinel.audits.lineage import Coverage, Standing, advance, trend_point
+from sentinel.audits.series import place_in_time, series_of
+from sentinel.audits.shapes import Finding, RunRecord, TrendPoint
 from sentinel.db.database import Row, Transaction
 from sentinel.ledger.chain import salted_digest, seal
 from sentinel.models import codec
@@ -58,7 +60,7 @@ async def stored_digests(transaction: Transaction) -> AsyncIterator[tuple[str, s
 
 async def stored_digest(transaction: Transaction, run_id: str) -> str | None:
     """As `stored_digests`, for one run. None if there is no such run."""
-    sql = "SELECT run, salt, target, scopes FROM audit_runs WHERE namespace = $1 AND id = $2"
+    sql = "SELECT * FROM audit_runs WHERE namespace = $1 AND id = $2"
     run = await transaction.row(sql, run_id)
     if run is None:
         return None
@@ -71,17 +73,41 @@ async def stored_digest(transaction: Transaction, run_id: str) -> str | None:
         run_id,
     )
     findings = [Finding(**{name: row[name] for name in Finding.__struct_fields__}) for row in rows]
-    if not (_is_filed_as_recorded(run) and all(map(_has_its_words, rows, findings))):
+    try:
+        record = msgspec.json.decode(run["run"], type=RunRecord)
+        is_whole = (
+            _is_filed_as_recorded(run, record)
+            and all(map(_has_its_words, rows, findings))
+            and await _stands_as_it_should(transaction, run, record, findings)
+        )
+    except msgspec.DecodeError:
+        return ALTERED
+    if not is_whole:
         return ALTERED
     return run_digest(run["salt"], run["run"], findings, [row["digest"] for row in rows])
 
 
-def _is_filed_as_recorded(row: Row) -> bool:
-    try:
-        run = msgspec.json.decode(row["run"], type=RunRecord)
-    except msgspec.DecodeError:
-        return False
-    return (run.target, run.scopes) == (row["target"], row["scopes"])
+async def _stands_as_it_should(
+    transaction: Transaction, row: Row, run: RunRecord, findings: list[Finding]
+) -> bool:
+    """Compliance is stored but not sealed, since a late run moves it. So it is worked out again."""
+    previous = await transaction.value(
+        """SELECT standing FROM audit_runs
+           WHERE namespace = $1 AND series = $2 AND (ordered_at, number) < ($3, $4)
+           ORDER BY ordered_at DESC, number DESC LIMIT 1""",
+        *(row["series"], row["ordered_at"], row["number"]),
+    )
+    before = msgspec.json.decode(previous or "{}", type=Standing)
+    standing = advance(before, run.id, Coverage.of(run), findings)
+    point = msgspec.json.decode(row["trend_point"], type=TrendPoint)
+    stored = (msgspec.json.decode(row["standing"], type=Standing), point)
+    return stored == (standing, trend_point(run.id, row["ordered_at"], point.changes, standing))
+
+
+def _is_filed_as_recorded(row: Row, run: RunRecord) -> bool:
+    place = (series_of(run.target, run.scopes), place_in_time(run.occurred_at, run.recorded_at))
+    filed = (row["target"], row["scopes"], row["series"], row["ordered_at"])
+    return filed == (run.target, run.scopes, *place)
 
 
 def _has_its_words(row: Row, finding: Finding) -> bool:

@@ -1,6 +1,5 @@
-"""The SQL for runs. A series is one target under one set of scopes, and has its own lineage."""
+"""The SQL for runs and their findings."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,6 +8,7 @@ from msgspec import Struct, structs
 
 from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_point
 from sentinel.audits.sealing import run_digest, seal_words
+from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
 from sentinel.db.database import Row, Transaction
 from sentinel.errors import NotFoundError
@@ -33,14 +33,6 @@ class StoredRun(Struct):
     ordered_at: datetime
     record: RunRecord
     standing: Standing
-
-
-def series_of(target: str, scopes: list[str]) -> str:
-    return hashlib.sha256(codec.encode([target, scopes])).hexdigest()[:16]
-
-
-def memory_id_prefix(series: str) -> str:
-    return f"audit-{series}-"
 
 
 async def read_run(transaction: Transaction, caller: Caller, run_id: str) -> StoredRun:
@@ -113,9 +105,8 @@ async def first_sightings(
     return {row[0]: row[1] for row in rows}
 
 
-async def add_run(
-    change: Change, record: RunRecord, findings: Sequence[Finding], ordered_at: datetime
-) -> None:
+async def add_run(change: Change, record: RunRecord, findings: Sequence[Finding]) -> None:
+    ordered_at = place_in_time(record.occurred_at, record.recorded_at)
     series = series_of(record.target, record.scopes)
     previous = await run_before(change, series, ordered_at)
     before = previous.standing if previous else {}

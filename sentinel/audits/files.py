@@ -1,0 +1,30 @@
+"""A run from a file: our own JSON, a SARIF log, or raw output."""
+
+from typing import Any, BinaryIO
+
+from sentinel.audits.shapes import AuditRequest
+from sentinel.errors import InvalidInputError, TooLargeError
+from sentinel.models import codec
+from sentinel.models.fields import MAX_BODY_BYTES
+
+
+def request_from_file(file: BinaryIO, given: dict[str, Any], *, is_raw: bool) -> AuditRequest:
+    """`given` are fields that override the file's."""
+    content = file.read(MAX_BODY_BYTES + 1)
+    if len(content) > MAX_BODY_BYTES:
+        raise TooLargeError(f"The file is larger than {MAX_BODY_BYTES // 2**20} MiB.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"The file is not UTF-8, from byte {error.start}.") from error
+    return codec.convert(({"output": text} if is_raw else _fields(text)) | given, AuditRequest)
+
+
+def _fields(text: str) -> dict[str, Any]:
+    try:
+        document = codec.decode(text, Any)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{error.detail}. For a check's raw output, add --raw.") from error
+    if not isinstance(document, dict):
+        return {"findings": document}
+    return {"sarif": document} if "runs" in document else document
