@@ -28,6 +28,7 @@ _BEST_SETTINGS = {
     "ENABLE_GRAPH_RETRIEVAL": "false",
     "ENABLE_TEMPORAL_RETRIEVAL": "false",
     "RECENCY_DECAY_FUNCTION": "none",
+    "LLM_TRACE_ENABLED": "false",
     "LOG_LEVEL": "warning",
 }
 
@@ -53,9 +54,10 @@ def installed_hindsight():
 
 
 class Hindsight(Server):
-    def __init__(self, postgres, api_key=None):
+    def __init__(self, postgres, api_key=None, **settings):
+        """`settings` are Hindsight's own, without their prefix."""
         super().__init__()
-        self.postgres, self.api_key = postgres, api_key
+        self.postgres, self.api_key, self._own_settings = postgres, api_key, settings
         self.database = f"hindsight_{self.port}"
         self.url = f"http://127.0.0.1:{self.port}"
 
@@ -74,14 +76,18 @@ class Hindsight(Server):
 
     def environment(self):
         model = Settings().embedding_model
-        own = _BEST_SETTINGS | {
-            "HOST": "127.0.0.1",
-            "PORT": self.port,
-            "DATABASE_URL": self.postgres.url_for(self.database, "postgres"),
-            "EMBEDDINGS_ONNX_MODEL_ID": model,
-            "EMBEDDINGS_ONNX_MODEL_PATH": model_file(model, *ONNX_FILES),
-            "EMBEDDINGS_ONNX_TOKENIZER_NAME_OR_PATH": _tokenizer_folder(model),
-        }
+        own = (
+            _BEST_SETTINGS
+            | self._own_settings
+            | {
+                "HOST": "127.0.0.1",
+                "PORT": self.port,
+                "DATABASE_URL": self.postgres.url_for(self.database, "postgres"),
+                "EMBEDDINGS_ONNX_MODEL_ID": model,
+                "EMBEDDINGS_ONNX_MODEL_PATH": model_file(model, *ONNX_FILES),
+                "EMBEDDINGS_ONNX_TOKENIZER_NAME_OR_PATH": _tokenizer_folder(model),
+            }
+        )
         if self.api_key:
             own["TENANT_EXTENSION"] = (
                 "hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension"
