@@ -1,14 +1,17 @@
 """What a server does besides answering: jobs, the sweep's timer, and warming its indexes."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import Any
 
 from sentinel import jobs
-from sentinel.db.jobs import JobKind, work_forever
+from sentinel.db.jobs import JobKind
+from sentinel.db.worker import work_forever
 from sentinel.discovery import modules_in
 from sentinel.errors import SentinelError
+from sentinel.telemetry.tracing import exporting_spans
 from sentinel.ttl.schedule import ask_for_sweeps
 from sentinel.wiring import Services
 
@@ -22,17 +25,35 @@ def job_kinds(services: Services) -> dict[str, JobKind]:
 
 @asynccontextmanager
 async def running_in_background(services: Services) -> AsyncIterator[None]:
-    tasks = [
-        asyncio.create_task(work_forever(services.direct_url, job_kinds(services))),
-        asyncio.create_task(ask_for_sweeps(services.database, services.settings.sweep_seconds)),
-        asyncio.create_task(_warm_indexes(services)),
-    ]
-    try:
+    work = _job_work(services) if services.settings.run_jobs else []
+    async with _running(_warm_indexes(services), *work):
         yield
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+
+
+@asynccontextmanager
+async def running_jobs(services: Services) -> AsyncIterator[None]:
+    """All that a worker does. It answers no questions, so it warms no index."""
+    async with _running(*_job_work(services)):
+        yield
+
+
+def _job_work(services: Services) -> list[Coroutine[Any, Any, None]]:
+    return [
+        work_forever(services.database.route, job_kinds(services)),
+        ask_for_sweeps(services.database, services.settings.sweep_seconds),
+    ]
+
+
+@asynccontextmanager
+async def _running(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    with exporting_spans():
+        tasks = [asyncio.create_task(one) for one in work]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
 
 async def _warm_indexes(services: Services) -> None:

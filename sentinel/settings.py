@@ -42,6 +42,7 @@ class Settings(Struct, kw_only=True, frozen=True):
 
     policy_ttl_days: Annotated[float, Meta(gt=0, le=36_500)] = 365
     sweep_seconds: Seconds = 60
+    run_jobs: bool = True
     retain_min_risk: Literal["LOW", "MEDIUM", "HIGH", "CRITICAL"] = "HIGH"
 
     rate_limit: CountOrOff = 60_000

@@ -1,8 +1,10 @@
 """Running the server, for `serve` and `demo`."""
 
+import os
 import signal
 import socket
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -20,20 +22,26 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000
 KEEP_ALIVE_SECONDS = 75
 
 
-def serve(host: str, port: int, workers: int = 1) -> None:
+def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
     import uvicorn
 
-    from sentinel.settings import Settings
-    from sentinel.wiring import database_url
+    from sentinel.db.location import database_url
+    from sentinel.settings import Settings, variable_name
+    from sentinel.telemetry.metrics import shared_by_workers
+    from sentinel.telemetry.tracing import wanted_exporters
 
     async def check_setup(services: "Services") -> None:
         services.encoding.encoder.load()
 
+    if not jobs:
+        # Each worker process reads its settings afresh.
+        os.environ[variable_name("run_jobs")] = "false"
     settings = Settings.from_environment()
+    wanted_exporters()
     check_address(host, port)
     # Uvicorn drains on SIGTERM and then raises it again; this makes that a clean exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with database_url(settings):
+    with database_url(settings), shared_by_workers() if workers > 1 else nullcontext():
         # A bad setting fails here in one line, not in each worker's log.
         with_services(check_setup)
         click.echo(f"Sentinel is starting on {base_url(host, port)}", err=True)
@@ -46,6 +54,8 @@ def serve(host: str, port: int, workers: int = 1) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
+            # Loading the models can keep a new worker from answering its supervisor.
+            timeout_worker_healthcheck=60,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=int(settings.model_timeout_seconds) + 10,
         )

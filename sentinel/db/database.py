@@ -1,20 +1,24 @@
 """The connection pool, and transactions that can see one namespace only."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, TypeAlias
 
 import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
+from sentinel.db.route import CONNECT_TIMEOUT_SECONDS as CONNECT_TIMEOUT_SECONDS
+from sentinel.db.route import Route, find_route
+from sentinel.db.watchdog import Loan, Watchdog
 from sentinel.errors import InvalidInputError, UnavailableError
 from sentinel.models.fields import is_namespace
 
 Row = asyncpg.Record
 Connection: TypeAlias = "asyncpg.Connection[Row] | PoolConnectionProxy[Row]"
 
-CONNECT_TIMEOUT_SECONDS = 10
 ACQUIRE_TIMEOUT_SECONDS = 30
+_CLOSE_SECONDS = 5
 # The timeout frees a namespace's lock from a process that stalls while it holds it.
 _BEGIN = (
     "BEGIN{mode}; SET LOCAL sentinel.namespace = '{namespace}';"
@@ -68,23 +72,66 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Row]") -> None:
+    def __init__(self, pool: "asyncpg.Pool[Row]", route: Route, watchdog: Watchdog) -> None:
         self._pool = pool
+        self.route = route
+        self._watchdog = watchdog
+        # Waiters queue here and not in the pool, so that they all hear of an outage at once.
+        self._places = asyncio.Semaphore(pool.get_max_size())
+        self._begin = _BEGIN + (f"; SET LOCAL ROLE {route.role}" if route.role else "")
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """For the few tables that belong to no namespace: the directory and the job queue."""
+        await self._wait_for_a_place()
+        loan = Loan()
+        self._watchdog.loans.add(loan)
         try:
-            connection = await self._pool.acquire(timeout=ACQUIRE_TIMEOUT_SECONDS)
+            connection = loan.connection = await self._acquire()
+            try:
+                yield connection
+            except _OUTAGES as error:
+                raise DatabaseDownError(error) from error
+            finally:
+                with suppress(*_OUTAGES):
+                    await self._pool.release(connection)
+        finally:
+            self._watchdog.loans.discard(loan)
+            self._places.release()
+
+    async def _wait_for_a_place(self) -> None:
+        if self._watchdog.is_down:
+            raise DatabaseDownError(TimeoutError())
+        try:
+            async with asyncio.timeout(ACQUIRE_TIMEOUT_SECONDS if self._places.locked() else None):
+                await self._places.acquire()
+        except TimeoutError as error:
+            raise DatabaseDownError(error) from error
+
+    async def _acquire(self) -> "PoolConnectionProxy[Row]":
+        if self._watchdog.is_down:
+            raise DatabaseDownError(TimeoutError())
+        try:
+            return await self._pool.acquire()
         except (*_OUTAGES, asyncpg.PostgresError) as error:
             raise DatabaseDownError(error) from error
-        try:
-            yield connection
-        except _OUTAGES as error:
-            raise DatabaseDownError(error) from error
-        finally:
+
+    @asynccontextmanager
+    async def turn(self, name: str) -> AsyncIterator[bool]:
+        """True for one process at a time. It may be held for long, so it is outside the pool."""
+        async with AsyncExitStack() as stack:
+            try:
+                connection = await self.route.connect(command_timeout=CONNECT_TIMEOUT_SECONDS)
+                stack.callback(connection.terminate)
+                # A transaction's lock, since a pooler would hand a session's to someone else.
+                await connection.execute("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0")
+                sql = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
+                is_mine = await connection.fetchval(sql, name)
+            except (*_OUTAGES, asyncpg.PostgresError) as error:
+                raise DatabaseDownError(error) from error
+            yield is_mine
             with suppress(*_OUTAGES):
-                await self._pool.release(connection)
+                await connection.execute("ROLLBACK")
 
     @asynccontextmanager
     async def transaction(
@@ -92,7 +139,7 @@ class Database:
     ) -> AsyncIterator[Transaction]:
         """A `snapshot` only reads, and sees one moment however long it takes."""
         # The name's pattern makes it safe as a literal, which saves a round trip.
-        begin = _BEGIN.format(
+        begin = self._begin.format(
             namespace=checked_namespace(namespace),
             mode=" ISOLATION LEVEL REPEATABLE READ READ ONLY" if snapshot else "",
             idle_seconds=0 if snapshot else 30,
@@ -124,10 +171,18 @@ def checked_namespace(name: str) -> str:
 
 @asynccontextmanager
 async def open_database(url: str, pool_size: int) -> AsyncIterator[Database]:
-    async with asyncpg.create_pool(
-        url, min_size=0, max_size=pool_size, timeout=CONNECT_TIMEOUT_SECONDS, reset=_leave_as_is
-    ) as pool:
-        yield Database(pool)
+    route = await find_route(url)
+    pool = await asyncpg.create_pool(
+        url, min_size=0, max_size=pool_size, reset=_leave_as_is, **route.options
+    )
+    watchdog = Watchdog(route)
+    watching = asyncio.create_task(watchdog.watch())
+    try:
+        yield Database(pool, route, watchdog)
+    finally:
+        watching.cancel()
+        with suppress(*_OUTAGES):
+            await asyncio.wait_for(pool.close(), _CLOSE_SECONDS)
 
 
 async def _leave_as_is(_connection: object) -> None:

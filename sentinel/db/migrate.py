@@ -7,11 +7,21 @@ from pathlib import Path
 
 import asyncpg
 
-from sentinel.db.database import CONNECT_TIMEOUT_SECONDS, Row
+from sentinel.db.route import PLAIN_ROLE, SKIPS_ROW_SECURITY, OwnConnection
+from sentinel.db.route import connect as connect
 from sentinel.errors import SetupError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK = 0x53454E54
+# A user who would skip row-level security works as the plain role, which needs that user's tables.
+_GRANTS = f"""
+    SELECT string_agg(format('GRANT ALL ON %s TO {PLAIN_ROLE}', oid::regclass), '; ')
+    FROM pg_class
+    WHERE {SKIPS_ROW_SECURITY} AND relkind IN ('r', 'v', 'S')
+      AND relnamespace = 'public'::regnamespace AND pg_has_role(relowner, 'USAGE')
+      AND relowner = (SELECT relowner FROM pg_class WHERE oid = to_regclass('namespaces'))
+      AND NOT has_table_privilege('{PLAIN_ROLE}', oid, 'SELECT')
+"""
 
 
 def known_migrations() -> list[str]:
@@ -23,11 +33,15 @@ async def migrate(url: str, wanted: list[str] | None = None) -> None:
     wanted = wanted or known_migrations()
     connection = await connect(url)
     try:
-        if await _has(connection, wanted):
+        if await _has(connection, wanted) and not await connection.fetchval(_GRANTS):
             return
-        await connection.execute("SELECT pg_advisory_lock($1)", _LOCK)
-        if not await _has(connection, wanted):
-            await _apply(connection, wanted)
+        # One transaction: an upgrade is all or nothing, and a pooler keeps it on one connection.
+        async with connection.transaction():
+            await connection.execute("SELECT pg_advisory_xact_lock($1)", _LOCK)
+            if not await _has(connection, wanted):
+                await _apply(connection, wanted)
+            if grants := await connection.fetchval(_GRANTS):
+                await connection.execute(grants)
     except asyncpg.InsufficientPrivilegeError as error:
         raise SetupError(
             f"The database user can't create Sentinel's tables ({error}). Make it the owner."
@@ -36,21 +50,11 @@ async def migrate(url: str, wanted: list[str] | None = None) -> None:
         await connection.close()
 
 
-async def connect(url: str) -> "asyncpg.Connection[Row]":
-    try:
-        return await asyncpg.connect(url, timeout=CONNECT_TIMEOUT_SECONDS)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        cause = str(error) or type(error).__name__
-        raise SetupError(
-            f"Can't connect to PostgreSQL: {cause}. Check SENTINEL_DATABASE_URL."
-        ) from error
-
-
-async def _has(connection: "asyncpg.Connection[Row]", wanted: list[str]) -> bool:
-    try:
-        rows = await connection.fetch("SELECT migration_id FROM public._pogo_migration")
-    except asyncpg.UndefinedTableError:
+async def _has(connection: OwnConnection, wanted: list[str]) -> bool:
+    sql = "SELECT true FROM pg_tables WHERE (schemaname, tablename) = ('public', '_pogo_migration')"
+    if not await connection.fetchval(sql):
         return False
+    rows = await connection.fetch("SELECT migration_id FROM public._pogo_migration")
     applied = {row[0] for row in rows}
     if newer := applied.difference(known_migrations()):
         raise SetupError(
@@ -60,7 +64,7 @@ async def _has(connection: "asyncpg.Connection[Row]", wanted: list[str]) -> bool
     return applied.issuperset(wanted)
 
 
-async def _apply(connection: "asyncpg.Connection[Row]", wanted: list[str]) -> None:
+async def _apply(connection: OwnConnection, wanted: list[str]) -> None:
     # Imported here because most starts have nothing to migrate.
     from pgqueuer import Queries
     from pogo_core.util.migrate import apply

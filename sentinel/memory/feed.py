@@ -48,7 +48,7 @@ async def entries_between(
                 changed = await transaction.rows(_CHANGED, after, after)
             added = await transaction.rows(_ADDED, after, until, encoding.name, PAGE_ROWS)
         unencoded = [row["serial"] for row in added if not (row["encoded"] or row["is_erased"])]
-        fresh = await _reencode(database, encoding, namespace, unencoded)
+        fresh = await reencode(database, encoding, namespace, unencoded)
         yield [
             *(_entry(row, None) for row in changed),
             *(_entry(row, row["encoded"] or fresh.get(row["serial"], b"")) for row in added),
@@ -58,7 +58,7 @@ async def entries_between(
         changed, after = [], added[-1]["serial"]
 
 
-async def _reencode(
+async def reencode(
     database: Database, encoding: Encoding, namespace: str, serials: list[int]
 ) -> dict[int, bytes]:
     """Versions that were written under another embedding model."""

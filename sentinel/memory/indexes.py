@@ -11,6 +11,7 @@ from sentinel.ledger.journal import Change, UnknownNamespaceError
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.feed import entries_between
 from sentinel.memory.search.index import Index
+from sentinel.telemetry.metrics import index_bytes
 
 _LARGEST_APPLY_ON_THE_LOOP = 16
 
@@ -92,6 +93,7 @@ class Indexes:
             kept.position, kept.nbytes = target, kept.index.nbytes
         while self.is_full and len(self._kept) > 1:
             self._kept.popitem(last=False)
+        index_bytes.set(self.nbytes)
 
     async def _position(self, namespace: str) -> Position:
         async with self._database.connection() as connection:

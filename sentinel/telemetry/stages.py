@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from opentelemetry import trace
 from prometheus_client import Histogram
+
+from sentinel.telemetry.tracing import tracer
 
 Stage = Literal["recall", "prompt", "model", "citations", "commit"]
 
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
-_tracer = trace.get_tracer("sentinel")
 _seconds = Histogram(
     "sentinel_stage_seconds", "Time in each stage.", ["stage"], buckets=LATENCY_BUCKETS
 )
@@ -20,7 +20,7 @@ _seconds = Histogram(
 @contextmanager
 def stage(name: Stage) -> Iterator[None]:
     with (
-        _tracer.start_as_current_span(name, record_exception=False, set_status_on_exception=False),
+        tracer.start_as_current_span(name, record_exception=False, set_status_on_exception=False),
         _seconds.labels(name).time(),
     ):
         yield

@@ -1,6 +1,7 @@
 """`sentinel serve` as a process of its own."""
 
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 
@@ -12,8 +13,9 @@ from tests.support.servers import Server
 class LiveServer(Server):
     """With no `database_url`, it runs the embedded database in a folder of its own."""
 
-    def __init__(self, *arguments, **settings):
+    def __init__(self, *arguments, variables=None, **settings):
         super().__init__()
+        self.variables = variables or {}
         self.arguments = arguments or ("serve",)
         self.settings = settings
         self.url = f"http://127.0.0.1:{self.port}"
@@ -26,7 +28,7 @@ class LiveServer(Server):
         return [SENTINEL, *self.arguments, "--port", self.port]
 
     def environment(self):
-        return environment(**self.settings)
+        return environment(**self.settings) | self.variables
 
     def is_ready(self):
         if not super().is_ready():
@@ -43,3 +45,26 @@ class LiveServer(Server):
 
     def bearer(self, key, namespace=NAMESPACE):
         return User(self.url, namespace, key)
+
+
+class LiveWorker(LiveServer):
+    """`sentinel worker`."""
+
+    def command(self):
+        return [SENTINEL, "worker"]
+
+    def start(self, wait=True):
+        self._earlier_starts = self.log.count("worker_started") if self.process else 0
+        super().start(wait)
+
+    def is_ready(self):
+        return self.log.count("worker_started") > self._earlier_starts
+
+
+@contextmanager
+def together(*servers):
+    """Starts them all at the same moment."""
+    with ExitStack() as stack:
+        with ThreadPoolExecutor(len(servers)) as threads:
+            list(threads.map(stack.enter_context, servers))
+        yield servers

@@ -11,6 +11,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from sentinel.db.embedded.conda import conda_install
 from sentinel.db.embedded.server import server_cache
 from sentinel.settings import Settings
@@ -122,6 +124,10 @@ class Server:
     def resume(self):
         self._signal_all(signal.SIGCONT)
 
+    def memory_mib(self):
+        """What its main process has resident."""
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
+
     def _signal_all(self, number):
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, number)
@@ -168,6 +174,24 @@ class Postgres(Server):
             self.bin_dir / "psql", self.url_for(database, "postgres"), "-Atc", statement
         ).stdout
 
+    def _signal_all(self, number):
+        """Each backend leads a process group of its own."""
+        if self.process.poll() is None:
+            postmaster = psutil.Process(self.process.pid)
+            postmaster.suspend()
+            for process in [*postmaster.children(), postmaster]:
+                with suppress(psutil.NoSuchProcess):
+                    process.send_signal(number)
+
+    def wait_until_ready(self):
+        """After `kill`, it refuses to start until the last backend has let go of its memory."""
+        for _ in range(20):
+            with suppress(AssertionError):
+                return super().wait_until_ready()
+            time.sleep(0.2)
+            self.start(wait=False)
+        return super().wait_until_ready()
+
     def command(self):
         options = ["-h", "127.0.0.1", "-p", self.port, "-k", "", "--jit=off"]
         return [self.bin_dir / "postgres", "-D", "data", *options]
@@ -184,3 +208,35 @@ class Postgres(Server):
             check=False,
         )
         return probe.returncode == 0
+
+
+class PgBouncer(Server):
+    """In transaction mode, with so few server connections that every one is shared."""
+
+    refuses_root = True
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+
+    def __init__(self, postgres):
+        super().__init__()
+        self.postgres = postgres
+
+    def url_for(self, database="sentinel"):
+        return f"postgresql://sentinel@127.0.0.1:{self.port}/{database}?sslmode=disable"
+
+    def prepare(self):
+        lines = [
+            "[databases]",
+            f"* = host=127.0.0.1 port={self.postgres.port} user=sentinel",
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {self.port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            "pool_mode = transaction",
+            "default_pool_size = 5",
+            "server_round_robin = 1",
+        ]
+        (self.folder / "pgbouncer.ini").write_text("\n".join([*lines, ""]))
+
+    def command(self):
+        return [self.program, "pgbouncer.ini"]

@@ -28,17 +28,25 @@ async def health() -> Health:
 @get("/readyz")
 async def readiness(state: State) -> Response[Health]:
     services: Services = state.services
-    database, limits = await asyncio.gather(_database(services), services.limits.health())
+    database, limits = await asyncio.gather(database_health(services), services.limits.health())
     checks = {"database": database, "rate_limits": limits}
     if database != "ok":
         return Response(Health("unavailable", checks), status_code=503)
     return Response(Health("ok" if limits in ("local", "shared") else "degraded", checks))
 
 
-async def _database(services: Services) -> str:
+async def database_health(services: Services) -> str:
     try:
-        async with asyncio.timeout(PROBE_SECONDS), services.database.connection() as connection:
+        # Shielded, since cancelling a statement waits for the very server that isn't answering.
+        return await asyncio.wait_for(asyncio.shield(_probe(services)), PROBE_SECONDS)
+    except TimeoutError:
+        return "down"
+
+
+async def _probe(services: Services) -> str:
+    try:
+        async with services.database.connection() as connection:
             await connection.execute("SELECT 1")
-    except (UnavailableError, TimeoutError):
+    except UnavailableError:
         return "down"
     return "ok"
