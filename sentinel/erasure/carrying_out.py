@@ -1,6 +1,7 @@
 """Carry out a plan. What is left of each record is sealed again under a new salt, so it stays
 tamper-evident, while the old digest can no longer confirm a guess at the text."""
 
+from sentinel.audits.sealing import erase_finding_text
 from sentinel.decisions.attempts import without_text
 from sentinel.erasure.plan import Plan, as_columns, batches
 from sentinel.erasure.records import Version, asked_texts
@@ -27,13 +28,23 @@ _STANDING_AGAIN = """
     HAVING bool_or(replaced_at IS NULL AND erased_at IS NOT NULL)
        AND bool_or(coalesce(erased_at, retracted_at) IS NULL)
 """
-# Each record's table, and the condition that picks it by its decision ($4) and number ($5).
+# Each record's table, and its columns for the decision and for its number among the decision's.
 _PLACES = {
-    "answer": ("decisions", "id = $4 AND $5::integer IS NULL"),
-    "review": ("reviews", "decision_id = $4 AND revision = $5"),
-    "feedback": ("feedback", "decision_id = $4 AND number = $5"),
-    "attempt": ("model_attempts", "decision_id = $4 AND number = $5"),
+    "answer": ("decisions", "id", "NULL"),
+    "review": ("reviews", "decision_id", "revision"),
+    "feedback": ("feedback", "decision_id", "number"),
+    "attempt": ("model_attempts", "decision_id", "number"),
 }
+# One statement for each batch, since triggers recount the queue after each.
+_MARK_ERASED = """
+    UPDATE decisions
+    SET erased_at = coalesce(erased_at, $2), incident_id = incident,
+        governance_flags = CASE WHEN keeps_flags THEN governance_flags ELSE '{}' END,
+        matter = CASE WHEN keeps_matter THEN matter END
+    FROM unnest($3::text[], $4::text[], $5::boolean[], $6::boolean[])
+         AS fresh (decision, incident, keeps_flags, keeps_matter)
+    WHERE namespace = $1 AND id = ANY($3) AND id = decision
+"""
 
 Rewritten = tuple[str, int | None, object]
 
@@ -44,6 +55,7 @@ async def carry_out(change: Change, plan: Plan) -> None:
     for memory_id, version in await change.rows(_STANDING_AGAIN, plan.memory_ids):
         await mark(change, "replaced_at = $3", "id = $4 AND replaced_at IS NULL", memory_id)
         await mark(change, "replaced_at = NULL", "id = $4 AND version = $5", memory_id, version)
+    await erase_finding_text(change, plan.memory_ids)
     for redactions in batches(plan.redactions.values()):
         await _redact_decisions(change, redactions)
     for attempts in batches(plan.attempts):
@@ -84,17 +96,12 @@ async def _redact_decisions(change: Change, redactions: list[Redaction]) -> None
         ]
         if redaction.erases:
             change.record("decision.erased", answer.id, because=redaction.cause)
-            is_same_matter = asked_texts(answer) == asked_texts(before.answer)
+            keeps_matter = asked_texts(answer) == asked_texts(before.answer)
             erased.append(
-                (answer.id, change.now, answer.governance_flags, answer.incident_id, is_same_matter)
+                (answer.id, answer.incident_id, bool(answer.governance_flags), keeps_matter)
             )
-    await change.run_each(
-        """UPDATE decisions
-           SET erased_at = coalesce(erased_at, $3), governance_flags = $4, incident_id = $5,
-               matter = CASE WHEN $6 THEN matter END
-           WHERE namespace = $1 AND id = $2""",
-        erased,
-    )
+    if erased:
+        await change.run(_MARK_ERASED, change.now, *zip(*erased, strict=True))
     for record, records in rewritten.items():
         await _seal_again(change, record, records)
 
@@ -114,16 +121,22 @@ async def _blank_attempts(change: Change, attempts: list[tuple[str, int]]) -> No
 
 
 async def _seal_again(change: Change, record: str, records: list[Rewritten]) -> None:
-    table, condition = _PLACES[record]
+    table, id_column, number_column = _PLACES[record]
     rows = []
     for decision_id, number, value in records:
         text = codec.encode(value).decode()
         sealed = seal(text)
         rows.append((text, sealed.salt, decision_id, number))
         change.record("decision.redacted", decision_id, sealed.digest, record=record, number=number)
-    await change.run_each(
-        f"UPDATE {table} SET {record} = $2, salt = $3 WHERE namespace = $1 AND {condition}", rows
-    )
+    if rows:
+        await change.run(
+            f"""UPDATE {table} SET {record} = fresh.text, salt = fresh.salt
+                FROM unnest($2::text[], $3::text[], $4::text[], $5::integer[])
+                     AS fresh (text, salt, decision, place)
+                WHERE namespace = $1 AND {id_column} = ANY($4) AND {id_column} = decision
+                  AND {number_column} IS NOT DISTINCT FROM place""",
+            *zip(*rows, strict=True),
+        )
 
 
 async def _forget_request_hashes(change: Change, plan: Plan) -> None:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from sentinel.db.database import Transaction
 from sentinel.erasure.legal_hold import refuse_under_legal_hold
 from sentinel.ledger.journal import Journal
+from sentinel.memory.hindsight.queueing import forget_namespace
 from sentinel.memory.indexes import Indexes
 from sentinel.models.caller import Caller
 
@@ -43,6 +44,7 @@ async def erase_namespace(
         refuse_under_legal_hold(change.rules)
         report = await _report(change, dry_run=False, legal_hold=False)
         await change.run(_DELETE_JOBS)
+        await forget_namespace(change)
         # Every table's rows go with it, by their foreign keys.
         await change.run("DELETE FROM namespaces WHERE name = $1")
     indexes.forget(caller.namespace)

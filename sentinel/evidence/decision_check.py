@@ -28,6 +28,10 @@ _ROWS = f"""
     SELECT id AS subject, *, {digest_sql("answer")} AS digest, {END_OF_GROUNDS} AS true_end,
         (SELECT review FROM reviews WHERE namespace = $1 AND decision_id = decisions.id
                                       AND revision = review_revision) AS review,
+        (SELECT matter FROM decisions AS earlier WHERE namespace = $1 AND id = (
+            SELECT substring(detail FROM '"joined":"([^"]+)"') FROM events
+            WHERE namespace = $1 AND subject = decisions.id AND kind = 'decision.logged' LIMIT 1)
+        ) AS joined_matter,
         ARRAY(SELECT (memory_id, version, part, ground_version, (
                   SELECT scopes <@ decisions.scopes FROM memories
                   WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version))
@@ -59,9 +63,7 @@ def _check(decision: Subject) -> Iterator[Problem]:
         return
     logged, answer = seals[0], codec.decode(row["answer"], Answer)
     standing = _standing(decision.events, answer)
-    counts = answer.kind == "decision" and can_be_precedent(answer)
     correction = codec.decode(row["review"], Review).correction if row["review"] else None
-    is_forgotten = standing["erased_at"] and row["matter"] is None
     yield from differences(
         record,
         logged.number,
@@ -70,12 +72,21 @@ def _check(decision: Subject) -> Iterator[Problem]:
         **standing,
         verified_citations=len(answer.citations),
         rejected_citations=len(answer.rejected_citations),
-        matter=matter_hash(answer.question, answer.facts) if counts and not is_forgotten else None,
+        matter=_true_matter(row, answer, logged),
         memory_id=row["made_ids"],
         corrected_risk=correction.risk_level if correction else None,
     )
     for detail in _other_faults(row, answer, logged, decision.latest):
         yield altered(record, logged.number, detail)
+
+
+def _true_matter(row: Fields, answer: Answer, logged: Entry) -> str | None:
+    is_forgotten = row["erased_at"] and row["matter"] is None
+    if is_forgotten or answer.kind != "decision" or not can_be_precedent(answer):
+        return None
+    own = matter_hash(answer.question, answer.facts)
+    # A paraphrase has the matter of the decision that it joined, unless that has been erased.
+    return (row["joined_matter"] or row["matter"] or own) if logged.detail.get("joined") else own
 
 
 def _standing(events: list[Entry], answer: Answer) -> dict[str, Any]:

@@ -20,6 +20,7 @@ _VISIBLE = f"""
     FROM events WHERE namespace = $1 AND ($2::text[] IS NULL OR CASE split_part(kind, '.', 1)
         WHEN 'memory' THEN {_ALL_HELD.format("memories", "id")}
         WHEN 'decision' THEN {_ALL_HELD.format("decisions", "id")}
+        WHEN 'audit' THEN {_ALL_HELD.format("audit_runs", "id")}
         WHEN 'model' THEN {_ALL_HELD.format("model_attempts", "decision_id")}
         ELSE kind IN ('key.created', 'key.revoked', 'settings.changed') END)
 """
@@ -112,9 +113,12 @@ async def _number_at(
 
 
 def _event(row: Row, caller: Caller) -> LedgerEvent:
+    detail = msgspec.json.decode(row["detail"])
+    if caller.scope_limit is not None and row["kind"] == "decision.assigned":
+        detail.pop("decisions", None)  # It counts repeats in every scope of the assigner's.
     link = Link(**{name: row[name] for name in Link.__struct_fields__})
     return LedgerEvent(
         **{name: row[name] for name in ("at", "kind", "subject", "actor", "digest")},
-        detail=msgspec.json.decode(row["detail"]),
+        detail=detail,
         link=link if caller.scope_limit is None else None,
     )

@@ -1,6 +1,6 @@
 """Walk a kind of record beside its events, one subject at a time, so that memory stays flat."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -45,13 +45,17 @@ class Subject:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordKind:
-    """`rows` selects a column named `subject`. `slim` drops a row's bulk as it streams past."""
+    """`rows` selects a column named `subject`. `slim` drops a row's bulk as it streams past.
+
+    `read_digest` is for a record whose digest spans more than its row.
+    """
 
     name: str
     event_kinds: tuple[str, ...]
     rows: str
     check: Callable[[Subject], Iterable[Problem]]
     slim: Callable[[Row], Fields] = dict
+    read_digest: Callable[[Transaction, str], Awaitable[str | None]] | None = None
 
 
 def digest_sql(column: str) -> str:
@@ -116,6 +120,8 @@ async def check_records(
             own_rows.append(kind.slim(row))
             row = await anext(rows, None)
         try:
+            if kind.read_digest and own_rows:
+                own_rows = [{"digest": await kind.read_digest(transaction, subject_id)}]
             subject = Subject(subject_id, list(map(_entry, own_events)), own_rows, latest)
             for problem in kind.check(subject):
                 yield problem

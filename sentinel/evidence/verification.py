@@ -5,6 +5,7 @@ from contextlib import suppress
 from sentinel.errors import InvalidInputError
 from sentinel.evidence.access_check import ACCESS
 from sentinel.evidence.attachment_check import ATTACHMENTS
+from sentinel.evidence.audit_check import AUDIT_RUNS
 from sentinel.evidence.chain_check import against_checkpoint, first_break
 from sentinel.evidence.checkpoints import Checkpoint, Head, read_head, require_whole_ledger
 from sentinel.evidence.decision_check import DECISIONS
@@ -15,7 +16,7 @@ from sentinel.evidence.subjects import check_records
 from sentinel.ledger.journal import Journal, UnknownNamespaceError
 from sentinel.models.caller import Caller
 
-_RECORD_KINDS = (MEMORIES, DECISIONS, *ATTACHMENTS, QUEUE, *ACCESS)
+_RECORD_KINDS = (MEMORIES, DECISIONS, *ATTACHMENTS, QUEUE, AUDIT_RUNS, *ACCESS)
 _GONE = "The checkpoint has it, but it isn't here. If it was erased, take a new checkpoint."
 
 

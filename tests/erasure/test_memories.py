@@ -8,6 +8,7 @@ from sentinel.models.caller import Caller
 from tests.support.harness import ok, refused
 from tests.support.ledger import MARKER, problems
 from tests.support.model import assessment, citation, citing_history, history_shown
+from tests.support.stubs import http_stub
 
 QUOTE = f"The contractor {MARKER} copied payroll records to a private laptop."
 SECRET = {"id": "INC-1", "text": f"{QUOTE} We told the regulator.", "category": "incident"}
@@ -210,6 +211,41 @@ async def test_a_decision_in_flight_cannot_bring_it_back(
     response = await asker.post("/decisions", json={"question": QUESTION})
 
     assert response.status_code == (201 if late_reply is CITING else 502)
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+
+
+async def test_an_audit_finding_goes_from_every_run(sentinel, admin, holders):
+    finding = {"check_id": "access", "claim": f"{MARKER} has root.", "evidence": f"id {MARKER}"}
+    other = {"check_id": "tls", "claim": "The certificate has lapsed."}
+    body = {"target": "payroll", "findings": [finding, other]}
+    first, _ = [ok(await admin.post("/audits", json=body), 201) for _ in range(2)]
+    assert "audit_findings" in await holders()
+
+    await erase(admin, first["findings"][0]["memory_id"])
+    ok(await admin.post("/audits", json=body), 201)
+
+    assert await holders() == set()
+    after = ok(await admin.get(f"/audits/{first['id']}"))["findings"]
+    assert [one["claim"] for one in after] == [None, other["claim"]]
+    assert await problems(sentinel) == []
+
+
+async def test_webhooks_and_their_jobs_hold_none_of_it(start, holders):
+    async def accept(_received):
+        return 200, b"", {}
+
+    sentinel = await start(webhook_private_hosts="127.0.0.1")
+    admin, reviewer = await sentinel.user("admin"), await sentinel.user("reviewer")
+    async with http_stub(accept) as port:
+        ok(await admin.post("/webhooks", json={"url": f"http://127.0.0.1:{port}/"}), 201)
+        await admin.write(SECRET | {"risk_level": "HIGH"})
+        decision = await reviewer.review((await admin.ask(QUESTION))["id"], "approve")
+        assert MARKER in decision["citations"][0]["quote"]
+
+        await erase(admin)
+
+    assert "pgqueuer" in await holders("delivery_id")
     assert await holders() == set()
     assert await problems(sentinel) == []
 

@@ -18,6 +18,8 @@ async def decision(model, sentinel, admin, reviewer):
     ok(await admin.post("/memories/POL-1/reaffirm", json={}))
     ok(await reviewer.post("/memories/WRONG/retract", json={"reason": "It is rock."}))
     ok(await admin.patch("/settings", json={"retain_min_risk": "MEDIUM"}))
+    run = {"target": "lobby", "findings": [{"check_id": "paint", "claim": "The paint peels."}]}
+    ok(await admin.post("/audits", json=run), 201)
     model.says(assessment(risk_level="HIGH", citations=[citation("POL-1", POLICY)]))
     asker = await sentinel.user("asker", name="web-app")
     asked = await asker.ask("Should we move customer records out of the EU?")

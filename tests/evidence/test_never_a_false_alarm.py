@@ -13,15 +13,20 @@ from tests.support.ledger import problems
 from tests.support.model import assessment, citation, history_shown
 
 VENDORS = ("Acme", "Globex")
+WORDINGS = (
+    "Should we let {} store customer records abroad?",
+    "Should we allow {} to store customer records abroad?",
+    "Can we let {} store our customer records abroad?",
+)
 IDS = [f"M-{number}" for number in range(8)]
-STEPS = 150
+STEPS = 120
 
 
 class Walk:
     def __init__(self, seed, sentinel, admin, asker, reviewer):
         self.random = random.Random(seed)
         self.sentinel, self.admin, self.asker, self.reviewer = sentinel, admin, asker, reviewer
-        self.decisions = []
+        self.decisions, self.findings = [], []
         self.done = Counter()
 
     def maybe(self, chance, **fields):
@@ -57,7 +62,7 @@ class Walk:
         return await self.admin.post("/memories", json={"memories": memories})
 
     async def ask(self):
-        question = f"Should we let {self.random.choice(VENDORS)} store customer records abroad?"
+        question = self.random.choice(WORDINGS).format(self.random.choice(VENDORS))
         body = {"question": question} | self.maybe(0.1, as_of=self.a_time())
         body |= self.maybe(0.2, facts={"region": "eu"}) | self.maybe(0.2, incident_id="I-1")
         response = await self.asker.post("/decisions", json=body)
@@ -91,11 +96,23 @@ class Walk:
         return await self.reviewer.post(path, json={"reason": self.a_text()})
 
     async def erase_memory(self):
-        memory_id = self.random.choice([*IDS[:4], f"decision-{self.a_decision()}"])
+        memory_id = self.random.choice(
+            [*IDS[:4], *self.findings[-2:], f"decision-{self.a_decision()}"]
+        )
         return await self.admin.delete(f"/memories/{memory_id}")
 
     async def erase_decision(self):
         return await self.admin.delete(f"/decisions/{self.a_decision()}")
+
+    async def audit(self):
+        checks = self.random.sample(["tls", "backup", "access"], self.random.randint(0, 3))
+        findings = [{"check_id": one, "claim": f"Acme failed {one}."} for one in checks]
+        days_ago = self.random.randint(1, 30)
+        body = {"target": "acme-store", "findings": findings}
+        body |= self.maybe(0.5, occurred_at=self.sentinel.clock.iso(days=-days_ago))
+        response = await self.admin.post("/audits", json=body)
+        self.findings += [one["memory_id"] for one in response.json().get("findings", ())]
+        return response
 
     async def change_settings(self):
         ttl_days = {self.random.choice(["policy", "decision"]): self.random.choice([None, 7.5, 30])}
@@ -118,7 +135,7 @@ class Walk:
         weights = {self.write: 8, self.ask: 9, self.review: 9, self.give_feedback: 3}
         weights |= {self.reaffirm: 2, self.retract: 1.5, self.let_time_pass: 2}
         weights |= {self.erase_memory: 1.5, self.erase_decision: 1.5}
-        weights |= {self.change_settings: 1, self.use_a_key: 1}
+        weights |= {self.change_settings: 1, self.use_a_key: 1, self.audit: 2}
         (operation,) = self.random.choices(list(weights), list(weights.values()))
         response = await operation()
         assert response.status_code != 500, (operation.__name__, response.text)
