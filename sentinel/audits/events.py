@@ -116,17 +116,18 @@ async def _plan(
     same = next((row for row in rows if row["id"] == memory_id), None)
     if same and same["erased_at"]:
         raise ConflictError(f"This event was erased as {memory_id!r}, and can't be posted again.")
-    if same:
-        # Sending a retracted event again must not undo its retraction.
-        return memory_id, [] if same["retracted_at"] else [memory]
+    if same and same["retracted_at"]:
+        return memory_id, []
 
     chain = [row for row in rows if sorted(row["scopes"]) == scopes and not row["retracted_at"]]
     earlier = [row for row in chain if row["happened_at"] <= event.occurred_at]
     following = chain[len(earlier)] if len(earlier) < len(chain) else None
-    if following and following["erased_at"]:
+    if following and following["erased_at"] and not (same and same["superseded_by"]):
         # An erased event can't be linked anew, so this one simply ends where that one began.
         end = Instant.of(following["happened_at"])
         return memory_id, [structs.replace(memory, expires_at=min(event.valid_until or end, end))]
+    if same:
+        return memory_id, [memory]
     if earlier and earlier[-1]["superseded_by"] in (None, following and following["id"]):
         memory.supersedes = earlier[-1]["id"]
     return memory_id, [memory, _superseding(following, memory_id)] if following else [memory]

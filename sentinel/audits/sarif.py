@@ -16,6 +16,7 @@ from sentinel.models import codec
 
 T = TypeVar("T")
 
+_MOST_TOOLS = 100
 _LONGEST_MESSAGE = 4_000
 _LONGEST_PLACE = 1_000
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
@@ -34,6 +35,8 @@ def _read(log: Log) -> tuple[list[FindingInput], Coverage]:
         raise InvalidInputError("version: Only SARIF 2.1 is read")
     if not log.runs:
         raise InvalidInputError("runs: Holds no run")
+    if len({run.tool.driver.name for run in log.runs}) > _MOST_TOOLS:
+        raise TooLargeError(f"runs: From more than {_MOST_TOOLS} tools")
     findings: list[FindingInput] = []
     ran: set[str] = set()
     skipped: set[str] = set()

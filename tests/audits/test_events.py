@@ -91,7 +91,8 @@ async def test_an_erased_event_stays_erased_and_keeps_its_place(admin):
     ok(await admin.delete(f"/memories/{closed['id']}"))
 
     refused(await admin.post("/findings/events", json=CLOSED), 409)
-    await post(admin, ACCEPTED)
+    for event in (ACCEPTED, ACCEPTED, OPENED):
+        assert (await post(admin, event))["version"] == 1
     assert await admin.recalled_ids("GY24-011") == []
 
 
