@@ -1,0 +1,20 @@
+FROM python:3.11-slim-bookworm AS build
+COPY . /source
+RUN python -m venv /opt/sentinel \
+    && /opt/sentinel/bin/pip install --no-cache-dir "/source[otel]"
+# The embedding model goes into the image, so that a container never needs the internet.
+ENV HF_HOME=/opt/models
+RUN /opt/sentinel/bin/python -c "from sentinel.hub import load_model; \
+from sentinel.settings import Settings; load_model(Settings().embedding_model)" \
+    && chmod -R a+rX /opt/models
+
+FROM python:3.11-slim-bookworm
+RUN useradd --uid 10001 --create-home sentinel
+COPY --from=build /opt /opt
+ENV PATH=/opt/sentinel/bin:$PATH HF_HOME=/opt/models HF_HUB_OFFLINE=1
+USER 10001
+WORKDIR /home/sentinel
+EXPOSE 8000
+HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/readyz', timeout=5)"]
+ENTRYPOINT ["sentinel"]
+CMD ["serve", "--host", "0.0.0.0"]
