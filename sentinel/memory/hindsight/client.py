@@ -12,6 +12,7 @@ from hindsight_client_api.exceptions import ApiException
 
 from sentinel.db.database import Row
 from sentinel.errors import SetupError, UnavailableError
+from sentinel.memory.engine import Probe
 from sentinel.memory.profiles import depth
 from sentinel.models.recall import RecallOptions
 
@@ -23,6 +24,10 @@ _TOKENS_PER_RESULT = 800
 _FEWEST_TOKENS = 4_096
 _MOST_ON_A_LOW_BUDGET = 40
 _LISTED_AT_ONCE = 500
+_OWN_LOG = (
+    "Hindsight copies memories and questions to a log of its own, which erasing a memory can't"
+    " reach. Set HINDSIGHT_API_{}_ENABLED=false on its server."
+)
 _BAD_KEY = (401, 403)
 _REFUSALS = (400, 413, 422, 500)
 
@@ -66,11 +71,14 @@ class Client:
     async def aclose(self) -> None:
         await self._api.aclose()  # type: ignore[no-untyped-call]
 
-    async def version(self) -> str:
-        """Also proves the key, which the version's own route doesn't ask for."""
+    async def probe(self) -> Probe:
         async with _calling(QUESTION_SECONDS):
+            # Proves the key, which the version's own route doesn't ask for.
             await self._api.banks.list_banks(limit=1)
-            return (await self._api.aget_version()).api_version
+            server = await self._api.aget_version()
+        logs = {"LLM_TRACE": server.features.llm_trace, "AUDIT_LOG": server.features.audit_log}
+        warnings = [_OWN_LOG.format(name) for name, is_on in logs.items() if is_on]
+        return Probe(f"Hindsight {server.api_version}", warnings)
 
     async def recall(self, bank: str, query: str, options: RecallOptions) -> list[str]:
         """Memory ids, best first."""
@@ -112,7 +120,7 @@ class Client:
 
     async def delete_bank(self, bank: str) -> None:
         # A 404 means that it is gone only if it is Hindsight that says so.
-        await self.version()
+        await self.probe()
         with suppress(NotThereError):
             async with _calling(RETAIN_SECONDS):
                 await self._api.adelete_bank(bank)

@@ -1,7 +1,7 @@
 """Recall on Hindsight. Importing this loads hindsight-client, which is slow."""
 
 from sentinel.db.database import Database
-from sentinel.memory.engine import Ranking
+from sentinel.memory.engine import Probe, Ranking
 from sentinel.memory.hindsight import plan
 from sentinel.memory.hindsight.client import NotThereError
 from sentinel.memory.hindsight.queueing import queue_sync
@@ -32,7 +32,7 @@ class HindsightEngine:
             else:
                 return Proposals(text, memory_ids, frozenset(unheld["serials"])).rank
         # With no bank, every memory is one that hasn't reached it yet. An outage is still an error.
-        await self._client.version()
+        await self._client.probe()
         async with self._database.transaction(caller.namespace) as transaction:
             await queue_sync(transaction)
         return Index.search
@@ -42,8 +42,8 @@ class HindsightEngine:
             async with self._database.transaction(namespace) as transaction:
                 await queue_sync(transaction)
 
-    async def probe(self) -> str:
-        return f"Hindsight {await self._client.version()}"
+    async def probe(self) -> Probe:
+        return await self._client.probe()
 
     async def aclose(self) -> None:
         await self._client.aclose()

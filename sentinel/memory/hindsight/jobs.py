@@ -8,7 +8,6 @@ import structlog
 from sentinel.db.database import Database
 from sentinel.db.jobs import LONGEST_RETRY_SECONDS, RetryLaterError
 from sentinel.memory.hindsight import plan
-from sentinel.memory.hindsight.queueing import has_bank
 
 if TYPE_CHECKING:
     from sentinel.memory.hindsight.sync import Banks
@@ -23,7 +22,7 @@ async def sync_for_a_while(
 ) -> None:
     if banks is None:
         async with database.transaction(namespace) as transaction:
-            if await has_bank(transaction):
+            if await plan.bank_name(transaction):
                 raise _left_for_another_server()
         return
     async with banks.turn(namespace) as is_mine:

@@ -81,6 +81,21 @@ async def bank_of(transaction: Transaction) -> Row | None:
     )
 
 
+async def bank_name(transaction: Transaction) -> str | None:
+    bank: str | None = await transaction.value(
+        "SELECT bank FROM hindsight_banks WHERE namespace = $1"
+    )
+    return bank
+
+
+async def drop(transaction: Transaction) -> Row | None:
+    row = await transaction.row(
+        "DELETE FROM hindsight_banks WHERE namespace = $1 RETURNING bank, doubted_until"
+    )
+    await transaction.run("DELETE FROM hindsight_documents WHERE namespace = $1")
+    return row
+
+
 async def catch_up(transaction: Transaction, bank: str, now: datetime) -> bool:
     """False once the bank is no longer this namespace's."""
     # The lock keeps writers out, so each of them is either planned here or queues another job.

@@ -3,7 +3,7 @@
 from sentinel.db.database import Transaction
 from sentinel.db.jobs import enqueue
 from sentinel.ledger.journal import Change
-from sentinel.memory.hindsight.plan import planned_clock
+from sentinel.memory.hindsight.plan import bank_name, drop, planned_clock
 
 SYNC_JOB = "sync_bank"
 DELETE_JOB = "delete_bank"
@@ -27,22 +27,15 @@ async def follow_changes(change: Change) -> None:
 
 async def follow_erasures(change: Change) -> None:
     """For a process that doesn't use Hindsight: a bank that another one filled must still hear."""
-    if any(event.kind.endswith(".erased") for event in change.events) and await has_bank(change):
+    if any(event.kind.endswith(".erased") for event in change.events) and await bank_name(change):
         await queue_sync(change)
-
-
-async def has_bank(transaction: Transaction) -> bool:
-    return bool(await transaction.value("SELECT true FROM hindsight_banks WHERE namespace = $1"))
 
 
 async def forget_namespace(change: Change) -> str | None:
     """Queues the deletion of the namespace's bank, and names it. Call it before the rows go."""
-    row = await change.row(
-        "DELETE FROM hindsight_banks WHERE namespace = $1 RETURNING bank, doubted_until"
-    )
+    row = await drop(change)
     if row is None:
         return None
-    await change.run("DELETE FROM hindsight_documents WHERE namespace = $1")
     payload = {"bank": row["bank"], "repeat_until": row["doubted_until"].timestamp()}
     await enqueue(change.connection, DELETE_JOB, payload)
     return str(row["bank"])

@@ -1,7 +1,7 @@
 """Making a bank match PostgreSQL's present state. Safe to stop at any point and run again."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import asyncpg
@@ -35,20 +35,38 @@ class Banks:
         finally:
             connection.terminate()
 
-    async def sync(
-        self, namespace: str, on_progress: Callable[[int, int], None] = lambda _done, _left: None
-    ) -> int:
-        """Waits its turn, compares every document, and finishes. Gives how many were refused."""
-        left = 0
+    @asynccontextmanager
+    async def _awaited_turn(self, namespace: str) -> AsyncIterator[None]:
         while True:
             async with self.turn(namespace) as is_mine:
                 if is_mine:
-                    async for done in self.steps(namespace, thoroughly=True):
-                        async with self._database.transaction(namespace) as transaction:
-                            left = await plan.waiting(transaction)
-                        on_progress(done, left)
-                    return left
+                    yield
+                    return
             await asyncio.sleep(0.2)
+
+    async def synced(self, namespace: str) -> AsyncIterator[tuple[int, int]]:
+        """Compares every document and finishes. Each step gives those settled and those left."""
+        async with self._awaited_turn(namespace):
+            async for settled in self.steps(namespace, thoroughly=True):
+                async with self._database.transaction(namespace) as transaction:
+                    left = await plan.waiting(transaction)
+                yield settled, left
+
+    async def sync(self, namespace: str) -> int:
+        """As `synced`, all at once. Gives the number of memories that Hindsight refused."""
+        lefts = [left async for _, left in self.synced(namespace)]
+        return lefts[-1] if lefts else 0
+
+    async def delete(self, namespace: str) -> bool:
+        """False if the namespace has no bank."""
+        async with self._awaited_turn(namespace):
+            async with self._database.transaction(namespace) as transaction:
+                bank = await plan.bank_name(transaction)
+            if bank is not None:
+                await self.client.delete_bank(bank)
+                async with self._database.transaction(namespace) as transaction:
+                    await plan.drop(transaction)
+            return bank is not None
 
     async def steps(self, namespace: str, *, thoroughly: bool = False) -> AsyncIterator[int]:
         """Run it on your turn. Each step gives the number of documents that it settled."""
@@ -84,6 +102,8 @@ class Banks:
         except NotThereError:
             is_plausible = False
         if thoroughly or state["is_doubted"] or not is_plausible:
+            for warning in (await self.client.probe()).warnings:
+                _log.warning("hindsight_keeps_text", advice=warning)
             await self.client.set_up(bank)
             held = await self.client.serials(bank)
             async with self._database.transaction(namespace) as transaction:
