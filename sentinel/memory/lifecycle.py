@@ -77,6 +77,11 @@ async def retract(
             raise ConflictError(
                 f"{memory_id!r} is a retained decision. Reject decision {memory.decision_id}."
             )
+        if memory.supersedes and memory.superseded_by:
+            raise ConflictError(
+                f"That would bring back {memory.supersedes!r} beside the later "
+                f"{memory.superseded_by!r}. Retract that one first, or leave both superseded."
+            )
         await mark(
             change,
             "retracted_at = $3, retraction_reason = $5",

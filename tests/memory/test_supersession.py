@@ -33,6 +33,19 @@ async def test_retracting_a_successor_restores_the_older_memory(admin, reviewer)
     assert await admin.recalled_ids("passwords") == ["old"]
 
 
+async def test_a_chain_is_retracted_from_its_newest_end(admin):
+    await admin.write(
+        OLD, NEW, {"id": "newest", "text": "Passwords are gone.", "supersedes": "new"}
+    )
+    reason = {"reason": "Only a draft."}
+
+    assert "newest" in refused(await admin.post("/memories/new/retract", json=reason), 409)
+    for memory_id in ("newest", "new"):
+        ok(await admin.post(f"/memories/{memory_id}/retract", json=reason))
+
+    assert await admin.recalled_ids("passwords") == ["old"]
+
+
 async def test_a_successors_expiry_restores_nothing(admin):
     await admin.write(OLD, NEW | {"expires_at": "2020-01-01"})
 

@@ -83,7 +83,9 @@ async def reaffirm_memory(call: Call, memory_id: str, body: Reaffirmation) -> Me
     "POST",
     "/memories/{memory_id}/retract",
     idempotent=True,
-    errors={409: "It is already retracted or erased, or is a retained decision."},
+    errors={
+        409: "It is retracted, erased, a retained decision, or between two others in a succession."
+    },
     example={"reason": "The records were test data."},
 )
 async def retract_memory(call: Call, memory_id: str, body: Retraction) -> Memory:
