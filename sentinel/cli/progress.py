@@ -1,5 +1,6 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Protocol
 
 from rich.console import Console
@@ -25,3 +26,11 @@ def progress_bar() -> Iterator[Show]:
         yield lambda label, done, total: bar.update(
             task, description=inert(label), completed=done, total=total
         )
+
+
+@contextmanager
+def counting(label: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """A bar that moves one step on each call."""
+    steps = count(1)
+    with progress_bar() as show:
+        yield lambda: show(label, next(steps), total)

@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
@@ -12,7 +14,7 @@ from msgspec import Struct
 from sentinel.llm.answer import parse_answer, storable
 from sentinel.llm.connections import Connections
 from sentinel.llm.context_cut import was_cut
-from sentinel.llm.endpoint import OLLAMA_CONTEXT_TOKENS, resolve_endpoint
+from sentinel.llm.endpoint import OLLAMA_CONTEXT_TOKENS, resolve_endpoint, wants_model
 from sentinel.llm.errors import (
     InvalidAnswerError,
     ModelError,
@@ -189,3 +191,13 @@ class ModelClient:
     def _loggable(self, text: str) -> str:
         key = self._settings.model_api_key or ""
         return storable(text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text)
+
+
+@asynccontextmanager
+async def configured_model(settings: Settings) -> AsyncIterator[ModelClient | None]:
+    """None where no model is set."""
+    if not wants_model(settings):
+        yield None
+        return
+    async with aclosing(ModelClient(settings)) as model:
+        yield model

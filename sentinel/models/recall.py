@@ -12,12 +12,18 @@ Profile = Literal["lookup", "context", "pattern"]
 class RecallOptions(Input, kw_only=True):
     top_k: Annotated[int, Meta(ge=1, le=MAX_TOP_K)] = 5
     tags: Labels | None = None
-    tags_match: TagsMatch = "any"
+    tags_match: Annotated[
+        TagsMatch, Meta(description="Only the strict forms leave out untagged memories.")
+    ] = "any"
     categories: list[Category] | None = None
-    scopes: Labels | None = None
-    profile: Profile = "context"
-    as_of: Instant | None = None
-    known_at: Instant | None = None
+    scopes: Annotated[Labels | None, Meta(description="Narrows the caller's own.")] = None
+    profile: Annotated[Profile, Meta(description="`pattern` spreads its results over time.")] = (
+        "context"
+    )
+    as_of: Annotated[
+        Instant | None, Meta(description="What had happened and was in force then.")
+    ] = None
+    known_at: Annotated[Instant | None, Meta(description="What had been recorded by then.")] = None
 
     @property
     def is_about_the_past(self) -> bool:

@@ -9,19 +9,23 @@ from msgspec import Struct
 
 from sentinel.access.limits import Limits
 from sentinel.db.location import database_url
-from sentinel.db.migrate import connect, migrate
+from sentinel.db.migrate import migrate
+from sentinel.db.route import connect, find_route
 from sentinel.decisions.checkers import support_checker
-from sentinel.errors import SentinelError, SetupError
-from sentinel.llm.client import ModelClient
-from sentinel.llm.endpoint import wants_model
+from sentinel.errors import SentinelError, SetupError, UnavailableError
+from sentinel.llm.client import configured_model
 from sentinel.memory.search.encoder import Encoder
 from sentinel.settings import Settings
 
 
 class Finding(Struct):
     part: str
-    status: Literal["ok", "failed"]
+    status: Literal["ok", "warning", "failed"]
     detail: str
+
+
+class _WarningError(Exception):
+    """It works, but the operator should change something."""
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
@@ -37,6 +41,8 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
     for part, check in checks.items():
         try:
             yield Finding(part, "ok", await check(settings))
+        except _WarningError as warning:
+            yield Finding(part, "warning", str(warning))
         except SentinelError as error:
             yield Finding(part, "failed", error.detail)
 
@@ -44,11 +50,17 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
 async def _database(settings: Settings) -> str:
     with database_url(settings) as url:
         await migrate(url)
+        route = await find_route(url)
         connection = await connect(url)
         try:
             count = await connection.fetchval("SELECT count(*) FROM namespaces")
         finally:
             await connection.close()
+    if not route.has_row_security:
+        raise _WarningError(
+            "This database user skips row-level security. Make it the database's owner, or take "
+            "away its BYPASSRLS."
+        )
     kind = "PostgreSQL" if settings.database_url else "The embedded PostgreSQL"
     return f"{kind} {connection.get_server_version().major}; schema up to date; namespaces: {count}"
 
@@ -62,17 +74,17 @@ async def _embedder(settings: Settings) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    if not wants_model(settings):
-        return "None is set, so the precedent engine answers. See SENTINEL_MODEL."
-    async with aclosing(ModelClient(settings)) as model:
+    async with configured_model(settings) as model:
+        if model is None:
+            return "None is set, so the precedent engine answers. See SENTINEL_MODEL."
         await model.probe()
         return f"{model.name} answers, and takes prompts of {model.prompt_budget_tokens} tokens"
 
 
 async def _support_checker(settings: Settings) -> str:
-    await asyncio.to_thread(
-        support_checker, settings, ModelClient(settings) if wants_model(settings) else None
-    )
+    if settings.support_checker != "default":
+        async with configured_model(settings) as model:
+            await asyncio.to_thread(support_checker, settings, model)
     return settings.support_checker
 
 
@@ -82,7 +94,13 @@ async def _hindsight(settings: Settings) -> str:
     from sentinel.memory.hindsight.client import Client
 
     async with aclosing(Client(settings.hindsight_url, settings.hindsight_api_key)) as client:
-        return f"Hindsight {await client.version()}"
+        try:
+            probe = await client.probe()
+        except UnavailableError as error:
+            raise SetupError(f"{error.detail} Is it running at SENTINEL_HINDSIGHT_URL?") from error
+    if probe.warnings:
+        raise _WarningError(" ".join([f"{probe.name} answers.", *probe.warnings]))
+    return probe.name
 
 
 async def _redis(settings: Settings) -> str:

@@ -20,7 +20,7 @@ def command(as_json: bool) -> None:
         async for finding in examine(Settings.from_environment()):
             findings.append(finding)
             if not as_json:
-                click.echo(inert(f"{finding.status:<7}{finding.part:<17}{finding.detail}"))
+                click.echo(inert(f"{finding.status:<8}{finding.part:<17}{finding.detail}"))
         return findings
 
     configure_logs("CRITICAL")

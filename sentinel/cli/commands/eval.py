@@ -1,0 +1,99 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sentinel.cli.running import any_namespace_option, json_option, print_json, with_services
+from sentinel.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from sentinel.evaluation.decisions import Replay
+    from sentinel.evaluation.recall import RecallReport
+    from sentinel.evaluation.support import SupportReport
+    from sentinel.wiring import Services
+
+file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+
+
+@click.group("eval")
+def command() -> None:
+    """Measure recall, a support checker or a model on your own data. Nothing is written."""
+
+
+@command.command()
+@file_argument
+@click.option("--namespace", "-n", metavar="NS", help="Needed where there is more than one.")
+@json_option
+def recall(file: Path, namespace: str | None, as_json: bool) -> None:
+    """Score recall on JSON Lines of `question` and `relevant` memory ids."""
+    from sentinel.cli.evaluation_view import print_recall
+    from sentinel.cli.progress import counting
+    from sentinel.evaluation.recall import LabelledQuestion, evaluate_recall
+    from sentinel.imports.json_lines import read_json_lines
+    from sentinel.models.caller import Caller
+
+    questions = list(read_json_lines(file, LabelledQuestion))
+
+    async def work(services: "Services") -> "RecallReport":
+        names = await services.journal.namespaces(namespace)
+        if len(names) != 1:
+            raise InvalidInputError("Give --namespace: the one that holds these memories.")
+        with counting("Asking", len(questions)) as step:
+            return await evaluate_recall(services.recall, Caller.operator(*names), questions, step)
+
+    (print_json if as_json else print_recall)(with_services(work))
+
+
+@command.command()
+@file_argument
+@json_option
+def support(file: Path, as_json: bool) -> None:
+    """Score SENTINEL_SUPPORT_CHECKER on JSON Lines of `source`, `claim` and `supported`."""
+    import asyncio
+
+    from sentinel.cli.evaluation_view import print_support
+    from sentinel.cli.progress import counting
+    from sentinel.decisions.checkers import support_checker
+    from sentinel.evaluation.support import LabelledPair, evaluate_support
+    from sentinel.imports.json_lines import read_json_lines
+    from sentinel.llm.client import configured_model
+    from sentinel.settings import Settings
+
+    pairs, settings = list(read_json_lines(file, LabelledPair)), Settings.from_environment()
+
+    async def work() -> "SupportReport":
+        async with configured_model(settings) as model:
+            with counting("Checking", len(pairs)) as step:
+                return await evaluate_support(support_checker(settings, model), pairs, step)
+
+    (print_json if as_json else print_support)(asyncio.run(work()))
+
+
+@command.command()
+@any_namespace_option
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10_000),
+    default=200,
+    show_default=True,
+    help="How many of each namespace's latest to replay.",
+)
+@json_option
+def decisions(namespace: str | None, limit: int, as_json: bool) -> None:
+    """Replay reviewed decisions on the configured model, and compare it with the reviewers."""
+    from sentinel.cli.evaluation_view import print_decisions
+    from sentinel.cli.progress import counting
+    from sentinel.evaluation.decisions import replay_reviewed, summarise
+
+    async def work(services: "Services") -> "list[Replay]":
+        replays = []
+        with counting("Replaying", None) as step:
+            for name in await services.journal.namespaces(namespace):
+                async for replay in replay_reviewed(
+                    services.database, services.decider, name, limit
+                ):
+                    replays.append(replay)
+                    step()
+        return replays
+
+    (print_json if as_json else print_decisions)(summarise(with_services(work)))
