@@ -10,8 +10,8 @@ from litestar.config.cors import CORSConfig
 from sentinel.api.admission import Admission
 from sentinel.api.endpoints import all_handlers
 from sentinel.api.observing import observed
-from sentinel.api.problems import problem_response
 from sentinel.background import running_in_background
+from sentinel.console.routing import console_handlers, page_or_problem
 from sentinel.models.fields import MAX_BODY_BYTES
 from sentinel.settings import Settings, comma_separated
 from sentinel.telemetry.logs import configure_logs
@@ -23,8 +23,8 @@ def build_app(
 ) -> Litestar:
     """`lifespan` sets `state.services`."""
     app = Litestar(
-        route_handlers=all_handlers(),
-        exception_handlers={Exception: problem_response},
+        route_handlers=[*all_handlers(), *console_handlers(settings)],
+        exception_handlers={Exception: page_or_problem},
         cors_config=_cors(settings),
         request_max_body_size=MAX_BODY_BYTES,
         lifespan=[lifespan],

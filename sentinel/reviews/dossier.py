@@ -1,11 +1,13 @@
-"""What a reviewer reads beside a decision."""
+"""What a reviewer reads beside a decision, or beside a memory."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sentinel.db.database import Transaction
 from sentinel.db.paging import Pager, Paging
 from sentinel.decisions.grounds import reopen_due
 from sentinel.decisions.log import DECISION_COLUMNS, READABLE, decision_from, read_decision, reader
+from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
 from sentinel.memory.reading import read_memory
 from sentinel.memory.rows import memory_columns, memory_from
@@ -21,6 +23,7 @@ from sentinel.reviews.reviewers import known_reviewers
 from sentinel.reviews.verdicts import MOST_AT_ONCE
 
 MOST_EARLIER = 20
+MOST_VERSIONS = 20
 
 _SEEN = f"""
     SELECT {memory_columns("$4")}, replaced_at IS NULL AS is_current,
@@ -31,6 +34,11 @@ _SEEN = f"""
     ) AS seen JOIN memories ON id = memory_id
     WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2)
       AND (version IN (seen_version, ground_version) OR replaced_at IS NULL)
+"""
+_VERSIONS = f"""
+    SELECT {memory_columns("$4")} FROM memories
+    WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2) AND id = $3
+    ORDER BY version DESC LIMIT {MOST_VERSIONS}
 """
 _READ = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE}"
 _OPEN_REPEATS = f"""
@@ -48,9 +56,8 @@ _CITING = f"""
 
 @dataclass(frozen=True)
 class Dossier:
-    """`versions` holds the memories as the decision saw them, and `current` as they are now.
-
-    `gave_way` are the versions that it rested on and that no longer stand.
+    """`versions` holds the memories as the decision saw them, and `current` as they are now, with
+    their successors. `gave_way` are the versions that it rested on and that no longer stand.
     """
 
     decision: Decision
@@ -75,6 +82,11 @@ async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Do
         ((matter, assignee),) = await transaction.rows(sql, decision_id)
         rows = await transaction.rows(_SEEN, caller.scope_limit, decision_id, now)
         seen = [(memory_from(row, Memory), row) for row in rows]
+        current = {memory.id: memory for memory, row in seen if row["is_current"]}
+        for successor in {memory.superseded_by for memory in current.values()}:
+            if successor:
+                with suppress(NotFoundError):
+                    current[successor] = await read_memory(transaction, caller, successor, now)
         repeats, people = [], []
         if decision.review.status in AWAITING_REVIEW and caller.has_role("reviewer"):
             repeats = await _decisions(transaction, caller, _OPEN_REPEATS, matter, decision_id)
@@ -85,7 +97,7 @@ async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Do
         return Dossier(
             decision=decision,
             versions={(memory.id, memory.version): memory for memory, _ in seen},
-            current={memory.id: memory for memory, row in seen if row["is_current"]},
+            current=current,
             gave_way=[memory for memory, row in seen if row["gave_way"]],
             open_repeats=repeats,
             earlier=await _decisions(
@@ -109,6 +121,14 @@ async def decisions_citing(
         await read_memory(transaction, caller, memory_id, journal.clock())
         found = await _decisions(transaction, caller, _CITING, memory_id, pager.after, pager.fetch)
     return pager.page(found, lambda decision: decision.id)
+
+
+async def recent_versions(journal: Journal, caller: Caller, memory_id: str) -> list[Memory]:
+    """Newest first."""
+    caller.require(*ANY_ROLE)
+    async with journal.database.transaction(caller.namespace) as transaction:
+        rows = await transaction.rows(_VERSIONS, caller.scope_limit, memory_id, journal.clock())
+    return [memory_from(row, Memory) for row in rows]
 
 
 async def _decisions(

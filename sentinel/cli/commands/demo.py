@@ -1,5 +1,6 @@
 import json
 import shlex
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from sentinel.wiring import Services
 
 QUESTION = "Should contractors get remote access without multi-factor authentication?"
+LINK_LIFE = timedelta(hours=12)
 CONNECT_A_MODEL = """\
 These answers came from the precedent engine, which needs no model. To connect one, set:
 
@@ -25,8 +27,8 @@ for Ollama, or see docs/models.md for hosted models."""
 @click.option("--no-serve", is_flag=True, help="Stop after printing the decisions.")
 def command(host: str, port: int, no_serve: bool) -> None:
     """Seed a namespace with a fictional history, ask about it, and serve it."""
+    from sentinel.db.location import database_url
     from sentinel.settings import Settings
-    from sentinel.wiring import database_url
 
     if not no_serve:
         check_address(host, port)
@@ -39,6 +41,7 @@ def command(host: str, port: int, no_serve: bool) -> None:
 async def _show(services: "Services", url: str, no_serve: bool) -> None:
     from sentinel.access.keys import KeyRequest
     from sentinel.cli.decision_view import print_decision
+    from sentinel.console.sessions import create_link
     from sentinel.demo.tour import seed, tour
     from sentinel.models.caller import Caller
 
@@ -60,3 +63,8 @@ async def _show(services: "Services", url: str, no_serve: bool) -> None:
     )
     if services.model is None:
         click.echo(CONNECT_A_MODEL)
+
+    reviewer = KeyRequest(name="demo-reviewer", roles=["reviewer", "admin"])
+    link = await create_link(services.journal, namespace, reviewer, LINK_LIFE)
+    click.secho("\nReview them in the console", bold=True, underline=True)
+    click.echo(f"\n  {url}{link}\n\nThe link signs you in once. `sentinel sign-in` makes another.")

@@ -1,0 +1,113 @@
+from msgspec import structs
+
+from sentinel.console.routing import page
+from sentinel.console.visit import Html, Visit
+from sentinel.decisions.attempts import AttemptQuery, attempts_page
+from sentinel.errors import InvalidInputError
+from sentinel.models import codec
+from sentinel.models.decision import Decision
+from sentinel.models.review import Correction, Feedback, ReviewRequest
+from sentinel.reviews.assignment import AssignmentRequest, assign
+from sentinel.reviews.dossier import read_dossier
+from sentinel.reviews.feedback import give_feedback
+from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
+from sentinel.reviews.verdicts import MOST_AT_ONCE, is_own_question
+
+QUEUE = "/console/queue"
+_REPEAT = "repeat-"
+
+
+@page("GET", "/queue")
+async def queue(visit: Visit) -> Html:
+    found = await read_queue(visit.journal, visit.caller, visit.query.read(QueueQuery))
+    return visit.page("queue.html", queue=found, filters=_filters(visit))
+
+
+@page("GET", "/decisions/{decision_id}")
+async def decision(visit: Visit, decision_id: str) -> Html:
+    journal, caller = visit.journal, visit.caller
+    dossier = await read_dossier(journal, caller, decision_id)
+    attempts, previous, following = [], None, None
+    if caller.has_role("reviewer", "auditor"):
+        query = AttemptQuery(decision_id=decision_id)
+        attempts = (await attempts_page(journal, caller, query)).items
+        previous, following = await neighbours(
+            journal, caller, visit.query.read(QueueQuery), decision_id
+        )
+    return visit.page(
+        "decision.html",
+        dossier=dossier,
+        decision=dossier.decision,
+        standing=_standing(dossier.decision),
+        is_own=is_own_question(dossier.decision, caller),
+        repeats=[one for one in dossier.open_repeats if not is_own_question(one, caller)],
+        attempts=attempts,
+        previous=previous,
+        following=following,
+        filters=_filters(visit),
+    )
+
+
+@page("POST", "/decisions/{decision_id}/review", form_page=decision)
+async def review(visit: Visit, decision_id: str) -> Html:
+    journal, caller, form = visit.journal, visit.caller, visit.form
+    caller.require("reviewer")
+    repeats = [name.removeprefix(_REPEAT) for name in form if name.startswith(_REPEAT)]
+    if len(repeats) >= MOST_AT_ONCE:
+        raise InvalidInputError(f"One verdict closes at most {MOST_AT_ONCE} decisions.")
+    if "rationale" not in form:
+        raise InvalidInputError("A verdict needs a rationale.")
+    correction = None
+    if form.get("verdict") == "correct":
+        correction = _changes(visit, await visit.services.decisions.get(caller, decision_id))
+    # The field is hidden once `reject` is chosen, but keeps what was typed in it.
+    valid_until = None if form.get("verdict") == "reject" else form.get("valid_until")
+    request = form.read(ReviewRequest, correction=correction, valid_until=valid_until)
+    _, following = await neighbours(journal, caller, visit.query.read(QueueQuery), decision_id)
+    await visit.services.verdicts.review_together(caller, [decision_id, *repeats], request)
+    if "and_next" not in form:
+        return _back_to(visit, decision_id, "reviewed")
+    if following:
+        return _back_to(visit, following, "reviewed-next")
+    return visit.redirect(QUEUE, _filters(visit), done="reviewed")
+
+
+@page("POST", "/decisions/{decision_id}/assignment", form_page=decision)
+async def assignment(visit: Visit, decision_id: str) -> Html:
+    request = codec.convert({"assignee": visit.form.get("assignee")}, AssignmentRequest)
+    await assign(visit.journal, visit.caller, decision_id, request)
+    return _back_to(visit, decision_id, "assigned")
+
+
+@page("POST", "/decisions/{decision_id}/feedback", form_page=decision)
+async def feedback(visit: Visit, decision_id: str) -> Html:
+    await give_feedback(visit.journal, visit.caller, decision_id, visit.form.read(Feedback))
+    return _back_to(visit, decision_id, "feedback")
+
+
+def _standing(decision: Decision) -> dict[str, str]:
+    """The fields that a reviewer can correct, as they now read."""
+    corrected = structs.asdict(decision.review.correction or Correction())
+    return {name: value or getattr(decision, name) for name, value in corrected.items()}
+
+
+def _changes(visit: Visit, decision: Decision) -> dict[str, str]:
+    """The form holds every field, and a correction only those that the reviewer changed."""
+    changes = {
+        name: visit.form[name]
+        for name, value in _standing(decision).items()
+        if visit.form.get(name, value).split() != value.split()
+    }
+    if not changes:
+        raise InvalidInputError("To correct it, change the risk, recommendation or summary.")
+    return changes
+
+
+def _filters(visit: Visit) -> dict[str, str]:
+    """The queue's filters, which follow a reviewer from one item to the next."""
+    names = set(QueueQuery.__struct_fields__) - {"cursor", "limit"}
+    return {name: text for name, text in visit.query.items() if name in names}
+
+
+def _back_to(visit: Visit, decision_id: str, done: str) -> Html:
+    return visit.redirect(f"/console/decisions/{decision_id}", _filters(visit), done=done)

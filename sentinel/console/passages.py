@@ -1,0 +1,76 @@
+"""Cutting a memory's text for display: round a quote, and where two versions differ."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Literal
+
+CONTEXT_CHARACTERS = 320
+LONGEST_CHANGE = 4_000
+# Matching is quadratic at best, so past this many pieces a stretch is shown as replaced whole.
+MOST_PIECES = 600
+
+Piece = tuple[Literal["same", "removed", "added"], str]
+
+_SENTENCE_ENDS = re.compile(r"(?<=[.!?] )|(?<=[\n。])")
+_WORD_STARTS = re.compile(r"(?<=\s)(?=\S)")
+
+
+def around_quote(text: str, start: int, end: int) -> tuple[str, str, str]:
+    """What comes before the quote, the quote, and what follows. Offsets count UTF-16 units."""
+    units = text.encode("utf-16-le")
+    before, quote, after = (
+        part.decode("utf-16-le", errors="ignore")
+        for part in (units[: 2 * start], units[2 * start : 2 * end], units[2 * end :])
+    )
+    return _tail(before), quote, _head(after)
+
+
+def differences(old: str, new: str) -> list[Piece]:
+    """The changed words, with long unchanged stretches cut short."""
+    pieces: list[Piece] = []
+    for was, now in _aligned(_SENTENCE_ENDS.split(old), _SENTENCE_ENDS.split(new)):
+        pairs = [(was, now)] if was == now else _aligned(*map(_WORD_STARTS.split, (was, now)))
+        for removed, added in pairs:
+            if removed == added:
+                pieces.append(("same", removed))
+            else:
+                pieces += [("removed", removed), ("added", added)]
+    return [(kind, _shortened(kind, text)) for kind, text in pieces if text]
+
+
+def _aligned(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    lead = _shared_start(old, new)
+    trail = _shared_start(old[lead:][::-1], new[lead:][::-1])
+    was, now = old[lead : len(old) - trail], new[lead : len(new) - trail]
+    yield ("".join(old[:lead]),) * 2
+    if max(len(was), len(now)) > MOST_PIECES:
+        yield "".join(was), "".join(now)
+    else:
+        for _, was_from, was_to, now_from, now_to in SequenceMatcher(None, was, now).get_opcodes():
+            yield "".join(was[was_from:was_to]), "".join(now[now_from:now_to])
+    yield ("".join(old[len(old) - trail :]),) * 2
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    differing = (at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now)
+    return next(differing, min(len(old), len(new)))
+
+
+def _shortened(kind: str, text: str) -> str:
+    if len(text) <= (3 * CONTEXT_CHARACTERS if kind == "same" else LONGEST_CHANGE):
+        return text
+    keep = CONTEXT_CHARACTERS if kind == "same" else LONGEST_CHANGE // 2
+    return f"{text[:keep]} […] {text[-keep:]}"
+
+
+def _head(text: str) -> str:
+    if len(text) <= CONTEXT_CHARACTERS:
+        return text
+    return f"{text[:CONTEXT_CHARACTERS].rsplit(' ', 1)[0]} …"
+
+
+def _tail(text: str) -> str:
+    if len(text) <= CONTEXT_CHARACTERS:
+        return text
+    return f"… {text[-CONTEXT_CHARACTERS:].split(' ', 1)[-1]}"

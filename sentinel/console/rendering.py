@@ -1,0 +1,92 @@
+"""The templates, and the ways in which they write values."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import get_args
+from urllib.parse import quote, urlencode
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sentinel.console import charts, passages
+from sentinel.console.assets import asset_url
+from sentinel.models import codec
+from sentinel.models.fields import RISK_RANK, Category
+from sentinel.retention.sentence import standing_risk
+
+_UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+def address(path: str, query: Mapping[str, object] | None = None, **more: object) -> str:
+    given = {name: value for name, value in {**(query or {}), **more}.items() if value is not None}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def span(length: timedelta) -> str:
+    for unit, size in _UNITS.items():
+        if abs(length) >= size:
+            return counted(abs(length) // size, unit)
+    return "under a minute"
+
+
+def day(moment: date | None) -> str:
+    return f"{moment.day} {moment:%b %Y}" if moment else "undated"
+
+
+def minute(moment: datetime) -> str:
+    return f"{day(moment)}, {moment:%H:%M} UTC"
+
+
+def percent(rate: float | None) -> str:
+    """Never rounds to none or all when it is neither."""
+    if rate is None:
+        return "No data"
+    if 0 < rate < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < rate < 1 else f"{rate:.0%}"
+
+
+def words(code: str) -> str:
+    return code.replace("_", " ").capitalize()
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rstrip()}…"
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("sentinel.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        {one.__name__: one for one in (counted, span, day, minute, percent, words, clip)},
+        number="{:,}".format,
+        segment=lambda text: quote(text, safe=""),
+        as_json=lambda value: msgspec.json.format(codec.encode(value)).decode(),
+    )
+    templates.globals.update(
+        address=address,
+        asset_url=asset_url,
+        standing_risk=standing_risk,
+        around_quote=passages.around_quote,
+        differences=passages.differences,
+        risk_columns=charts.risk_columns,
+        RISKS=sorted(RISK_RANK, key=lambda risk: -RISK_RANK[risk]),
+        CATEGORIES=get_args(Category),
+    )
+    return templates
