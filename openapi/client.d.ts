@@ -105,6 +105,8 @@ export interface Sentinel {
   giveFeedback(decisionId: string, body: Feedback, options?: CallOptions): Promise<Decision>;
   /** List calls to the model, failures too, with what it was shown and what it said. Takes the role `reviewer` or `auditor`. */
   listAttempts(query?: { limit?: number; cursor?: string; decision_id?: string }, options?: CallOptions): Pages<LoggedAttempt>;
+  /** List the memories that name a reference, control, vendor, team or site, oldest first. Superseded, expired and retracted ones are there too, with their status. Case doesn't matter, and a space stands for any of `-`, `_` and `/`. */
+  getEntityTimeline(name: string, query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Mention>;
   /** Erase a memory's text, wherever it is held. Decisions that cited or repeated it lose their generated text, and the memories made from them go too. The id can't be written again. Takes the role `admin`. */
   eraseMemory(memoryId: string, query?: { dry_run?: boolean }, options?: CallOptions): Promise<Erasure>;
   /** Read a memory's current version. */
@@ -147,6 +149,10 @@ export interface Sentinel {
   retractMemory(memoryId: string, body: Retraction, options?: CallOptions): Promise<Memory>;
   /** Find the memories closest to a query, best first. Takes the role `asker`, `reviewer` or `auditor`. */
   recall(body: RecallRequest, options?: CallOptions): Promise<RecallResults>;
+  /** Answer a question about the history, with checked citations and a dated timeline. It is logged like a decision, but remembered only if a reviewer approves or corrects it. A plain lookup calls no model. Takes the role `asker`. With `Accept: text/event-stream` the answer is 200 and streamed. */
+  reflect(body: ReflectionQuestion, options?: CallOptions): Promise<Reflection>;
+  /** `reflect`, streamed: the history at once, then the decision. */
+  reflectStream(body: ReflectionQuestion, options?: CallOptions): AsyncGenerator<DecisionEvent, void>;
   /** List what awaits review, one item for each matter, the riskiest and then the oldest first. Takes the role `reviewer` or `auditor`. */
   listQueue(query?: { limit?: number; cursor?: string; search?: string; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; review?: "pending" | "reopened"; flag?: string; assignee?: string; unassigned?: boolean; overdue?: boolean; uncovered?: boolean }, options?: CallOptions): Pages<QueueItem>;
   /** Assign a decision and its open repeats to a reviewer, or to nobody. Takes the role `reviewer`. */
@@ -358,7 +364,7 @@ export interface ErasedMemory {
   versions: number[];
 }
 
-/** `other_decisions` keep their answers, and lose at most excerpts, prompts and feedback's words. The last two lists are left as they are, for a person to look at: other memories that share a passage with the erased one, and decisions where someone wrote a word that only it had. */
+/** `other_decisions` keep their answers, and lose at most excerpts, prompts and words of notes. The last three lists are left as they are, for a person to look at: other memories that share a passage with the erased one, decisions where someone wrote a word that only it had, and imports whose file is kept until they end. */
 export interface Erasure {
   dry_run: boolean;
   legal_hold: boolean;
@@ -367,8 +373,10 @@ export interface Erasure {
   other_decisions: string[];
   reopened: string[];
   model_attempts: number;
+  discarded_uploads: string[];
   similar_memories: string[];
   mentioned_in: string[];
+  unfinished_imports: string[];
 }
 
 /** `head` is the chain's at export, and null for a caller that doesn't hold every scope. */
@@ -629,6 +637,21 @@ export interface MemoryInput {
   supersedes?: string | null;
 }
 
+/** A memory that names an entity. */
+export interface Mention {
+  id: string;
+  version: number;
+  occurred_at: string | null;
+  category: "decision" | "finding" | "incident" | "note" | "policy";
+  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
+  superseded_by: string | null;
+  source: string | null;
+  /** Around the first mention, or else the opening. */
+  excerpt: string;
+}
+
 export interface Message {
   role: "assistant" | "system" | "user";
   content: string;
@@ -729,6 +752,11 @@ export interface Page_Memory_ {
   next_cursor: string | null;
 }
 
+export interface Page_Mention_ {
+  items: Mention[];
+  next_cursor: string | null;
+}
+
 export interface Page_MissedPolicy_ {
   items: MissedPolicy[];
   next_cursor: string | null;
@@ -768,11 +796,16 @@ export interface Problem {
 export interface Question {
   top_k?: number;
   tags?: string[] | null;
+  /** Only the strict forms leave out untagged memories. */
   tags_match?: "all" | "all_strict" | "any" | "any_strict";
   categories?: ("decision" | "finding" | "incident" | "note" | "policy")[] | null;
+  /** Narrows the caller's own. */
   scopes?: string[] | null;
+  /** `pattern` spreads its results over time. */
   profile?: "context" | "lookup" | "pattern";
+  /** What had happened and was in force then. */
   as_of?: string | null;
+  /** What had been recorded by then. */
   known_at?: string | null;
   question: string;
   facts?: Record<string, unknown> | null;
@@ -820,22 +853,32 @@ export interface Reaffirmation {
 export interface RecallOptions {
   top_k?: number;
   tags?: string[] | null;
+  /** Only the strict forms leave out untagged memories. */
   tags_match?: "all" | "all_strict" | "any" | "any_strict";
   categories?: ("decision" | "finding" | "incident" | "note" | "policy")[] | null;
+  /** Narrows the caller's own. */
   scopes?: string[] | null;
+  /** `pattern` spreads its results over time. */
   profile?: "context" | "lookup" | "pattern";
+  /** What had happened and was in force then. */
   as_of?: string | null;
+  /** What had been recorded by then. */
   known_at?: string | null;
 }
 
 export interface RecallRequest {
   top_k?: number;
   tags?: string[] | null;
+  /** Only the strict forms leave out untagged memories. */
   tags_match?: "all" | "all_strict" | "any" | "any_strict";
   categories?: ("decision" | "finding" | "incident" | "note" | "policy")[] | null;
+  /** Narrows the caller's own. */
   scopes?: string[] | null;
+  /** `pattern` spreads its results over time. */
   profile?: "context" | "lookup" | "pattern";
+  /** What had happened and was in force then. */
   as_of?: string | null;
+  /** What had been recorded by then. */
   known_at?: string | null;
   query: string;
 }
@@ -878,6 +921,58 @@ export interface Recurrence {
   first_asked_at: string | null;
   decision_ids: string[];
   note: string | null;
+}
+
+/** A decision's fields, and its history in date order, with the undated last. */
+export interface Reflection {
+  id: string;
+  kind: "decision" | "reflection";
+  question: string;
+  facts: Record<string, unknown> | null;
+  incident_id: string | null;
+  options: RecallOptions;
+  trial: boolean;
+  asked_at: string;
+  asked_by: string;
+  asked_via: string | null;
+  engine: "model" | "precedent";
+  model: string | null;
+  summary: string;
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  confidence: number;
+  model_confidence: number;
+  recommendation: string;
+  tradeoffs: string[];
+  governance_flags: string[];
+  citations: Citation[];
+  rejected_citations: RejectedCitation[];
+  warnings: DecisionWarning[];
+  history: HistoryEntry[];
+  recurrence: Recurrence;
+  scopes: string[];
+  retention: Retention;
+  review: Review;
+  erased: boolean;
+  timeline: TimelineEntry[];
+}
+
+/** A question about the history. It looks wider than a decision, and spreads over time. */
+export interface ReflectionQuestion {
+  top_k?: number;
+  tags?: string[] | null;
+  /** Only the strict forms leave out untagged memories. */
+  tags_match?: "all" | "all_strict" | "any" | "any_strict";
+  categories?: ("decision" | "finding" | "incident" | "note" | "policy")[] | null;
+  /** Narrows the caller's own. */
+  scopes?: string[] | null;
+  profile?: "context" | "lookup" | "pattern";
+  /** What had happened and was in force then. */
+  as_of?: string | null;
+  /** What had been recorded by then. */
+  known_at?: string | null;
+  question: string;
+  facts?: Record<string, unknown> | null;
+  incident_id?: string | null;
 }
 
 export interface RejectedCitation {
@@ -1019,6 +1114,20 @@ export interface Target {
   run_count: number;
   latest: TrendPoint;
   trend: TrendPoint[];
+}
+
+/** `quotes` are the verified ones that the answer took from this memory. */
+export interface TimelineEntry {
+  id: string;
+  version: number;
+  excerpt: string;
+  occurred_at: string | null;
+  similarity: number;
+  category: "decision" | "finding" | "incident" | "note" | "policy";
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
+  source: string | null;
+  quotes: string[];
 }
 
 export interface Token {

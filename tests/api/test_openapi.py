@@ -18,7 +18,7 @@ from sentinel.api.openapi import openapi_document
 from sentinel.api.reference.examples import answer_example, curl_example
 from sentinel.models import codec
 from tests.support.frontend import INCIDENT, QUESTION, events_of
-from tests.support.harness import ok
+from tests.support.harness import ok, refused
 from tests.support.listening import listening
 
 ROOT = Path(__file__).parents[2]
@@ -127,3 +127,14 @@ async def test_the_references_curl_example_gives_a_decision(sentinel, asker):
             subprocess.check_output, ["sh", "-c", f"{variables}\n{curl_example(ask)}"]
         )
     assert json.loads(printed)["question"] == ask.body[JSON]["example"]["question"]
+
+
+async def test_options_lists_the_methods_that_the_document_does(sentinel):
+    for path, methods in DOCUMENT["paths"].items():
+        answer = await sentinel.anonymous.options(re.sub(r"{\w+}", "x", path))
+        assert set(answer.headers["allow"].lower().split(", ")) == {*methods, "options"}, path
+
+
+async def test_a_filter_of_null_is_refused_rather_than_ignored(admin):
+    assert "risk_level" in refused(await admin.get("/decisions?risk_level=null"), 422)
+    assert await admin.items("/decisions", flag="null") == []

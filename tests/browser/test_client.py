@@ -190,3 +190,17 @@ async def test_an_id_that_a_url_would_drop_is_never_sent(tab, gateway):
     )
 
     assert ({error["name"] for error in errors}, gateway.calls) == ({"TypeError"}, [])
+
+
+async def test_a_file_goes_up_as_bytes_and_an_export_comes_back_as_a_response(tab, admin):
+    preview, exported = await tab.run(
+        f"""{WITH_KEY} await {ASK};
+        const file = new Blob(["# Zürich\\n\\nThe office closes in May."]);
+        const {{ id }} = await keyed.createImport(file, {{ name: "a & b.md", hold: true }});
+        const csv = await keyed.exportDecisions();
+        return [JSON.stringify(await keyed.previewImport(id)), await csv.text()]""",
+        key=admin.key,
+    )
+
+    assert "Zürich" in preview and "a & b.md" in preview
+    assert QUESTION in exported

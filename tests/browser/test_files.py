@@ -20,14 +20,13 @@ from tests.support.model import citing_history
 from tests.support.servers import programs
 
 USES_OF_TYPES = """
-/// <reference lib="dom" />
 import { type Decision, Sentinel, SentinelError } from "./client.js";
 import "./decision.js";
 const sentinel = new Sentinel({ tokenUrl: "/token" });
 const decision: Decision = await sentinel.ask({ question: "?", facts: { a: 1 } });
 const next: string | null = (await sentinel.listMemories({ limit: 1 })).next_cursor;
 document.createElement("sentinel-decision").decision = decision;
-addEventListener("error", ({ error }) => error instanceof SentinelError && error.code === "conflict");
+const isConflict = (error: unknown) => error instanceof SentinelError && error.code === "conflict";
 // @ts-expect-error
 sentinel.ask({});
 // @ts-expect-error
@@ -94,6 +93,7 @@ async def test_the_example_type_checks_and_runs(deno, tmp_path, model, sentinel,
 
 async def test_the_types_catch_mistakes_and_name_every_method_there_is(deno, tmp_path):
     (tmp_path / "uses.ts").write_text(USES_OF_TYPES)
+    (tmp_path / "deno.json").write_text('{"compilerOptions": {"lib": ["dom", "esnext"]}}')
     await deno("check", "--all", "uses.ts")
 
     methods = await deno(

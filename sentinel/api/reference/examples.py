@@ -1,7 +1,6 @@
 """Example requests and answers for an operation."""
 
 import json
-import shlex
 from urllib.parse import urlencode
 
 from sentinel.api.browser.operations import Operation, camel_case
@@ -24,7 +23,7 @@ def curl_example(one: Operation) -> str:
     lines += [f'-H "Content-Type: {media}"' for media in one.body]
     if one.body:
         is_json = JSON in one.body
-        lines.append(f"-d {shlex.quote(_body(one))}" if is_json else '--data-binary "@$FILE"')
+        lines.append(f"-d @- <<'JSON'\n{_body(one)}\nJSON" if is_json else '--data-binary "@$FILE"')
     return " \\\n  ".join(lines)
 
 

@@ -38,6 +38,7 @@ def reference_page(document: Schema) -> str:
     templates.filters |= {
         "prose": lambda text: Markup(markdown.renderInline(" ".join(text.split()))),
         "type": lambda schema: _linked_type(schema, schemas),
+        "meaning": _meaning,
         "limits": _limits,
     }
     return templates.get_template("reference.html").render(
@@ -53,6 +54,10 @@ def _linked_type(schema: Schema, schemas: dict[str, Schema]) -> Markup:
     link = Markup('<a href="#type-{0}">{0}</a>')
     parts = re.split(r'("[^"]*"|\w+)', type_of(schema))
     return Markup().join(link.format(part) if part in schemas else escape(part) for part in parts)
+
+
+def _meaning(schema: Schema) -> str:
+    return " ".join(one.get("description", "") for one in [schema, *schema.get("anyOf", ())])
 
 
 def _limits(schema: Schema) -> str:

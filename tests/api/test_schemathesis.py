@@ -1,0 +1,113 @@
+"""Generated requests, valid and not, against the served document and the real handlers."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from sentinel.api.endpoints import PREFIX, all_endpoints
+from tests.support.frontend import INCIDENT, QUESTION
+from tests.support.harness import ok
+from tests.support.listening import listening
+
+SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
+SETTINGS = """
+seed = 1
+continue-on-failure = true
+max-redirects = 0
+warnings = false
+generation = { max-examples = 5, database = "none", no-shrink = true }
+phases = { coverage.enabled = false, stateful.enabled = false }
+suppress-health-check = ["too_slow", "filter_too_much"]
+# A schema can't state rules such as "a cursor that we issued", which are refused with 422.
+checks.positive_data_acceptance.expected-statuses = ["2xx", "404", "409", "422"]
+"""
+ERASES_ITS_KEY = 'checks.positive_data_acceptance.expected-statuses = ["2xx", "401", "422"]\n'
+
+
+def table(name, values):
+    return (
+        f"{name} = {{ {', '.join(f'{key} = {json.dumps(one)}' for key, one in values.items())} }}\n"
+    )
+
+
+def access(user, **ids):
+    bearer = {"Authorization": f"Bearer {user.key}"}
+    given = {f'"path.{name}"': one for name, one in {"namespace": user.namespace, **ids}.items()}
+    given['"query.confirm"'] = user.namespace
+    return table("headers", bearer) + table("parameters", given)
+
+
+async def seeded_records(sentinel, admin):
+    """An id for each path parameter. The key is a spare, so revoking it locks nobody out."""
+    await admin.write(INCIDENT | {"tags": ["vendor:acme"]})
+    hook = ok(await admin.post("/webhooks", json={"url": "https://hooks.example/"}), 201)
+    asker = await sentinel.user("asker", namespace=admin.namespace)
+    decision = await asker.ask(QUESTION)
+    give_up = "UPDATE webhook_deliveries SET status = 'failed' WHERE namespace = $1"
+    await sentinel.sql(give_up, namespace=admin.namespace)
+    upload = {"params": {"name": "notes.md", "hold": True}, "content": b"# Notes\n\nA note."}
+    audit = {"target": "payments", "findings": [{"check_id": "mfa", "claim": "No MFA."}]}
+    return {
+        "memory_id": INCIDENT["id"],
+        "name": "Acme",
+        "decision_id": decision["id"],
+        "key_id": next(key["id"] for key in await admin.items("/keys") if key["name"] == "asker"),
+        "audit_id": ok(await admin.post("/audits", json=audit), 201)["id"],
+        "import_id": ok(await admin.post("/imports", **upload), 202)["id"],
+        "webhook_id": hook["id"],
+        "delivery_id": (await admin.items("/deliveries"))[0]["id"],
+    }
+
+
+async def configuration(sentinel):
+    """What changes a record gets one of its own, so that each finds its record as it expects."""
+    main, pruned, erased = [
+        await sentinel.user("admin", namespace=name) for name in ("main", "pruned", "erased")
+    ]
+    main_ids, pruned_ids = [await seeded_records(sentinel, one) for one in (main, pruned)]
+    asker = await sentinel.user("asker", namespace="main")
+    text = SETTINGS + access(main, **main_ids)
+    for one in all_endpoints():
+        name = one.route.__name__
+        if one.method == "DELETE":
+            own = access(pruned, **pruned_ids) if one.path else access(erased) + ERASES_ITS_KEY
+        elif one.method == "POST" and "decision_id" in one.path_parameters:
+            own = access(main, decision_id=(await asker.ask(QUESTION, facts={"for": name}))["id"])
+        else:
+            continue
+        text += f'[[operations]]\ninclude-operation-id = "{name}"\n{own}'
+    return text
+
+
+async def test_the_api_keeps_to_its_document(sentinel, tmp_path, monkeypatch):
+    # Only a job sends a webhook, and none runs here. This holds even if that changes.
+    monkeypatch.setattr("sentinel.webhooks.sending.resolve", lambda *_: pytest.fail("Sent."))
+    (tmp_path / "schemathesis.toml").write_text(await configuration(sentinel))
+    statuses = defaultdict(set)
+
+    async def recording(scope, receive, send):
+        async def record(message):
+            if "status" in message:
+                statuses[scope["method"], scope.get("path_template")].add(message["status"])
+            await send(message)
+
+        await sentinel.app(scope, receive, record)
+
+    async with listening(recording) as url:
+        command = [SCHEMATHESIS, "run", f"{url}/openapi.json", "--no-color"]
+        done = await asyncio.to_thread(
+            subprocess.run, command, cwd=tmp_path, capture_output=True, text=True
+        )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    never_succeeded = {
+        one.route.__name__: statuses[one.method, PREFIX + one.path]
+        for one in all_endpoints()
+        if one.status not in statuses[one.method, PREFIX + one.path]
+    }
+    assert never_succeeded == {}, "Give these a record to work on in `seeded_records`."
