@@ -252,10 +252,11 @@ async def test_webhooks_and_their_jobs_hold_none_of_it(start, holders):
 
 async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
     uploads, caller = sentinel.services.uploads, Caller.operator("acme")
+    options = ImportOptions()
     rows = f"id,text,occurred_at\nINC-1,{QUOTE},2026-01-05\n".encode()
-    held = await uploads.submit(caller, "incidents.csv", rows, ImportOptions(), hold=True)
+    held = await uploads.submit(caller, "incidents.csv", rows, options, hold=True)
     lines = json.dumps({"text": "A note.", "category": MARKER}).encode() + b'\n{"text": "Fine."}'
-    queued = await uploads.submit(caller, "notes.jsonl", lines, ImportOptions())
+    queued = await uploads.submit(caller, "notes.jsonl", lines, options)
     assert (await erase(admin, dry_run="true"))["unfinished_imports"] == [queued.id]
     await uploads.run("acme", queued.id)
     assert MARKER in (await uploads.get(caller, queued.id)).result.skipped[0].reason
@@ -264,6 +265,11 @@ async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
 
     assert await holders() == set()
     assert (await uploads.get(caller, queued.id)).result.created == 1
+
+    tonight = await uploads.submit(caller, "incidents.jsonl", json.dumps(SECRET).encode(), options)
+    await uploads.run("acme", tonight.id)
+    assert "was erased" in (await uploads.get(caller, tonight.id)).result.skipped[0].reason
+    assert await holders() == set()
 
 
 async def test_a_replayed_request_gets_the_erased_decision(model, sentinel, written, admin, asker):
