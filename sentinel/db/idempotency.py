@@ -13,7 +13,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from sentinel.db.database import Database, Transaction
-from sentinel.errors import InvalidInputError, UnavailableError
+from sentinel.errors import InvalidInputError, SentinelError, UnavailableError
 from sentinel.models import codec
 from sentinel.models.caller import Caller
 
@@ -34,6 +34,10 @@ _TAKE = """
         receipt = NULL
     WHERE kept.expires_at <= now() OR (kept.receipt IS NULL AND kept.held_until <= now())
     RETURNING true
+"""
+_RELEASE = f"""
+    WITH released AS (DELETE FROM idempotency_keys WHERE {_STILL_HELD})
+    SELECT holder <> $3 OR receipt IS NOT NULL FROM idempotency_keys WHERE {_ROW}
 """
 
 
@@ -90,13 +94,15 @@ class _Lease(Claim):
             sql = f"UPDATE idempotency_keys SET held_until = now() + $4 WHERE {_STILL_HELD}"
             await self._try(sql, LEASE)
 
-    async def release(self) -> None:
-        await self._try(f"DELETE FROM idempotency_keys WHERE {_STILL_HELD}")
+    async def release(self) -> bool:
+        """True if there was nothing to release because the request is done or in other hands."""
+        return bool(await self._try(_RELEASE))
 
-    async def _try(self, sql: str, *arguments: object) -> None:
+    async def _try(self, sql: str, *arguments: object) -> object:
         with suppress(UnavailableError):
             async with self._database.transaction(self._namespace) as transaction:
-                await transaction.run(sql, *self._held, *arguments)
+                return await transaction.value(sql, *self._held, *arguments)
+        return None
 
 
 async def once(
@@ -114,9 +120,10 @@ async def once(
             return await perform(lease)
         except _LeaseLostError:
             continue
-        except BaseException:
-            await lease.release()
-            raise
+        except BaseException as error:
+            # A refusal may be of this request's own effect, made by a repeat that took over.
+            if not (await lease.release() and isinstance(error, SentinelError)):
+                raise
         finally:
             renewing.cancel()
     return await replay(receipt)
