@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sentinel.db.database import Row
+from sentinel.decisions.matters.joining import Matter
 from sentinel.decisions.recurrence import Earlier
 from sentinel.ledger.journal import Change
 from sentinel.memory.recall import History
@@ -35,7 +36,7 @@ class Briefing:
     history: History
     shown: list[Recalled]
     prompt: Prompt | None
-    matter: str
+    matter: Matter
     earlier: Earlier
 
     @property

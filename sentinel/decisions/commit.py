@@ -20,6 +20,9 @@ _INSERT = """
             review_status, awaiting_since, retention_reason, memory_id, grounds_end_at)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
                 $19, $20)
+    ), worded AS (
+        INSERT INTO decision_wordings (namespace, decision_id, gist, wording, terms)
+        SELECT $1, $2, $24, $25, $26 WHERE $14::text IS NOT NULL
     )
     INSERT INTO decision_memories (namespace, decision_id, memory_id, version, part, ground_version)
     SELECT $1, $2, id, version, part, CASE WHEN part = 'cited' THEN version END
@@ -57,18 +60,20 @@ async def commit_decision(
     sealed = seal(text)
     is_pending = review.status == "pending"
     counts_as_assessed = answer.kind == "decision" and can_be_precedent(answer)
+    matter, wording = briefing.matter, briefing.matter.wording
     parts = ["cited" if memory.id in cited else "shown" for memory in briefing.shown]
     await change.run(
         _INSERT,
         *(answer.id, text, sealed.salt, answer.kind, answer.asked_at, answer.asked_by),
         *(answer.asked_via, answer.incident_id, answer.risk_level, answer.governance_flags),
         *(len(answer.citations), len(answer.rejected_citations)),
-        briefing.matter if counts_as_assessed else None,
+        matter.name if counts_as_assessed else None,
         *(rechecked.scopes, review.status, change.now if is_pending else None),
         *(outcome.reason, memory_id, grounds_end_at),
         [memory.id for memory in briefing.seen],
         [memory.version for memory in briefing.seen],
         parts + ["missed"] * len(briefing.history.missed),
+        *(wording.gist, wording.exact, codec.encode(wording.terms).decode()),
     )
     change.record(
         "decision.logged",
@@ -77,6 +82,7 @@ async def commit_decision(
         risk_level=answer.risk_level,
         scopes=rechecked.scopes,
         retention=outcome.reason,
+        **({"joined": matter.joined} if counts_as_assessed and matter.joined else {}),
     )
     if is_pending:
         change.record("decision.flagged", answer.id, risk_level=answer.risk_level)

@@ -15,6 +15,7 @@ from sentinel.text.entities import mention_of
 
 _LONGEST_LOOKUP = 250
 _MOST_QUOTED = 5
+_PERIOD = re.compile(r"[\d.-]+|(?:\d{4}-?)?[QH][1-4]|FY-?\d+", re.IGNORECASE)
 _LOOKUP = re.compile(
     r"(?:(?:please|can you|could you|remind me),? )*"
     r"(?:(?:what(?:['’]s| is| was| does| did| happened (?:in|with))?|tell me about|show(?: me)?"
@@ -31,7 +32,8 @@ def looked_up(question: str) -> str | None:
     """The reference in "What was GY24-011 about?"; None for "Why did we accept GY24-011?"."""
     found = len(question) <= _LONGEST_LOOKUP and _LOOKUP.fullmatch(" ".join(question.split()))
     reference = found["reference"] if found else ""
-    return reference if any(map(str.isdigit, reference)) and not reference.isdigit() else None
+    is_a_code = any(map(str.isdigit, reference)) and not _PERIOD.fullmatch(reference)
+    return reference if is_a_code else None
 
 
 def narrowed_to(reference: str, history: History) -> History:

@@ -11,6 +11,7 @@ from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
 from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import commit_decision
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
+from sentinel.decisions.matters.joining import matter_of
 from sentinel.decisions.precedent import assess_from_precedent
 from sentinel.decisions.recurrence import earlier_decisions
 from sentinel.errors import SentinelError, UnavailableError
@@ -26,7 +27,6 @@ from sentinel.models.clock import timed_id
 from sentinel.models.decision import Answer, Decision, DecisionKind, HistoryEntry, Question
 from sentinel.models.recall import RecallOptions
 from sentinel.prompting.prompt import build_prompt
-from sentinel.retention.identity import matter_hash
 from sentinel.retention.rule import outcome_of, real_flags
 from sentinel.telemetry.stages import stage
 
@@ -112,10 +112,10 @@ class Decider:
         history = await self._recall.history(caller, asking.looks_up or question.question, question)
         if asking.looks_up:
             history = narrowed_to(asking.looks_up, history)
-        matter = matter_hash(question.question, question.facts)
         async with self._journal.database.transaction(caller.namespace) as transaction:
+            matter = await matter_of(transaction, caller, question)
             earlier = await earlier_decisions(
-                transaction, caller, question, matter, history.memories, now
+                transaction, caller, question, matter.names, history.memories, now
             )
         shown, prompt = history.memories, None
         if self._model and asking.use_model:

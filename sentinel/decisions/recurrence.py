@@ -21,9 +21,9 @@ _EARLIER = f"""
            (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids,
            array_agg(id) FILTER (WHERE id = ANY($8)) AS recalled_ids
     FROM (
-        SELECT * FROM decisions WHERE namespace = $1 AND matter = $5
+        SELECT * FROM decisions WHERE namespace = $1 AND matter = ANY($5)
         UNION ALL
-        SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND matter <> $5
+        SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND matter <> ALL($5)
     ) AS same_matter
     WHERE {IN_SCOPE} AND asked_at <= $7
     GROUP BY scopes
@@ -46,14 +46,14 @@ async def earlier_decisions(
     transaction: Transaction,
     caller: Caller,
     question: Question,
-    matter: str,
+    matters: list[str],
     history: list[Recalled],
     now: datetime,
 ) -> Earlier:
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
     recalled = [memory.decision_id for memory in history if memory.decision_id]
     rows = await transaction.rows(
-        _EARLIER, *reader(caller), matter, question.incident_id, until, recalled
+        _EARLIER, *reader(caller), matters, question.incident_id, until, recalled
     )
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)

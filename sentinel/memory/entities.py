@@ -18,8 +18,8 @@ from sentinel.text.entities import entities_in, mention_of, name_parts
 
 LONGEST_NAME = 200
 # A long record says what it is about at its start, and an imported row ends with its fields.
-_OPENING_CHARACTERS = 2_000
-_CLOSING_CHARACTERS = 1_000
+_OPENING_CHARACTERS = 1_500
+_CLOSING_CHARACTERS = 700
 _EXCERPT_MARGIN = 140
 _LONGEST_WORD = 40
 _CANDIDATES_PER_SCAN = 1_000
@@ -60,8 +60,10 @@ def entities_of(memory: Recalled) -> list[str]:
     text = memory.text
     if len(text) > _OPENING_CHARACTERS + _CLOSING_CHARACTERS:
         closing = _whole_words(text, len(text) - _CLOSING_CHARACTERS, len(text))
-        text = "\n".join([_whole_words(text, 0, _OPENING_CHARACTERS), memory.excerpt, closing])
-    return entities_in(text, memory.tags)
+        opening = _whole_words(text, 0, _OPENING_CHARACTERS)
+        text = "\n".join([opening, "" if memory.excerpt in opening else memory.excerpt, closing])
+    ids = f"{_IMPORT_SUFFIX.sub('', memory.id)} {memory.incident_id or ''}"
+    return entities_in(f"{text}\n{ids}", memory.tags)
 
 
 def is_id_of(mention: re.Pattern[str], memory_id: str) -> bool:

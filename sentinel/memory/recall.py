@@ -24,6 +24,7 @@ from sentinel.telemetry.stages import stage
 
 MOST_UNREVIEWED = 2
 MOST_MISSED = 3
+FEWEST_PLACES_TO_SHARE = 3
 
 _HITS = f"""
     SELECT epoch, memory_clock, found.* FROM namespaces LEFT JOIN (
@@ -74,8 +75,12 @@ class Recall:
         query, found = await self._find(
             caller, text, options, {**wanted, "missed": MOST_MISSED}, floor=True
         )
-        evidence = _cut(found["evidence"], options)
-        weakest = evidence[-1].similarity if len(evidence) == options.top_k else 0
+        evidence = _with_a_policy(found["evidence"], options)
+        has_policy = any(memory.category == "policy" for memory in evidence)
+        is_full = len(evidence) == options.top_k and (
+            has_policy or options.top_k < FEWEST_PLACES_TO_SHARE
+        )
+        weakest = evidence[-1].similarity if is_full else 0
         return History(
             memories=(evidence + found["unreviewed"].related)[: options.top_k],
             missed=[policy for policy in found["missed"].related if policy.similarity >= weakest],
@@ -110,6 +115,10 @@ class Recall:
                         standing: ranking(kept.index, query, only, wanted[standing])
                         for standing, only in filters.items()
                     }
+                    if only := _for_a_policy(filters, hits, options):
+                        best = ranking(kept.index, query, only, 1)
+                        listed = {hit.serial for hit in hits["evidence"]}
+                        hits["evidence"] += [hit for hit in best if hit.serial not in listed]
                 if floor:
                     hits = {key: [hit for hit in some if hit.related] for key, some in hits.items()}
                 serials = [hit.serial for some in hits.values() for hit in some]
@@ -147,6 +156,27 @@ class Recall:
             raise UnknownNamespaceError(caller.namespace)
         position = Position(rows[0]["epoch"], rows[0]["memory_clock"])
         return position, {row["serial"]: row for row in rows}
+
+
+def _for_a_policy(
+    filters: Mapping[Standing, Filter], hits: Mapping[Standing, list[Hit]], options: RecallOptions
+) -> Filter | None:
+    """The filter for one more search, where the best policy may have been crowded out."""
+    is_crowded = sum(hit.related for hit in hits.get("evidence", ())) >= options.top_k
+    may_hold_one = not options.categories or "policy" in options.categories
+    if is_crowded and may_hold_one and options.top_k >= FEWEST_PLACES_TO_SHARE:
+        return structs.replace(filters["evidence"], categories=["policy"])
+    return None
+
+
+def _with_a_policy(found: _Found, options: RecallOptions) -> list[Recalled]:
+    """A hundred like incidents say no more than four do, but the policy on them says what to do."""
+    chosen = _cut(_Found(found.related[: depth(options)], found.others), options)
+    policies = [memory for memory in found.related if memory.category == "policy"]
+    has_one = any(memory.category == "policy" for memory in chosen)
+    if has_one or not policies or options.top_k < FEWEST_PLACES_TO_SHARE:
+        return chosen
+    return sorted([*chosen[:-1], policies[0]], key=lambda memory: -memory.similarity)
 
 
 def _recalled(hits: list[Hit], rows: dict[int, Row]) -> _Found:

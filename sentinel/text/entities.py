@@ -16,11 +16,12 @@ _KINDS = (
 )
 _TAG = re.compile(rf"(?:{_KINDS}): ?(\S.*)", re.IGNORECASE)
 _FIELD = re.compile(
-    rf"\n(?:[-*] )?\**(?:(?:affected|owning|owner|related|responsible) )?(?:{_KINDS})s?"
+    r"\n(?=[^\n:]{3,45}+:)"
+    rf"(?:[-*] )?\**(?:(?:affected|owning|owner|related|responsible) )?(?:{_KINDS})s?"
     r"(?: name| id)?\**:\** +([^\n]{1,200})",
     re.IGNORECASE,
 )
-_NEXT_FIELD = re.compile(r"\. (?=[A-Z][\w ]{1,30}: )")
+_NEXT_FIELD = re.compile(r"\. (?=[A-Z][\w ]{1,30}+: )")
 _LIST_BREAK = re.compile(r"; |, (?=[A-Z]+-\d)")
 _ABBREVIATED = re.compile(r"(?:\b(?:Inc|Ltd|Co|Corp)|\.\w)\.$")
 _NO_VALUE = frozenset(["none", "n/a", "na", "unknown", "tbd", "yes", "no", "-", ""])
@@ -38,10 +39,17 @@ _NOT_A_RECORD = frozenset(
 )
 
 _NAME = r"[A-ZÀ-Þ][\w&-]*+(?: [A-ZÀ-Þ][\w&-]*+){0,3}"
-_AFTER_ITS_KIND = [
-    re.compile(rf"{kind},? ({_NAME})") for kind in ("vendor", "Vendor", "supplier", "Supplier")
-]
-_BEFORE_ITS_KIND = [re.compile(rf"{kind}\b(?<= {kind})") for kind in ("team", "site", "office")]
+_AFTER_ITS_KIND = {kind: re.compile(rf"{kind},? ({_NAME})") for kind in ("endor", "upplier")}
+_BEFORE_ITS_KIND = {
+    kind: re.compile(rf"{kind}\b(?<= {kind})") for kind in ("team", "site", "office")
+}
+# What follows "Vendor" in a heading is seldom a vendor.
+_TOPICS = STOP_WORDS | frozenset(
+    """
+    access agreement assessment contract contracts data due id list management name onboarding
+    policy questionnaire review reviews risk risks security selection
+    """.split()  # noqa: SIM905
+)
 _NAME_AT_THE_END = re.compile(rf"\b(?:[Tt]he|[Oo]ur|at|in|by|to|from) ({_NAME}) \Z")
 _LONGEST_NAME = 50
 
@@ -61,8 +69,8 @@ def entities_in(text: str, tags: Iterable[str] = ()) -> list[str]:
 
 
 def _labelled(text: str) -> Iterator[str]:
-    for field in _FIELD.findall(text):
-        for value in _LIST_BREAK.split(_NEXT_FIELD.split(field)[0]):
+    for field in _FIELD.findall(_NEXT_FIELD.sub(".\n", text)):
+        for value in _LIST_BREAK.split(field):
             name = value.strip()
             name = name if _ABBREVIATED.search(name) else name.removesuffix(".")
             if name.casefold() not in _NO_VALUE and name.count(" ") < _MOST_NAME_WORDS:
@@ -82,13 +90,14 @@ def _codes(text: str) -> Iterator[str]:
 
 
 def _named(text: str) -> Iterator[str]:
-    names = [name for pattern in _AFTER_ITS_KIND for name in pattern.findall(text)]
-    for pattern in _BEFORE_ITS_KIND:
-        for kind in pattern.finditer(text):
-            at = kind.start()
+    for kind, pattern in _AFTER_ITS_KIND.items():
+        names = pattern.findall(text) if kind in text else ()
+        yield from (name for name in names if name.split()[0].casefold() not in _TOPICS)
+    for kind, pattern in _BEFORE_ITS_KIND.items():
+        for found in pattern.finditer(text) if kind in text else ():
+            at = found.start()
             if name := _NAME_AT_THE_END.search(text, max(at - _LONGEST_NAME, 0), at):
-                names.append(name[1])
-    return (name for name in names if name == "IT" or name.casefold() not in STOP_WORDS)
+                yield name[1]
 
 
 def name_parts(name: str) -> list[str]:

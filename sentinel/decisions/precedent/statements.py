@@ -20,6 +20,8 @@ _LIST_MARK = re.compile(r"(?:[-*+•]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)])\s+")
 _WRAP_WIDTHS = range(55, 121)
 _NEW_BLOCK = re.compile(rf"{_LIST_MARK.pattern}|[#|>]|[\w ]{{1,40}}: ")
 _SHORT_FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,5}:(?: \S+){1,4}")
+# An imported column's name that adds nothing, unlike "Root cause:" or "Impact description:".
+_EMPTY_LABEL = re.compile(r"^(?:(?:Web|Long|Short|Full) )?(?:Description|Details|Text): ", re.I)
 _ENDS_A_SENTENCE = re.compile(r"[.!;:。！；][\"'’”)\]*]*$")
 
 
@@ -89,7 +91,7 @@ def _read(text: str, region: range, excerpt: range) -> Iterator[Statement]:
         sentence = text[mark.end() if mark else start : end]
         is_substantive = _is_substantive(sentence, is_item=bool(mark), is_led=bool(lead_ins))
         yield Statement(
-            text=sentence.removesuffix("; and").rstrip("; ") or sentence,
+            text=_EMPTY_LABEL.sub("", sentence).removesuffix("; and").rstrip("; ") or sentence,
             start=start,
             lead_ins=list(lead_ins.values())[:_MOST_LEAD_INS],
             heading=heading,

@@ -21,6 +21,7 @@ def summary(
     elif kind == "reflection":
         sentences = ["The related history, oldest first.", *accounts_of(quoted), _rating(grounds)]
     else:
+        quoted = _with_a_policy_early(quoted)
         sentences = accounts_of(quoted[:_MOST_QUOTED_IN_SUMMARY])
         if others := [one.memory for one in quoted[_MOST_QUOTED_IN_SUMMARY:]]:
             sentences.append(f"See also {_named(others)}.")
@@ -69,6 +70,15 @@ def tradeoffs(grounds: Grounds, *, has_facts: bool) -> list[str]:
     if has_facts and grounds.evidence and not grounds.ruling:
         found.append("The facts given were not weighed: check whether they set this case apart.")
     return found
+
+
+def _with_a_policy_early(quoted: list[Quoted]) -> list[Quoted]:
+    """The rule itself is worth more to the reader than a third precedent."""
+    place = _MOST_QUOTED_IN_SUMMARY - 1
+    policy = next((one for one in quoted if one.memory.category == "policy"), None)
+    if policy is None or policy in quoted[:place]:
+        return quoted
+    return [*quoted[:place], policy, *(one for one in quoted[place:] if one is not policy)]
 
 
 def _rating(grounds: Grounds) -> str:

@@ -1,0 +1,75 @@
+"""Finding the earlier matter that a question belongs to, among those that its asker may see."""
+
+from dataclasses import dataclass
+
+from sentinel.db.database import Row, Transaction
+from sentinel.decisions.log import IN_SCOPE
+from sentinel.decisions.matters.likeness import Wording, are_alike, wording_of
+from sentinel.decisions.matters.reading import Term
+from sentinel.models import codec
+from sentinel.models.caller import Caller
+from sentinel.models.decision import Question
+
+MOST_WORDINGS = 32
+
+# Steps from one distinct wording to the next, so that repeats cost nothing.
+_CANDIDATES = f"""
+    WITH RECURSIVE walked (wording) AS (
+        SELECT min(wording) FROM decision_wordings WHERE namespace = $1 AND gist = $3
+        UNION ALL
+        SELECT (SELECT min(wording) FROM decision_wordings
+                WHERE namespace = $1 AND gist = $3 AND wording > walked.wording)
+        FROM walked WHERE wording IS NOT NULL
+    )
+    SELECT wording, latest.*
+    FROM ((SELECT wording FROM walked LIMIT {MOST_WORDINGS}) UNION SELECT $4) AS distinct_wordings,
+    LATERAL (
+        SELECT id, matter, incident_id, terms FROM decision_wordings AS worded, LATERAL (
+            SELECT id, matter, incident_id FROM decisions
+            WHERE namespace = $1 AND id = worded.decision_id AND {IN_SCOPE} LIMIT 1
+        ) AS readable
+        WHERE namespace = $1 AND gist = $3 AND wording = distinct_wordings.wording
+        ORDER BY decision_id DESC LIMIT 1
+    ) AS latest
+    ORDER BY id
+"""
+
+
+@dataclass(frozen=True)
+class Matter:
+    """`joined` is the decision whose matter this takes, where that isn't its own wording's.
+
+    `names` are all that count as this matter: askers who can't see each other each start one.
+    """
+
+    name: str
+    names: list[str]
+    wording: Wording
+    joined: str | None
+
+
+async def matter_of(transaction: Transaction, caller: Caller, question: Question) -> Matter:
+    wording = wording_of(question.question, question.facts)
+    rows = await transaction.rows(_CANDIDATES, caller.scope_limit, wording.gist, wording.exact)
+    fitting = [row for row in rows if row["wording"] == wording.exact] or _paraphrases(
+        rows, wording, question.incident_id
+    )
+    name = fitting[0]["matter"] if fitting else wording.exact
+    return Matter(
+        name=name,
+        names=sorted({wording.exact, *(row["matter"] for row in fitting)}),
+        wording=wording,
+        joined=None if name == wording.exact else fitting[0]["id"],
+    )
+
+
+def _paraphrases(rows: list[Row], wording: Wording, incident_id: str | None) -> list[Row]:
+    """It must fit every wording of a matter, or a vague one would link two that differ."""
+
+    def fits(row: Row) -> bool:
+        if incident_id and row["incident_id"] not in (None, incident_id):
+            return False
+        return are_alike(wording.terms, codec.decode(row["terms"], list[Term]))
+
+    unfit = {row["matter"] for row in rows if not fits(row)}
+    return [row for row in rows if row["matter"] not in unfit]
