@@ -24,13 +24,15 @@ from sentinel.retention.identity import matter_hash
 from sentinel.retention.rule import Outcome, can_be_precedent
 
 _MADE = "FROM memories WHERE namespace = $1 AND decision_id = decisions.id"
+# Without COLLATE, the look-up of an event by a decision's id couldn't use the index of subjects.
 _ROWS = f"""
     SELECT id AS subject, *, {digest_sql("answer")} AS digest, {END_OF_GROUNDS} AS true_end,
         (SELECT review FROM reviews WHERE namespace = $1 AND decision_id = decisions.id
                                       AND revision = review_revision) AS review,
         (SELECT matter FROM decisions AS earlier WHERE namespace = $1 AND id = (
             SELECT substring(detail FROM '"joined":"([^"]+)"') FROM events
-            WHERE namespace = $1 AND subject = decisions.id AND kind = 'decision.logged' LIMIT 1)
+            WHERE namespace = $1 AND subject = decisions.id COLLATE "default"
+              AND kind = 'decision.logged' LIMIT 1)
         ) AS joined_matter,
         ARRAY(SELECT (memory_id, version, part, ground_version, (
                   SELECT scopes <@ decisions.scopes FROM memories
