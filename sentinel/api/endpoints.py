@@ -68,7 +68,7 @@ class Endpoint:
             body = codec.encode(result)
             return Response(body, status_code=self.status, media_type=JSON, headers=PRIVATE)
 
-        path = re.sub(r"{(\w+)}", r"{\1:str}", PREFIX + self.path)
+        path = _routed(self.path)
         return HTTPRouteHandler(path, http_method=self.method, status_code=self.status)(handle)
 
     async def _answer(self, request: Request[Any, Any, Any]) -> object:
@@ -81,6 +81,9 @@ class Endpoint:
             given = request.query_params.dict()
             values = {name: all_[0] if len(all_) == 1 else all_ for name, all_ in given.items()}
             arguments["query"] = codec.convert(values, self.types["query"], strict=False)
+            # msgspec reads the text `null` as no value, which would silently drop a filter.
+            if nulls := [name for name in values if getattr(arguments["query"], name) is None]:
+                raise InvalidInputError(f"{nulls[0]}: Leave it out, rather than send null")
         elif request.scope["query_string"] and request.query_params:
             raise InvalidInputError(f"{next(iter(request.query_params))!r}: Unknown parameter")
         if "body" in self.types:
@@ -100,7 +103,25 @@ def all_endpoints() -> list[Endpoint]:
 
 def all_handlers() -> list[HTTPRouteHandler]:
     plain = [one for one in _declared() if isinstance(one, HTTPRouteHandler)]
-    return plain + [one.handler() for one in all_endpoints()]
+    endpoints = all_endpoints()
+    options = [
+        _options(path, [one.method for one in endpoints if one.path == path])
+        for path in dict.fromkeys(one.path for one in endpoints)
+    ]
+    return plain + options + [one.handler() for one in endpoints]
+
+
+def _options(path: str, methods: list[Method]) -> HTTPRouteHandler:
+    """Litestar's own answer would list only the first method that a path was given."""
+
+    async def handle() -> Response[None]:
+        return Response(None, headers={"Allow": ", ".join(sorted([*methods, "OPTIONS"]))})
+
+    return HTTPRouteHandler(_routed(path), http_method="OPTIONS", status_code=204)(handle)
+
+
+def _routed(path: str) -> str:
+    return re.sub(r"{(\w+)}", r"{\1:str}", PREFIX + path)
 
 
 def _declared() -> list[object]:
