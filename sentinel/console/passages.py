@@ -1,13 +1,14 @@
 """Cutting a memory's text for display: round a quote, and where two versions differ."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal
 
 CONTEXT_CHARACTERS = 320
 LONGEST_CHANGE = 4_000
-# Matching is quadratic at best, so past this many pieces a stretch is shown as replaced whole.
+# Matching is quadratic at best, so a longer stretch is first cut where both versions agree.
 MOST_PIECES = 600
 
 Piece = tuple[Literal["same", "removed", "added"], str]
@@ -32,24 +33,39 @@ def differences(old: str, new: str) -> list[Piece]:
     for was, now in _aligned(_SENTENCE_ENDS.split(old), _SENTENCE_ENDS.split(new)):
         pairs = [(was, now)] if was == now else _aligned(*map(_WORD_STARTS.split, (was, now)))
         for removed, added in pairs:
-            if removed == added:
+            if removed == added and pieces and pieces[-1][0] == "same":
+                pieces[-1] = ("same", pieces[-1][1] + added)
+            elif removed == added:
                 pieces.append(("same", removed))
             else:
                 pieces += [("removed", removed), ("added", added)]
     return [(kind, _shortened(kind, text)) for kind, text in pieces if text]
 
 
-def _aligned(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+def _aligned(old: list[str], new: list[str], cuts_left: int = 8) -> Iterator[tuple[str, str]]:
     lead = _shared_start(old, new)
     trail = _shared_start(old[lead:][::-1], new[lead:][::-1])
     was, now = old[lead : len(old) - trail], new[lead : len(new) - trail]
     yield ("".join(old[:lead]),) * 2
-    if max(len(was), len(now)) > MOST_PIECES:
-        yield "".join(was), "".join(now)
-    else:
+    if max(len(was), len(now)) <= MOST_PIECES:
         for _, was_from, was_to, now_from, now_to in SequenceMatcher(None, was, now).get_opcodes():
             yield "".join(was[was_from:was_to]), "".join(now[now_from:now_to])
+    elif cuts_left and (cut := _shared_place(was, now)):
+        yield from _aligned(was[: cut[0]], now[: cut[1]], cuts_left - 1)
+        yield from _aligned(was[cut[0] :], now[cut[1] :], cuts_left - 1)
+    else:
+        yield "".join(was), "".join(now)
     yield ("".join(old[len(old) - trail :]),) * 2
+
+
+def _shared_place(old: list[str], new: list[str]) -> tuple[int, int] | None:
+    """Where each has the middle one of the pieces that both hold exactly once."""
+    in_old, in_new = Counter(old), Counter(new)
+    shared = [piece for piece in old if in_old[piece] == in_new[piece] == 1]
+    if not shared:
+        return None
+    middle = shared[len(shared) // 2]
+    return old.index(middle), new.index(middle)
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:
