@@ -128,6 +128,7 @@ class Trial:
             del self.memories[max(len(needed), sample * SAMPLED_MEMORIES_PER_QUESTION) :]
         self.sides = [Sentinel(servers.built_in, name), Peer(servers.hindsight, name)]
         self.ndcgs = None
+        self.round_size = CLIENTS * (1 if sample else 8)
 
     async def load(self):
         heading(f"{self.name} ({len(self.memories)} / {len(self.texts)})")
@@ -158,7 +159,7 @@ class Trial:
             show_times("whole decision / bare recall", whole, theirs, at_most=0.5, judged=(50,))
 
     async def throughput(self):
-        texts = list(itertools.islice(itertools.cycle(self.texts), 8 * CLIENTS))
+        texts = list(itertools.islice(itertools.cycle(self.texts), self.round_size))
         seconds = dict.fromkeys(self.sides, 0)
         for side in self.sides * THROUGHPUT_ROUNDS:
             seconds[side] += await seconds_for_all(side, texts)

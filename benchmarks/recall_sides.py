@@ -62,7 +62,6 @@ class Peer(Side):
 
     async def ask(self, question, connection=None):
         body = recall_request(question, RecallOptions(top_k=RANKED))
-        body["include"] = {"entities": None}
         path = f"{self.path}/memories/recall"
         answer, seconds = await (connection or self.connection).send("POST", path, body)
         return list(dict.fromkeys(one["document_id"] for one in answer["results"])), seconds

@@ -7,8 +7,10 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import aiohttp
+import msgspec
 from hindsight_client import Hindsight
 from hindsight_client_api.exceptions import ApiException
+from hindsight_client_api.models.recall_request import RecallRequest
 
 from sentinel.db.database import Row
 from sentinel.errors import SetupError, UnavailableError
@@ -49,12 +51,21 @@ class NotThereError(HindsightError):
         super().__init__("HTTP 404; check SENTINEL_HINDSIGHT_URL")
 
 
+class _Result(msgspec.Struct):
+    document_id: str | None = None
+
+
+class _Answer(msgspec.Struct):
+    results: list[_Result]
+
+
 def recall_request(query: str, options: RecallOptions) -> dict[str, Any]:
     wanted = depth(options)
     budget: Literal["low", "mid"] = "low" if wanted <= _MOST_ON_A_LOW_BUDGET else "mid"
     return {
         "query": query,
         "types": ["world"],
+        "include": {"entities": None},
         "budget": budget,
         "max_tokens": max(wanted * _TOKENS_PER_RESULT, _FEWEST_TOKENS),
         "tags": options.tags or None,
@@ -82,8 +93,12 @@ class Client:
 
     async def recall(self, bank: str, query: str, options: RecallOptions) -> list[str]:
         """Memory ids, best first."""
-        async with _calling(QUESTION_SECONDS):
-            answer = await self._api.arecall(bank, **recall_request(query, options))
+        request = RecallRequest.model_validate(recall_request(query, options))
+        # Read raw, since building the library's models of every result is slow.
+        send = self._api.memory.recall_memories_without_preload_content
+        async with _calling(QUESTION_SECONDS), await send(bank, request) as response:
+            response.raise_for_status()
+            answer = msgspec.json.decode(await response.read(), type=_Answer)
         return list(dict.fromkeys(one.document_id for one in answer.results if one.document_id))
 
     async def set_up(self, bank: str) -> None:
@@ -157,5 +172,5 @@ async def _calling(seconds: float) -> AsyncIterator[None]:
         raise HindsightError(f"HTTP {error.status}", error.status) from None
     except TimeoutError:
         raise HindsightError(f"no answer in {seconds:g} seconds") from None
-    except (aiohttp.ClientError, OSError, ValueError) as error:
+    except (aiohttp.ClientError, OSError, ValueError, msgspec.DecodeError) as error:
         raise HindsightError(type(error).__name__) from None

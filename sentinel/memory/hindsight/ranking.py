@@ -51,9 +51,9 @@ class Proposals:
         proposed = sorted(best(len(place), memory_ids=place), key=lambda hit: place[hit.memory_id])
         held = _descending([hit for hit in proposed if hit.serial not in self.unheld])
         hits = list(merge(fresh, held, key=lambda hit: -hit.similarity))
-        is_short = len(self.text) <= _LONGEST_LOOK_UP
-        named = named_id_terms(self.text) if is_short else set()
-        is_exact = not query.is_readable or (is_short and bool(identifier_terms(self.text)))
+        look_up = self.text if len(self.text) <= _LONGEST_LOOK_UP else ""
+        named = named_id_terms(look_up)
+        is_exact = not query.is_readable or bool(identifier_terms(look_up))
         own = best(k)
         # Hindsight splits `CS24-021` into words, doesn't split Chinese, and can't search ids.
         leading = [
