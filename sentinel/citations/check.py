@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from sentinel.citations.contradictions import contradictions
 from sentinel.citations.evidence import describe_facts, describe_record
 from sentinel.citations.references import invented_references
 from sentinel.citations.support import SupportChecker
@@ -19,7 +20,12 @@ CONFIDENCE_AFTER_FAILED_CHECK = 0.4
 CLOSELY_RELATED = 0.4
 # A question put in other words scores well under that, so nearness to the best match counts too.
 CLOSE_SHARE_OF_BEST = 0.6
-FAILED_CHECKS = ("citation_rejected", "invented_reference", "overlooked_precedent")
+FAILED_CHECKS = (
+    "citation_rejected",
+    "invented_reference",
+    "overlooked_precedent",
+    "contradicts_history",
+)
 _MOST_REFERENCES_NAMED = 20
 # Searching more than this for a reference would hold up other requests.
 _LONG_HISTORY_CHARACTERS = 50_000
@@ -59,6 +65,7 @@ async def check_assessment(
         *_lack_of_evidence(history, evidence, citations),
         *map(_rejection_warning, rejected),
         *(await asyncio.to_thread(list, invented) if is_long else invented),
+        *contradictions(assessment.summary, evidence, citations, facts),
         *_overlooked(assessment, evidence, cited, question),
     ]
 

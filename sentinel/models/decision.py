@@ -25,6 +25,7 @@ WarningCode = Literal[
     "invented_reference",
     "uncited",
     "overlooked_precedent",
+    "contradicts_history",
     "policy_expired",
     "history_cut",
 ]
