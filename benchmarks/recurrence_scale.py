@@ -39,27 +39,34 @@ _COPY = """
 """
 
 
-async def _median_ms(services: Services, caller: Caller, question: str) -> float:
-    times = []
+async def _filled(services: Services, size: int) -> Caller:
+    caller, decider = Caller.operator(f"of-{size}"), services.decider
+    await services.journal.create_namespace(caller.namespace)
+    await decider.decide(decider.asking(caller, Question(question=ASKED)))
     async with services.database.transaction(caller.namespace) as transaction:
-        for _ in range(ROUNDS):
-            started = time.perf_counter()
-            await matter_of(transaction, caller, Question(question=question))
-            times.append(time.perf_counter() - started)
-    return statistics.median(times) * 1000
+        await transaction.run(_COPY, size)
+    return caller
+
+
+async def _milliseconds(services: Services, caller: Caller, question: str) -> float:
+    async with services.database.transaction(caller.namespace) as transaction:
+        started = time.perf_counter()
+        await matter_of(transaction, caller, Question(question=question))
+        return (time.perf_counter() - started) * 1000
 
 
 async def main(folder: Path) -> None:
-    async with open_services(Settings(data_dir=folder)) as services:
-        for size in SIZES:
-            caller, decider = Caller.operator(f"of-{size}"), services.decider
-            await services.journal.create_namespace(caller.namespace)
-            await decider.decide(decider.asking(caller, Question(question=ASKED)))
-            async with services.database.transaction(caller.namespace) as transaction:
-                await transaction.run(_COPY, size)
-            for name, question in QUESTIONS.items():
-                took = await _median_ms(services, caller, question)
-                print(f"{size:>7,} decisions, {name}: {took:.2f} ms")
+    async with open_services(Settings(data_dir=str(folder))) as services:
+        callers = [await _filled(services, size) for size in SIZES]
+        for name, question in QUESTIONS.items():
+            # In turns, so that other work on the machine slows both sizes alike.
+            rounds = [
+                [await _milliseconds(services, caller, question) for caller in callers]
+                for _ in range(ROUNDS)
+            ]
+            for size, times in zip(SIZES, zip(*rounds, strict=True), strict=True):
+                median = statistics.median(times)
+                print(f"{name}, {size:,} decisions: median {median:.2f} ms, best {min(times):.2f}")
 
 
 if __name__ == "__main__":

@@ -107,9 +107,20 @@ async def test_paraphrases_share_a_place_in_the_queue_and_a_ruling(admin, asker,
     first = await asker.ask(RENEW)
     await asker.ask(EXTEND)
 
-    assert [item["open"] for item in await reviewer.items("/reviews")] == [2]
+    assert [item["open"] for item in await reviewer.items("/queue")] == [2]
     await reviewer.review(first["id"], "approve")
     assert "already ruled" in (await asker.ask(PROLONG))["summary"]
+
+
+async def test_the_evidence_still_verifies_when_the_first_wording_is_erased(admin, asker, command):
+    first = await asker.ask(RENEW)
+    await asker.ask(EXTEND)
+    await asker.ask(EXTEND)
+    assert command.run("verify").returncode == 0
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    assert command.run("verify").returncode == 0
 
 
 async def test_a_matter_outlasts_a_change_of_embedding_model(sentinel, asker, monkeypatch):
@@ -128,7 +139,8 @@ async def test_erasing_a_decision_leaves_nothing_of_its_wording(sentinel, admin,
     ok(await admin.delete(f"/decisions/{first['id']}"))
 
     rows = await sentinel.sql(
-        """SELECT decision_id, wording, matter FROM decision_wordings JOIN decisions USING (namespace)
+        """SELECT decision_id, wording, matter
+           FROM decision_wordings JOIN decisions USING (namespace)
            WHERE namespace = $1 AND id = decision_id"""
     )
     assert len(rows) == 2

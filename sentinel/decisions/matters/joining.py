@@ -12,24 +12,28 @@ from sentinel.models.decision import Question
 
 MOST_WORDINGS = 32
 
-# Steps from one distinct wording to the next, so that repeats cost nothing.
+# Steps from one distinct wording to the next, so that repeats cost nothing. The range and the
+# orders leave the planner only the one index, however stale its statistics are.
 _CANDIDATES = f"""
     WITH RECURSIVE walked (wording) AS (
-        SELECT min(wording) FROM decision_wordings WHERE namespace = $1 AND gist = $3
+        SELECT '' COLLATE "C"
         UNION ALL
-        SELECT (SELECT min(wording) FROM decision_wordings
-                WHERE namespace = $1 AND gist = $3 AND wording > walked.wording)
-        FROM walked WHERE wording IS NOT NULL
+        SELECT next.wording FROM walked, LATERAL (
+            SELECT wording FROM decision_wordings
+            WHERE namespace = $1 AND gist = $3 AND wording > walked.wording
+            ORDER BY wording LIMIT 1
+        ) AS next
     )
-    SELECT wording, latest.*
-    FROM ((SELECT wording FROM walked LIMIT {MOST_WORDINGS}) UNION SELECT $4) AS distinct_wordings,
+    SELECT wanted.wording, latest.*
+    FROM ((SELECT wording FROM walked OFFSET 1 LIMIT {MOST_WORDINGS}) UNION SELECT $4) AS wanted,
     LATERAL (
         SELECT id, matter, incident_id, terms FROM decision_wordings AS worded, LATERAL (
             SELECT id, matter, incident_id FROM decisions
             WHERE namespace = $1 AND id = worded.decision_id AND {IN_SCOPE} LIMIT 1
         ) AS readable
-        WHERE namespace = $1 AND gist = $3 AND wording = distinct_wordings.wording
-        ORDER BY decision_id DESC LIMIT 1
+        WHERE namespace = $1 AND gist = $3
+          AND worded.wording BETWEEN wanted.wording AND wanted.wording
+        ORDER BY worded.wording DESC, decision_id DESC LIMIT 1
     ) AS latest
     ORDER BY id
 """
