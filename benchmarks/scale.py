@@ -21,6 +21,7 @@ from benchmarks.load_client import (
 from benchmarks.scale_data import LARGE, SMALL, copy_small, write_small
 from sentinel.access.keys import KeyRequest
 from sentinel.models.caller import Caller
+from sentinel.telemetry.logs import configure_logs
 from tests.support.harness import running_sentinel
 from tests.support.live import LiveServer, together
 from tests.support.servers import Postgres
@@ -133,6 +134,7 @@ async def measure(postgres, namespaces, due_policies, budget_mb):
 @click.option("--due-policies", default=100_000, show_default=True)
 @click.option("--budget-mb", default=256, show_default=True)
 def main(namespaces, due_policies, budget_mb):
+    configure_logs("ERROR")
     with Postgres() as postgres:
         uvloop.run(measure(postgres, namespaces, due_policies, budget_mb))
 

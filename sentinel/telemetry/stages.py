@@ -6,7 +6,7 @@ from typing import Literal
 
 from prometheus_client import Histogram
 
-from sentinel.telemetry.tracing import tracer
+from sentinel.telemetry.tracing import span
 
 Stage = Literal["recall", "prompt", "model", "citations", "commit"]
 
@@ -19,8 +19,5 @@ _seconds = Histogram(
 
 @contextmanager
 def stage(name: Stage) -> Iterator[None]:
-    with (
-        tracer.start_as_current_span(name, record_exception=False, set_status_on_exception=False),
-        _seconds.labels(name).time(),
-    ):
+    with span(name), _seconds.labels(name).time():
         yield

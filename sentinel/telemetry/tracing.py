@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -11,7 +11,7 @@ from opentelemetry import propagate, trace
 from sentinel.errors import SetupError
 from sentinel.settings import comma_separated
 
-tracer = trace.get_tracer("sentinel")
+_tracer = trace.get_tracer("sentinel")
 
 
 def wanted_exporters() -> list[Any]:
@@ -43,21 +43,26 @@ def exporting_spans() -> Iterator[None]:
         provider.shutdown()
 
 
-@contextmanager
-def request_span(headers: Mapping[bytes, bytes]) -> Iterator[trace.Span]:
+def span(name: str, **options: Any) -> AbstractContextManager[trace.Span]:
+    """It records no exception, whose message may quote a record."""
+    if not _is_exporting():
+        return nullcontext(trace.INVALID_SPAN)
+    return _tracer.start_as_current_span(
+        name, record_exception=False, set_status_on_exception=False, **options
+    )
+
+
+def request_span(headers: Mapping[bytes, bytes]) -> AbstractContextManager[trace.Span]:
     """It joins the caller's trace, if the request names one."""
-    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
-        yield trace.INVALID_SPAN
-        return
+    if not _is_exporting():
+        return nullcontext(trace.INVALID_SPAN)
     sent = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers.items()}
-    with tracer.start_as_current_span(
-        "request",
-        context=propagate.extract(sent),
-        kind=trace.SpanKind.SERVER,
-        record_exception=False,
-        set_status_on_exception=False,
-    ) as span:
-        yield span
+    return span("request", context=propagate.extract(sent), kind=trace.SpanKind.SERVER)
+
+
+def _is_exporting() -> bool:
+    """Even a span that goes nowhere takes time."""
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 
 def _otlp_variable(name: str) -> str | None:
