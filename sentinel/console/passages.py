@@ -31,8 +31,7 @@ def differences(old: str, new: str) -> list[Piece]:
     """The changed words, with long unchanged stretches cut short."""
     pieces: list[Piece] = []
     for was, now in _aligned(_SENTENCE_ENDS.split(old), _SENTENCE_ENDS.split(new)):
-        pairs = [(was, now)] if was == now else _aligned(*map(_WORD_STARTS.split, (was, now)))
-        for removed, added in pairs:
+        for removed, added in _aligned(_WORD_STARTS.split(was), _WORD_STARTS.split(now)):
             if removed == added and pieces and pieces[-1][0] == "same":
                 pieces[-1] = ("same", pieces[-1][1] + added)
             elif removed == added:

@@ -106,9 +106,7 @@ def page_or_problem(request: Request[Any, Any, Any], error: Exception) -> Html:
 async def _is_signed_in(visit: Visit) -> bool:
     services, session = visit.services, visit.cookies.get("session")
     try:
-        visit.caller = await authenticate(
-            services.database, session, ("session",), services.clock()
-        )
+        visit.caller = await authenticate(services.database, session, ["session"], services.clock())
     except UnauthenticatedError:
         return False
     visit.csrf_secret = session

@@ -26,7 +26,7 @@ _LINK_IS_SPENT = "This sign-in link has been used or has expired. Ask for a new 
 async def session_for_key(journal: Journal, key: str) -> str:
     """It ends when the key is revoked."""
     try:
-        holder = await authenticate(journal.database, key, ("key",), journal.clock())
+        holder = await authenticate(journal.database, key, ["key"], journal.clock())
     except UnauthenticatedError as error:
         raise UnauthenticatedError(
             "That key is unknown or revoked. An end user's token can't sign in."
@@ -55,7 +55,7 @@ async def create_link(
 async def session_for_link(journal: Journal, code: str) -> str:
     now = journal.clock()
     try:
-        holder = await authenticate(journal.database, code, ("link",), now)
+        holder = await authenticate(journal.database, code, ["link"], now)
     except UnauthenticatedError as error:
         raise UnauthenticatedError(_LINK_IS_SPENT) from error
     async with journal.database.transaction(holder.namespace) as transaction:

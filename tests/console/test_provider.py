@@ -5,7 +5,7 @@ import pytest
 from sentinel.console.groups import Grant, Seat, seats_for
 from sentinel.errors import SetupError
 from tests.support.console import Console, words
-from tests.support.oidc import local_provider, provider_settings
+from tests.support.oidc import local_provider, new_key, provider_settings
 
 GROUPS = {
     "pune-risk": {"namespace": "acme", "roles": ["reviewer"], "scopes": ["site:pune"]},
@@ -71,6 +71,25 @@ async def test_another_attempts_answer_is_refused(sentinel, provider, parameter)
 
     assert "Not signed in" in await console.read(back, 401)
     assert "sentinel-session" not in console.cookies
+
+
+async def test_a_token_for_another_client_time_issuer_or_key_is_refused(sentinel, provider):
+    wrong = {"aud": "other", "azp": "other", "exp": 1, "iss": "other", "signed_with": new_key()}
+    for claim in wrong.items():
+        console = Console(sentinel)
+        back = await callback(console, provider, ["audit"], [claim])
+
+        assert "didn't pass its checks" in await console.read(back, 401), claim
+
+
+async def test_groups_missing_from_the_token_are_read_from_userinfo(sentinel, provider):
+    console = Console(sentinel)
+    provider.add_person("u2", userinfo={"groups": ["audit"], "email": "audit@acme.test"})
+    sent = await console.get("/sign-in/provider", follow_redirects=False)
+
+    page = await console.read(provider.authorize(sent.headers["location"], "u2"))
+
+    assert "audit@acme.test auditor in acme" in page
 
 
 async def test_the_answer_is_no_use_in_another_browser(sentinel, provider):
