@@ -1,14 +1,14 @@
 """The process's parts, built once."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sentinel.access.keys import Keys
 from sentinel.access.limits import Limits
 from sentinel.db.database import Database, open_database
-from sentinel.db.embedded import embedded_postgres
+from sentinel.db.location import database_url
 from sentinel.db.migrate import migrate
 from sentinel.decisions.checkers import support_checker
 from sentinel.decisions.grounds import follow_memory_changes
@@ -60,16 +60,6 @@ class Services:
     verdicts: Verdicts
 
 
-@contextmanager
-def database_url(settings: Settings) -> Iterator[str]:
-    """The operator's database, or the embedded one, which runs for as long as this is open."""
-    if settings.database_url:
-        yield settings.database_url
-    else:
-        with embedded_postgres(settings) as server:
-            yield server.url
-
-
 @asynccontextmanager
 async def open_services(
     settings: Settings, clock: Clock = utc_now, encoder: Encoder | None = None
@@ -91,7 +81,7 @@ async def open_services(
         database = await stack.enter_async_context(open_database(url, settings.database_pool_size))
 
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
-        engine, banks = _recall_engine(settings, database, direct_url, clock)
+        engine, banks = _recall_engine(settings, database, clock)
         stack.push_async_callback(engine.aclose)
         consequences = [follow_memory_changes, queue_deliveries, indexes.note_change]
         consequences.append(follow_changes if banks else follow_erasures)
@@ -122,7 +112,7 @@ async def open_services(
 
 
 def _recall_engine(
-    settings: Settings, database: Database, direct_url: str, clock: Clock
+    settings: Settings, database: Database, clock: Clock
 ) -> "tuple[Engine, Banks | None]":
     if not settings.hindsight_url:
         return BuiltInEngine(), None
@@ -131,5 +121,5 @@ def _recall_engine(
     from sentinel.memory.hindsight.sync import Banks
 
     client = Client(settings.hindsight_url, settings.hindsight_api_key)
-    banks = Banks(client, database, direct_url, clock)
+    banks = Banks(client, database, clock)
     return HindsightEngine(banks, database), banks

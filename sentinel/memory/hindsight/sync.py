@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
-import asyncpg
 import structlog
 
-from sentinel.db.database import CONNECT_TIMEOUT_SECONDS, Database, DatabaseDownError, Row
+from sentinel.db.database import Database, Row
 from sentinel.memory.hindsight import plan
 from sentinel.memory.hindsight.client import Client, HindsightError, NotThereError
 from sentinel.models.clock import Clock
@@ -16,24 +15,14 @@ _log = structlog.get_logger()
 
 
 class Banks:
-    def __init__(self, client: Client, database: Database, direct_url: str, clock: Clock) -> None:
+    def __init__(self, client: Client, database: Database, clock: Clock) -> None:
         self.client = client
         self._database = database
-        self._direct_url = direct_url
         self._clock = clock
 
-    @asynccontextmanager
-    async def turn(self, namespace: str) -> AsyncIterator[bool]:
+    def turn(self, namespace: str) -> AbstractAsyncContextManager[bool]:
         """True for one process at a time, so that a slow retain can't pass a later deletion."""
-        try:
-            connection = await asyncpg.connect(self._direct_url, timeout=CONNECT_TIMEOUT_SECONDS)
-        except (OSError, asyncpg.PostgresError) as error:
-            raise DatabaseDownError(error) from error
-        try:
-            sql = "SELECT pg_try_advisory_lock(hashtextextended('bank ' || $1, 0))"
-            yield await connection.fetchval(sql, namespace)
-        finally:
-            connection.terminate()
+        return self._database.turn(f"bank {namespace}")
 
     @asynccontextmanager
     async def _awaited_turn(self, namespace: str) -> AsyncIterator[None]:
