@@ -41,6 +41,7 @@ def test_the_model_labelled_pairs_are_told_apart():
         ("Should we leave Acme?", "Should we stay with Acme?"),
         ("Should we give Acme the logs?", "Should we get Acme's logs?"),
         ("Should we pick the current design?", "Should we pick the proposed design?"),
+        ("Do the logs have to be deleted?", "Can the logs be deleted?"),
         ("Should we approve it?", "Is this OK?"),
         ("我们应该允许使用U盘吗", "我们应该禁止使用U盘吗"),
     ],
