@@ -19,7 +19,6 @@ class Settings(Struct, kw_only=True, frozen=True):
     data_dir: str | None = None
     cache_dir: str | None = None
     database_url: str | None = None
-    database_direct_url: str | None = None
     database_pool_size: Count = 10
     redis_url: str | None = None
 

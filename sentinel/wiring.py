@@ -37,11 +37,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Services:
-    """`direct_url` reaches PostgreSQL with no pooler between, as jobs and migrations need."""
-
     settings: Settings
     clock: Clock
-    direct_url: str
     database: Database
     journal: Journal
     limits: Limits
@@ -76,8 +73,7 @@ async def open_services(
         stack.callback(encoding.close)
 
         url = stack.enter_context(database_url(settings))
-        direct_url = settings.database_direct_url or url
-        await migrate(direct_url)
+        await migrate(url)
         database = await stack.enter_async_context(open_database(url, settings.database_pool_size))
 
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
@@ -91,7 +87,6 @@ async def open_services(
         yield Services(
             settings=settings,
             clock=clock,
-            direct_url=direct_url,
             database=database,
             journal=journal,
             limits=limits,

@@ -16,7 +16,6 @@ def command(file: Path, namespace: str | None) -> None:
     from sentinel.operations.restore import restore
     from sentinel.settings import Settings
 
-    settings = Settings.from_environment()
-    with database_url(settings) as url:
-        manifest = asyncio.run(restore(settings.database_direct_url or url, file, namespace))
+    with database_url(Settings.from_environment()) as url:
+        manifest = asyncio.run(restore(url, file, namespace))
     click.echo(f"Restored {manifest.contents()}, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
