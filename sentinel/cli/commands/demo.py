@@ -28,17 +28,23 @@ for Ollama, or see docs/models.md for hosted models."""
 def command(host: str, port: int, no_serve: bool) -> None:
     """Seed a namespace with a fictional history, ask about it, and serve it."""
     from sentinel.db.location import database_url
+    from sentinel.demo.example import allow_origin, example_page
     from sentinel.settings import Settings
 
     if not no_serve:
         check_address(host, port)
     with database_url(Settings.from_environment()):
-        with_services(lambda services: _show(services, base_url(host, port), no_serve))
-        if not no_serve:
+        url = base_url(host, port)
+        namespace, key = with_services(lambda services: _show(services, url, no_serve))
+        if no_serve:
+            return
+        with example_page(url, namespace, key) as origin:
+            allow_origin(origin)
+            click.echo(f"\nAsk from a browser: {origin}/\nAPI reference: {url}/docs")
             serve(host, port)
 
 
-async def _show(services: "Services", url: str, no_serve: bool) -> None:
+async def _show(services: "Services", url: str, no_serve: bool) -> tuple[str, str]:
     from sentinel.access.keys import KeyRequest
     from sentinel.cli.decision_view import print_decision
     from sentinel.console.sessions import create_link
@@ -68,3 +74,4 @@ async def _show(services: "Services", url: str, no_serve: bool) -> None:
     link = await create_link(services.journal, namespace, reviewer, LINK_LIFE)
     click.secho("\nReview them in the console", bold=True, underline=True)
     click.echo(f"\n  {url}{link}\n\nThe link signs you in once. `sentinel sign-in` makes another.")
+    return namespace, key
