@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 
 from sentinel.text.normalise import normalise
+from sentinel.text.scripts import WORD_PATTERN
 
 MOST_CANDIDATES = 32
 _MOST_ROUNDS = 3
 _COMPARED_WORDS = 100
 # Scripts without spaces are compared a character at a time.
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_WORD = re.compile(WORD_PATTERN)
 
 Features = frozenset[str]
 

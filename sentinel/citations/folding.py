@@ -8,17 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentinel.text.invisible import INVISIBLE
+from sentinel.text.scripts import UNSPACED_LETTERS
 
 _MARKS = {
     **dict.fromkeys('"`´‘’‚‛“”„‟′″‹›«»ʼ「」『』', "'"),
     **dict.fromkeys("‐‑‒–—―−﹘﹣", "-"),
     "…": "...",
 }
-# Scripts written without spaces, where any character may start a word.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\uff66-\uff9f\U00020000-\U0003ffff]"
-)
+UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _SPACE_RUN = re.compile("  +")
 
 

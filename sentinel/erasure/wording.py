@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
+from sentinel.text.scripts import WORD_PATTERN
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.words import STOP_WORDS
 
@@ -18,8 +19,7 @@ PHRASE_WORDS = 3
 SHORTEST_TELLING_WORD = 3
 
 # In scripts without spaces, each character counts as a word.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(WORD_PATTERN)
 _IGNORED = STOP_WORDS | {"erased"}
 
 Run = tuple[str, ...]

@@ -7,6 +7,7 @@ and looks behind it only where it matched.
 import re
 from collections.abc import Iterable, Iterator
 
+from sentinel.text.scripts import HANGUL, UNSPACED_LETTERS
 from sentinel.text.words import STOP_WORDS
 
 MOST_ENTITIES = 30
@@ -54,7 +55,7 @@ _NAME_AT_THE_END = re.compile(rf"\b(?:[Tt]he|[Oo]ur|at|in|by|to|from) ({_NAME}) 
 _LONGEST_NAME = 50
 
 _SEPARATORS = r"[\s_/\u2010-\u2013-]+"
-_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_SPACED_LETTER = rf"[^\W_{UNSPACED_LETTERS}{HANGUL}]"
 
 
 def entities_in(text: str, tags: Iterable[str] = ()) -> list[str]:

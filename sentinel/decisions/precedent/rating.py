@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sentinel.citations.check import CLOSELY_RELATED
+from sentinel.citations.check import CLOSE_SHARE_OF_BEST, CLOSELY_RELATED
 from sentinel.models.decision import Question
 from sentinel.models.fields import RISK_RANK, RiskLevel
 from sentinel.models.memory import Recalled
 from sentinel.text.normalise import normalise
 
-_CLOSE_SHARE_OF_BEST = 0.6
 _REVIEWED = ("approved", "corrected")
 
 
@@ -77,7 +76,7 @@ def _close(question: Question, evidence: list[Recalled]) -> list[Recalled]:
             or (question.incident_id and question.incident_id in (memory.id, memory.incident_id))
         ]
 
-    least = _CLOSE_SHARE_OF_BEST * max((memory.similarity for memory in evidence), default=0)
+    least = CLOSE_SHARE_OF_BEST * max((memory.similarity for memory in evidence), default=0)
     close = from_similarity(least)
     if any(rank(memory) > RISK_RANK["LOW"] for memory in close):
         return close

@@ -3,13 +3,14 @@
 import re
 from itertools import pairwise
 
+from sentinel.text.scripts import UNSPACED_LETTERS
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.words import content_stems
 
 _MOST_TERMS = 40
 _SHORTEST_PREFIX = 4
 _ASKING_WORDS = frozenset(content_stems("get let go ahead without okay ok use"))
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2,}")
+_UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]{{2,}}")
 _MARKS_TO_SPACES = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256))
 
 

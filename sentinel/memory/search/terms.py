@@ -6,13 +6,11 @@ from itertools import filterfalse
 from zlib import crc32
 
 from sentinel.text.normalise import normalise
+from sentinel.text.scripts import HANGUL, UNSPACED_LETTERS
 from sentinel.text.words import content_stems
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces don't mark their words.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\U00020000-\U0003134f]+"
-)
+UNSPACED = re.compile(f"[{UNSPACED_LETTERS}{HANGUL}]+")
 _CHINESE_STOP_WORDS = re.compile("我[们們]|是否|[应應][该該]|可以|能否|什[么麼]|如何|[的了吗嗎呢]")
 _HYPHEN = re.compile("[\u2010-\u2013\u2212]")
 _JOINED = re.compile(r"[a-z0-9]++(?:[._:-]++[a-z0-9]++|\([a-z0-9]++\))*+")
