@@ -13,9 +13,10 @@ from sentinel.memory.engine import Engine
 from sentinel.memory.entities import entities_of
 from sentinel.memory.indexes import Indexes, Position
 from sentinel.memory.past import Standing, serials_in_force
-from sentinel.memory.profiles import depth, spread_over_time
+from sentinel.memory.profiles import depth
 from sentinel.memory.rows import memory_columns, memory_from
 from sentinel.memory.search.types import Filter, Hit, Query
+from sentinel.memory.selection import Matches, history_of, keeps_a_place_for_policy, top
 from sentinel.models.caller import Caller
 from sentinel.models.clock import Clock
 from sentinel.models.memory import Recalled
@@ -24,7 +25,6 @@ from sentinel.telemetry.stages import stage
 
 MOST_UNREVIEWED = 2
 MOST_MISSED = 3
-FEWEST_PLACES_TO_SHARE = 3
 
 _HITS = f"""
     SELECT epoch, memory_clock, found.* FROM namespaces LEFT JOIN (
@@ -44,12 +44,6 @@ class History:
     query: Query
 
 
-@dataclass(frozen=True)
-class _Found:
-    related: list[Recalled]
-    others: list[Recalled]
-
-
 class Recall:
     def __init__(
         self, database: Database, encoding: Encoding, indexes: Indexes, engine: Engine, clock: Clock
@@ -64,28 +58,21 @@ class Recall:
         """The best matches, however weak."""
         caller.require("asker", "reviewer", "auditor")
         _, found = await self._find(caller, text, options, {"live": depth(options)}, floor=False)
-        results = _cut(found["live"], options)
+        results = top(found["live"], options)
         for memory in results:
             memory.entities = entities_of(memory)
         return results
 
     async def history(self, caller: Caller, text: str, options: RecallOptions) -> History:
-        """Only what is really related. Unreviewed decisions get the places that evidence leaves."""
+        """Only what is really related."""
         wanted: dict[Standing, int] = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED}
         query, found = await self._find(
             caller, text, options, {**wanted, "missed": MOST_MISSED}, floor=True
         )
-        evidence = _with_a_policy(found["evidence"], options)
-        has_policy = any(memory.category == "policy" for memory in evidence)
-        is_full = len(evidence) == options.top_k and (
-            has_policy or options.top_k < FEWEST_PLACES_TO_SHARE
+        memories, missed = history_of(
+            found["evidence"].related, found["unreviewed"].related, found["missed"].related, options
         )
-        weakest = evidence[-1].similarity if is_full else 0
-        return History(
-            memories=(evidence + found["unreviewed"].related)[: options.top_k],
-            missed=[policy for policy in found["missed"].related if policy.similarity >= weakest],
-            query=query,
-        )
+        return History(memories, missed, query)
 
     async def _find(
         self,
@@ -95,7 +82,7 @@ class Recall:
         wanted: Mapping[Standing, int],
         *,
         floor: bool,
-    ) -> tuple[Query, dict[Standing, _Found]]:
+    ) -> tuple[Query, dict[Standing, Matches]]:
         caller = caller.narrowed(options.scopes)
         with stage("recall"):
             encoding = self._encoding.query(text)
@@ -163,34 +150,16 @@ def _for_a_policy(
 ) -> Filter | None:
     """The filter for one more search, where the best policy may have been crowded out."""
     is_crowded = sum(hit.related for hit in hits.get("evidence", ())) >= options.top_k
-    may_hold_one = not options.categories or "policy" in options.categories
-    if is_crowded and may_hold_one and options.top_k >= FEWEST_PLACES_TO_SHARE:
+    if is_crowded and keeps_a_place_for_policy(options):
         return structs.replace(filters["evidence"], categories=["policy"])
     return None
 
 
-def _with_a_policy(found: _Found, options: RecallOptions) -> list[Recalled]:
-    """A hundred like incidents say no more than four do, but the policy on them says what to do."""
-    chosen = _cut(_Found(found.related[: depth(options)], found.others), options)
-    policies = [memory for memory in found.related if memory.category == "policy"]
-    has_one = any(memory.category == "policy" for memory in chosen)
-    if has_one or not policies or options.top_k < FEWEST_PLACES_TO_SHARE:
-        return chosen
-    return sorted([*chosen[:-1], policies[0]], key=lambda memory: -memory.similarity)
-
-
-def _recalled(hits: list[Hit], rows: dict[int, Row]) -> _Found:
-    found = _Found([], [])
+def _recalled(hits: list[Hit], rows: dict[int, Row]) -> Matches:
+    found = Matches([], [])
     for hit in hits:
         if row := rows.get(hit.serial):
             excerpt, similarity = row["text"][hit.start : hit.end], round(hit.similarity, 4)
             memory = memory_from(row, Recalled, similarity=similarity, excerpt=excerpt)
             (found.related if hit.related else found.others).append(memory)
     return found
-
-
-def _cut(found: _Found, options: RecallOptions) -> list[Recalled]:
-    """Only related memories are spread, so that a quiet period can't bring in a poor match."""
-    chosen = spread_over_time(found.related, options.top_k)
-    chosen += found.others[: options.top_k - len(chosen)]
-    return sorted(chosen, key=lambda memory: -memory.similarity)
