@@ -336,7 +336,7 @@ export interface Decision {
 }
 
 export interface DecisionWarning {
-  code: "citation_rejected" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited";
+  code: "citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited";
   detail: string;
   memory_id: string | null;
 }
@@ -828,7 +828,7 @@ export interface QueueItem {
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened";
   reopened_because: string | null;
   governance_flags: string[];
-  warnings: ("citation_rejected" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited")[];
+  warnings: ("citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited")[];
   erased: boolean;
   open: number;
   awaiting_since: string;
