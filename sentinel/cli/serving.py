@@ -26,6 +26,7 @@ def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
     import uvicorn
 
     from sentinel.api.cors import cors_config
+    from sentinel.console.oidc import check_oidc_settings
     from sentinel.db.location import database_url
     from sentinel.settings import Settings, variable_name
     from sentinel.telemetry.metrics import shared_by_workers
@@ -40,6 +41,7 @@ def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
     settings = Settings.from_environment()
     wanted_exporters()
     cors_config(settings)
+    check_oidc_settings(settings)
     check_address(host, port)
     # Uvicorn drains on SIGTERM and then raises it again; this makes that a clean exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

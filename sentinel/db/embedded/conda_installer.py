@@ -28,7 +28,7 @@ async def install_environment(marker: Path, downloads: Path, specs: list[str]) -
         config=config,
         show_progress=sys.stderr.isatty(),
     )
-    marker.write_text("".join(f"{record.file_name}\n" for record in records))
+    await asyncio.to_thread(marker.write_text, "".join(f"{one.file_name}\n" for one in records))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _CANNOT_CONNECT_NOW = b"C57P03\0"
 
 @contextmanager
 def short_name(folder: Path) -> Iterator[Path]:
-    """A name for `folder` that a socket's path can start with, in this user's other processes too."""
+    """A name for `folder` that a socket's path can start with, in any of this user's processes."""
     if _USABLE_PATH.fullmatch(str(folder)) and ".s.PGSQL." not in str(folder):
         yield folder
         return
