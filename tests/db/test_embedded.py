@@ -105,6 +105,29 @@ async def test_a_killed_server_comes_back_with_its_data(tmp_path):
         assert await eventually(answer) == 1
 
 
+async def test_a_busy_backend_does_not_keep_a_killed_server_from_coming_back(tmp_path):
+    with opened(tmp_path) as server:
+        busy = await asyncpg.connect(server.url)
+        looping = asyncio.Event()
+        busy.add_log_listener(lambda *_: looping.set())
+        await busy.execute("SET statement_timeout = '90s'")
+        endless = asyncio.create_task(
+            busy.execute("DO $$BEGIN RAISE NOTICE ''; LOOP END LOOP; END$$")
+        )
+        await looping.wait()
+
+        pid_file = tmp_path / "postgres" / "cluster" / "postmaster.pid"
+        os.kill(int(pid_file.read_text().split()[0]), signal.SIGKILL)
+
+        async def answer():
+            with suppress(OSError, asyncpg.PostgresError):
+                return await sql(server.url, "SELECT 1")
+
+        assert await eventually(answer) == 1
+        with pytest.raises(asyncpg.PostgresConnectionError):
+            await endless
+
+
 def test_a_folder_of_another_major_version_is_refused(tmp_path):
     cluster = tmp_path / "postgres" / "cluster"
     cluster.mkdir(parents=True)

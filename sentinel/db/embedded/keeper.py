@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 SHUTDOWN_SECONDS = 60
 PR_SET_PDEATHSIG = 1
@@ -24,6 +25,7 @@ PR_SET_CHILD_SUBREAPER = 36
 def keep(users_lock: str, server_lock: int, uid: int, gid: int, command: list[str]) -> None:
     users = os.open(users_lock, os.O_RDWR)
     _set_process_option(PR_SET_CHILD_SUBREAPER, 1)
+    # Nothing can be imported after this: the account may be unable to read this Python's files.
     if os.geteuid() == 0:
         os.setgroups([])
         os.setgid(gid)
@@ -58,8 +60,6 @@ def _end_orphans() -> None:
 
 
 def _children() -> list[int]:
-    from pathlib import Path  # Slow to import, and needed only after a crash.
-
     children = []
     for status in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
