@@ -8,15 +8,17 @@ from msgspec.structs import replace
 
 from sentinel.db.database import Transaction
 from sentinel.models import codec
-from sentinel.models.decision import Answer
+from sentinel.models.decision import Answer, WarningCode
 from sentinel.models.review import Review
 from sentinel.reviews.feedback import GivenFeedback
 
 Version = tuple[str, int]
 Edit = Callable[[str], str]
 
-# These warnings quote what the model wrote; the others hold ids and fixed words.
-_QUOTING_WARNINGS = ("citation_rejected", "invented_reference")
+# These hold only ids and fixed words. Any other warning may quote the model or a memory.
+_PLAIN_WARNINGS: frozenset[WarningCode] = frozenset(
+    {"no_history", "uncited", "overlooked_precedent", "policy_expired", "history_cut"}
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ def generated_texts(answer: Answer) -> list[str]:
     ]
 
 
+def quoted_in_warnings(answer: Answer) -> set[str | None]:
+    """The ids of the memories whose words a warning may hold."""
+    return {one.memory_id for one in answer.warnings if one.code not in _PLAIN_WARNINGS}
+
+
 def remarks(reviews: Collection[Review], feedback: Collection[GivenFeedback]) -> list[str]:
     """What people wrote about a decision."""
     corrections = [review.correction for review in reviews if review.correction]
@@ -102,7 +109,7 @@ def without_generated_text(answer: Answer) -> Answer:
         ],
         warnings=[
             replace(one, detail="", memory_id=_if_in(shown, one.memory_id) or None)
-            if one.code in _QUOTING_WARNINGS
+            if one.code not in _PLAIN_WARNINGS
             else one
             for one in answer.warnings
         ],

@@ -9,6 +9,7 @@ from sentinel.erasure.records import (
     Version,
     asked_texts,
     generated_texts,
+    quoted_in_warnings,
     strings_in,
     with_question_edited,
     with_remarks_edited,
@@ -75,10 +76,12 @@ def redact(records: Records, source: Wording, erased: Mapping[Version, Loss | No
 
     cited = {one.memory_id for one in answer.citations}
     cited |= {one.memory_id for one in answer.rejected_citations}
+    seen_ids = {memory_id for memory_id, _ in seen}
+    was_restated = bool(seen_ids & quoted_in_warnings(answer))
     cause: Cause | None = None
-    if any(memory_id in cited for memory_id, _ in seen):
+    if seen_ids & cited:
         cause = "cited"
-    elif was_asked_with_it or (seen and repeats.within(generated_texts(answer))):
+    elif was_asked_with_it or was_restated or (seen and repeats.within(generated_texts(answer))):
         cause = "repeated"
     if cause:
         answer = without_generated_text(answer)

@@ -61,6 +61,38 @@ async def test_a_marker_word_is_nowhere_in_a_dump(model, sentinel, admin, asker,
     assert await problems(sentinel) == []
 
 
+@pytest.mark.parametrize("citations", [[citation("INC-1", QUOTE)], []], ids=["cited", "uncited"])
+async def test_a_warning_loses_the_words_that_it_quoted(
+    model, sentinel, admin, asker, holders, citations
+):
+    await admin.write(SECRET | {"text": f"{QUOTE} The payroll copy took 11 days."})
+    summary = f"{QUOTE.replace('copied', 'never copied')} The payroll copy took 40 days."
+    model.says(assessment(summary=summary, citations=citations))
+    before = await asker.ask(QUESTION)
+    assert MARKER in json.dumps(before["warnings"])
+
+    await erase(admin)
+
+    after = await admin.decision(before["id"])
+    assert [one["code"] for one in after["warnings"]] == [one["code"] for one in before["warnings"]]
+    assert await holders() == await holders("11 days") == set()
+    assert await problems(sentinel) == []
+
+
+async def test_an_answer_repeated_a_memory_that_only_its_warning_quotes(
+    model, admin, asker, holders
+):
+    await admin.write(SECRET | {"text": "The contractor kept payroll records for 11 days."})
+    model.says(assessment(summary="The contractor kept payroll records for 40 days."))
+    before = await asker.ask("The contractor kept payroll records. Should we sue?")
+    assert "11 days" in json.dumps(before["warnings"])
+
+    report = await erase(admin)
+
+    assert report["decisions"] == [{"id": before["id"], "because": "repeated"}]
+    assert await holders("11 days") == set()
+
+
 async def test_who_decided_what_and_when_remains(model, written, admin, asker, reviewer):
     model.says(CITING)
     before = await reviewer.review((await asker.ask(QUESTION))["id"], "approve", "It is sound.")
