@@ -28,7 +28,7 @@ from sentinel.evaluation.recall import LabelledQuestion, report_on
 from tests.support.hindsight import Hindsight
 from tests.support.live import LiveServer
 from tests.support.servers import Postgres
-from tests.support.stub_model import StubModel
+from tests.support.stub_model import REWORD, StubModel
 
 PARTS = ("recall", "decision", "throughput", "overhead", "footprint")
 WARM_UP_QUERIES = 10
@@ -150,13 +150,13 @@ class Trial:
         await deciding.load(self.memories)
         sides = [deciding, self.sides[1]]
         await warm_up(self.servers, sides, self.memories)
-        deciding.made.clear()
-        (_, every), (_, theirs) = await in_turns(sides, self.texts, numbered)
-        show_times("any decision / bare recall", every, theirs, at_most=0.5, judged=())
-        whole = [seconds for is_whole, seconds in deciding.made if is_whole]
-        print(f"  {len(whole)} of {len(every)} were retained with three verified citations:")
-        if len(whole) > 1:
-            show_times("whole decision / bare recall", whole, theirs, at_most=0.5, judged=(50,))
+        for claims, facts, judged in [("restated", None, (50,)), ("reworded", {REWORD: True}, ())]:
+            deciding.made, deciding.facts = [], facts
+            _, (_, theirs) = await in_turns(sides, self.texts, numbered)
+            whole = [seconds for is_whole, seconds in deciding.made if is_whole]
+            print(f"  {len(whole)} of {len(theirs)} were retained with three verified citations:")
+            if len(whole) > 1:
+                show_times(f"decision, claims {claims}", whole, theirs, at_most=0.5, judged=judged)
 
     async def throughput(self):
         texts = list(itertools.islice(itertools.cycle(self.texts), self.round_size))

@@ -92,8 +92,7 @@ class Sentinel(Side):
         """Waits for the server's own jobs to fill the bank, and names it."""
         async with open_database(self.server.settings["database_url"], 1) as database:
             while True:
-                async with database.transaction(self.namespace) as transaction:
-                    unheld = await plan.unheld(transaction)
+                unheld = await plan.unheld(database, self.namespace)
                 if unheld and not unheld["serials"]:
                     return unheld["bank"]
                 await asyncio.sleep(1)
@@ -103,9 +102,10 @@ class Decisions(Sentinel):
     def __init__(self, server, namespace):
         super().__init__(server, namespace)
         self.made = []
+        self.facts = None
 
     async def ask(self, question, connection=None):
-        body, path = {"question": question}, f"{self.path}/decisions"
+        body, path = {"question": question, "facts": self.facts}, f"{self.path}/decisions"
         decision, seconds = await (connection or self.connection).send("POST", path, body)
         is_whole = decision["retention"]["retained"] and len(decision["citations"]) == 3
         self.made.append((is_whole, seconds))

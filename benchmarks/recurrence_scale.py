@@ -49,10 +49,9 @@ async def _filled(services: Services, size: int) -> Caller:
 
 
 async def _milliseconds(services: Services, caller: Caller, question: str) -> float:
-    async with services.database.transaction(caller.namespace) as transaction:
-        started = time.perf_counter()
-        await matter_of(transaction, caller, Question(question=question))
-        return (time.perf_counter() - started) * 1000
+    started = time.perf_counter()
+    await matter_of(services.database, caller, Question(question=question))
+    return (time.perf_counter() - started) * 1000
 
 
 async def main(folder: Path) -> None:

@@ -24,6 +24,11 @@ _BEGIN = (
     "BEGIN{mode}; SET LOCAL sentinel.namespace = '{namespace}';"
     " SET LOCAL idle_in_transaction_session_timeout = '{idle_seconds}s'"
 )
+# A filter on no column is evaluated once, before any table is read.
+_IN_NAMESPACE = """
+    SELECT * FROM ({} OFFSET 0) AS own
+    WHERE (SELECT set_config('sentinel.namespace', $1, true)) IS NOT NULL
+"""
 _OUTAGES = (
     OSError,
     asyncpg.InterfaceError,
@@ -153,6 +158,15 @@ class Database:
                     await connection.execute("ROLLBACK")
                 raise
             await connection.execute("COMMIT")
+
+    async def read(self, namespace: str, sql: str, *arguments: object) -> list[Row]:
+        """One SELECT as a transaction would run it, but in one round trip and not three."""
+        if self.route.role:
+            # A role has to be taken before the statement is planned.
+            async with self.transaction(namespace) as transaction:
+                return await transaction.rows(sql, *arguments)
+        async with self.connection() as connection:
+            return await connection.fetch(_IN_NAMESPACE.format(sql), namespace, *arguments)
 
     async def namespaces(self) -> list[str]:
         async with self.connection() as connection:

@@ -1,5 +1,6 @@
 """One decision: recall, prompt, model, schema, citations, retention rule, one transaction."""
 
+import asyncio
 from collections.abc import Callable
 
 from sentinel.access.limits import Limits
@@ -109,14 +110,17 @@ class Decider:
 
     async def brief(self, asking: Asking) -> Briefing:
         caller, question, now = asking.caller, asking.question, self._journal.clock()
-        history = await self._recall.history(caller, asking.looks_up or question.question, question)
+        database = self._journal.database
+        # Together, so that the matter is found while the question is being embedded.
+        history, matter = await asyncio.gather(
+            self._recall.history(caller, asking.looks_up or question.question, question),
+            matter_of(database, caller, question),
+        )
         if asking.looks_up:
             history = narrowed_to(asking.looks_up, history)
-        async with self._journal.database.transaction(caller.namespace) as transaction:
-            matter = await matter_of(transaction, caller, question)
-            earlier = await earlier_decisions(
-                transaction, caller, question, matter.names, history.memories, now
-            )
+        earlier = await earlier_decisions(
+            database, caller, question, matter.names, history.memories, now
+        )
         shown, prompt = history.memories, None
         if self._model and asking.use_model:
             with stage("prompt"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sentinel.db.database import Transaction
+from sentinel.db.database import Database
 from sentinel.decisions.log import IN_SCOPE, MAY_OPEN, reader
 from sentinel.models.caller import Caller
 from sentinel.models.decision import Question, Recurrence
@@ -43,7 +43,7 @@ class Earlier:
 
 
 async def earlier_decisions(
-    transaction: Transaction,
+    database: Database,
     caller: Caller,
     question: Question,
     matters: list[str],
@@ -52,8 +52,8 @@ async def earlier_decisions(
 ) -> Earlier:
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
     recalled = [memory.decision_id for memory in history if memory.decision_id]
-    rows = await transaction.rows(
-        _EARLIER, *reader(caller), matters, question.incident_id, until, recalled
+    rows = await database.read(
+        caller.namespace, _EARLIER, *reader(caller), matters, question.incident_id, until, recalled
     )
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)

@@ -41,12 +41,9 @@ async def entries_between(
     database: Database, encoding: Encoding, namespace: str, after: int, until: int
 ) -> AsyncIterator[list[IndexEntry]]:
     """Pages of all that changed between two readings of the memory clock."""
-    changed: list[Row] | None = None if after else []
+    changed = await database.read(namespace, _CHANGED, after, after) if after else []
     while True:
-        async with database.transaction(namespace) as transaction:
-            if changed is None:
-                changed = await transaction.rows(_CHANGED, after, after)
-            added = await transaction.rows(_ADDED, after, until, encoding.name, PAGE_ROWS)
+        added = await database.read(namespace, _ADDED, after, until, encoding.name, PAGE_ROWS)
         unencoded = [row["serial"] for row in added if not (row["encoded"] or row["is_erased"])]
         fresh = await reencode(database, encoding, namespace, unencoded)
         yield [

@@ -87,10 +87,10 @@ class Recall:
         with stage("recall"):
             encoding = self._encoding.query(text)
             ranking = await self._engine.ranking(caller, text, options)
-            query = await encoding
             kept = self._indexes.of(caller.namespace)
             if kept.is_known_stale:
                 await self._indexes.catch_up(caller.namespace, kept)
+            query = await encoding
             # The query that fetches the hits also says whether the index was behind. If it was,
             # one more pass is enough: it then holds every write made before this request.
             for is_last_pass in (False, True):
@@ -137,8 +137,7 @@ class Recall:
     async def _fetch(
         self, caller: Caller, serials: list[int], now: datetime
     ) -> tuple[Position, dict[int, Row]]:
-        async with self._database.transaction(caller.namespace) as transaction:
-            rows = await transaction.rows(_HITS, now, serials, caller.scope_limit)
+        rows = await self._database.read(caller.namespace, _HITS, now, serials, caller.scope_limit)
         if not rows:
             raise UnknownNamespaceError(caller.namespace)
         position = Position(rows[0]["epoch"], rows[0]["memory_clock"])

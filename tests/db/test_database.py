@@ -15,7 +15,11 @@ async def test_row_level_security_hides_other_namespaces_from_a_careless_query(s
     rows = await sentinel.sql("SELECT text FROM memories WHERE $1::text IS NOT NULL")
 
     assert [row["text"] for row in rows] == ["Ours."]
-    async with sentinel.services.database.connection() as connection:
+    database = sentinel.services.database
+    assert [row[0] for row in await database.read("other", "SELECT text FROM memories")] == [
+        "Theirs."
+    ]
+    async with database.connection() as connection:
         assert await connection.fetchval("SELECT count(*) FROM memories") == 0
 
 

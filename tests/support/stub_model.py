@@ -18,6 +18,8 @@ from tests.support.servers import Server
 from tests.support.stubs import asgi_stub
 
 CITATIONS = 3
+# In a question's facts, this asks for claims that only the full support check can pass.
+REWORD = "reword_claims"
 _READ_CHARACTERS = 600
 _FEWEST_WORDS, _MOST_WORDS = 4, 30
 
@@ -38,11 +40,14 @@ class StubModel(Server):
 def answer_to(request):
     each = [_citations(*memory) for memory in islice(history_shown(request).items(), CITATIONS)]
     in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
+    cited = list(islice(in_turn, CITATIONS))
+    if REWORD in request["messages"][-1]["content"]:
+        cited = [one | {"claim": f"We know that {one['quote']}"} for one in cited]
     return assessment(
         summary="The history shows that this has gone wrong before.",
         risk_level="HIGH",
         recommendation="Do not go ahead until the cause is fixed.",
-        citations=list(islice(in_turn, CITATIONS)),
+        citations=cited,
     )
 
 
@@ -51,8 +56,7 @@ def _citations(memory_id, text):
         words = text[start:end].split()[:_MOST_WORDS]
         if len(words) >= _FEWEST_WORDS:
             quote = " ".join(words)
-            # Not an opening that the checks forgive outright, so the support checker runs.
-            yield citation(memory_id, quote, f"It is on record that {quote}")
+            yield citation(memory_id, quote, f"{memory_id} shows that {quote}")
 
 
 def _serve(port, delay_seconds):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sentinel.db.database import Row, Transaction
+from sentinel.db.database import Database, Row
 from sentinel.decisions.log import IN_SCOPE
 from sentinel.decisions.matters.likeness import Wording, are_alike, wording_of
 from sentinel.decisions.matters.reading import Term
@@ -52,9 +52,11 @@ class Matter:
     joined: str | None
 
 
-async def matter_of(transaction: Transaction, caller: Caller, question: Question) -> Matter:
+async def matter_of(database: Database, caller: Caller, question: Question) -> Matter:
     wording = wording_of(question.question, question.facts)
-    rows = await transaction.rows(_CANDIDATES, caller.scope_limit, wording.gist, wording.exact)
+    rows = await database.read(
+        caller.namespace, _CANDIDATES, caller.scope_limit, wording.gist, wording.exact
+    )
     fitting = [row for row in rows if row["wording"] == wording.exact] or _paraphrases(
         rows, wording, question.incident_id
     )

@@ -22,8 +22,7 @@ class HindsightEngine:
         if query is None or options.is_about_the_past:
             return Index.search
         # Read first: a memory that reaches the bank between the two calls then shows in one.
-        async with self._database.transaction(caller.namespace) as transaction:
-            unheld = await plan.unheld(transaction)
+        unheld = await plan.unheld(self._database, caller.namespace)
         if unheld is not None:
             try:
                 memory_ids = await self._client.recall(unheld["bank"], query, options)

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Mapping
 from datetime import datetime
 
-from sentinel.db.database import Row, Transaction
+from sentinel.db.database import Database, Row, Transaction
 
 BATCH_MEMORIES = 32
 BATCH_CHARACTERS = 200_000
@@ -170,9 +170,9 @@ async def compare(transaction: Transaction, bank: str, held: Mapping[str, int]) 
         await transaction.run(_UNSETTLE_WHAT_DIFFERS, list(held), list(held.values()))
 
 
-async def unheld(transaction: Transaction) -> Row | None:
+async def unheld(database: Database, namespace: str) -> Row | None:
     """The bank, and the serials that it may lack. None if the namespace has no bank yet."""
-    return await transaction.row(_UNHELD)
+    return next(iter(await database.read(namespace, _UNHELD)), None)
 
 
 async def waiting(transaction: Transaction) -> int:
