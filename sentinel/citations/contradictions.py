@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 from sentinel.citations.default import compare
 from sentinel.citations.evidence import describe_record
 from sentinel.citations.support import Claim
-from sentinel.citations.wording.lexicon import is_reporting
+from sentinel.citations.wording.lexicon import is_reporting, meaning_of
 from sentinel.models.decision import Citation, DecisionWarning
 from sentinel.models.memory import Recalled
+from sentinel.text.normalise import normalise
 from sentinel.text.sentences import sentence_spans
-from sentinel.text.words import content_stems
+from sentinel.text.words import STOP_WORDS
 
 _ADVICE_OR_GUESS = re.compile(
     r"\b(should|would|could|might|may|must|shall|can|cannot|will|if|unless|whether|until|now|yet|"
@@ -22,9 +23,11 @@ _ADVICE_OR_GUESS = re.compile(
     re.IGNORECASE,
 )
 _DENIALS = frozenset({"never", "didn", "wasn", "weren", "isn", "aren", "hasn", "hadn", "doesn"})
+_WORD = re.compile(r"[^\W\d_]+")
 _FEWEST_WORDS = 3
 _LONGEST_SENTENCE = 400
 _MOST_SENTENCES = 20
+_STEM_OPENING = 3
 
 
 def contradictions(
@@ -36,18 +39,15 @@ def contradictions(
     by_id = {memory.id: memory for memory in evidence}
     texts = [(memory, memory.excerpt) for memory in evidence]
     texts += [(by_id[one.memory_id], one.quote) for one in citations if one.memory_id in by_id]
-    sources = [
-        (memory, one, set(content_stems(one))) for memory, text in texts for one in _sentences(text)
-    ]
-    ids = set(content_stems(" ".join(by_id)))
+    ids = _meanings(" ".join(by_id))
     for statement in statements[:_MOST_SENTENCES]:
         words = _topic_words(statement) - ids
-        if len(words) < _FEWEST_WORDS or words <= set(content_stems(facts)):
+        if len(words) < _FEWEST_WORDS or words <= _meanings(facts):
             continue
         conflicts = [
             (memory.id, _conflict(statement, memory, source, facts))
-            for memory, source, stems in sources
-            if words <= stems
+            for memory, text in texts
+            for source in _sentences_with(words, text)
         ]
         # Where records disagree with each other, the summary may side with either.
         if conflicts and all(conflict for _, conflict in conflicts):
@@ -68,11 +68,25 @@ def _conflict(statement: str, memory: Recalled, source: str, facts: str) -> str 
     ).conflict
 
 
+def _sentences_with(stems: set[str], text: str) -> list[str]:
+    # Most texts can be ruled out without being split or stemmed.
+    lowered = normalise(text)
+    if not all(stem[:_STEM_OPENING] in lowered for stem in stems):
+        return []
+    return [one for one in _sentences(text) if stems <= _meanings(one)]
+
+
 def _sentences(text: str) -> list[str]:
     spans = sentence_spans(text)
     return [text[start:end] for start, end in spans if end - start <= _LONGEST_SENTENCE]
 
 
 def _topic_words(statement: str) -> set[str]:
-    words = re.findall(r"[^\W\d_]+", statement.lower())
-    return set(content_stems(" ".join(word for word in words if not is_reporting(word)))) - _DENIALS
+    words = (word for word in _WORD.findall(statement.lower()) if word not in _DENIALS)
+    return _meanings(" ".join(word for word in words if not is_reporting(word)))
+
+
+def _meanings(text: str) -> set[str]:
+    """A word and its opposite are one topic: "approved" speaks of what was "declined"."""
+    words = _WORD.findall(text.lower())
+    return {meaning_of(word).key for word in words if len(word) > 1 and word not in STOP_WORDS}
