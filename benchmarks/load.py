@@ -110,6 +110,7 @@ async def during_import(way, seconds):
         importing, admin = None, server.bearer(key)
 
         async def has_arrived(number):
+            assert not (importing and importing.returncode), "The import failed."
             return (await admin.get(f"/memories/INC-{number}")).is_success
 
         try:
@@ -118,7 +119,7 @@ async def during_import(way, seconds):
             else:
                 command = [SENTINEL, "import", file, "-n", NAMESPACE]
                 importing = await asyncio.create_subprocess_exec(
-                    *command, env=server.environment(), stderr=subprocess.DEVNULL
+                    *command, env=server.environment(), stdin=subprocess.DEVNULL
                 )
             await eventually(lambda: has_arrived(numbers[0]))
             busy = await one_after_another(client.recall, after(seconds))

@@ -14,12 +14,13 @@ from sentinel.webhooks.deliveries import forget_old_deliveries
 
 EXPIRING_SOON = timedelta(days=30)
 # Small, because a decision in the same namespace waits for the lock that each batch holds.
-BATCH_MEMORIES = 200
+BATCH_MEMORIES = 100
 
+# Ordered as its index is: after `IS NULL`, PostgreSQL would otherwise sort the whole backlog.
 _DUE = """
     SELECT serial FROM memories
     WHERE namespace = $1 AND replaced_at IS NULL AND expiry_notice {notice} AND expires_at <= $2
-    ORDER BY expires_at LIMIT {limit}
+    ORDER BY expiry_notice, expires_at LIMIT {limit}
 """
 _NOTICE = """
     UPDATE memories
