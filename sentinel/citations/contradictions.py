@@ -13,7 +13,6 @@ from sentinel.citations.support import Claim
 from sentinel.citations.wording.lexicon import is_reporting, meaning_of
 from sentinel.models.decision import Citation, DecisionWarning
 from sentinel.models.memory import Recalled
-from sentinel.text.normalise import normalise
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.words import STOP_WORDS
 
@@ -27,7 +26,6 @@ _WORD = re.compile(r"[^\W\d_]+")
 _FEWEST_WORDS = 3
 _LONGEST_SENTENCE = 400
 _MOST_SENTENCES = 20
-_STEM_OPENING = 3
 
 
 def contradictions(
@@ -40,14 +38,18 @@ def contradictions(
     texts = [(memory, memory.excerpt) for memory in evidence]
     texts += [(by_id[one.memory_id], one.quote) for one in citations if one.memory_id in by_id]
     ids = _meanings(" ".join(by_id))
+    read: list[tuple[Recalled, str, set[str]]] = []
     for statement in statements[:_MOST_SENTENCES]:
         words = _topic_words(statement) - ids
         if len(words) < _FEWEST_WORDS or words <= _meanings(facts):
             continue
+        read = read or [(memory, text, _meanings(text)) for memory, text in texts]
         conflicts = [
             (memory.id, _conflict(statement, memory, source, facts))
-            for memory, text in texts
-            for source in _sentences_with(words, text)
+            for memory, text, meanings in read
+            if words <= meanings
+            for source in _sentences(text)
+            if words <= _meanings(source)
         ]
         # Where records disagree with each other, the summary may side with either.
         if conflicts and all(conflict for _, conflict in conflicts):
@@ -68,14 +70,6 @@ def _conflict(statement: str, memory: Recalled, source: str, facts: str) -> str 
     ).conflict
 
 
-def _sentences_with(stems: set[str], text: str) -> list[str]:
-    # Most texts can be ruled out without being split or stemmed.
-    lowered = normalise(text)
-    if not all(stem[:_STEM_OPENING] in lowered for stem in stems):
-        return []
-    return [one for one in _sentences(text) if stems <= _meanings(one)]
-
-
 def _sentences(text: str) -> list[str]:
     spans = sentence_spans(text)
     return [text[start:end] for start, end in spans if end - start <= _LONGEST_SENTENCE]
@@ -88,5 +82,5 @@ def _topic_words(statement: str) -> set[str]:
 
 def _meanings(text: str) -> set[str]:
     """A word and its opposite are one topic: "approved" speaks of what was "declined"."""
-    words = _WORD.findall(text.lower())
+    words = set(_WORD.findall(text.lower()))
     return {meaning_of(word).key for word in words if len(word) > 1 and word not in STOP_WORDS}

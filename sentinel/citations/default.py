@@ -23,8 +23,11 @@ _WEIGHT_OF_A_NAME = 0.2
 # One of these changes a decision, however many words around it agree.
 _VERDICTS = words(
     "approved complied complies compliant certified safe safely securely encrypted exempt "
-    "fined sued arrested convicted bankrupt"
+    "fined sued arrested convicted bankrupt reimbursed refunded deliberately intentionally "
+    "knowingly negligently repeatedly"
 )
+# "Fixed by a rollback" may only name the remedy, but a bare "was fixed" closes the matter.
+_CLOSINGS = words("fixed resolved remediated repaired mitigated")
 _SHORTEST_ADDITION = 3
 _MOST_WORDS_NAMED = 6
 
@@ -86,7 +89,8 @@ def _addition(said: Reading, credits: dict[str, float | None]) -> str | None:
     """A verdict or a whole statement of the claim's own, among words that the passage has."""
     for term in said.content:
         is_asserted = not term.denials_around and term.force in (None, "permitted")
-        if term.word in _VERDICTS and is_asserted and credits[term.key] == 0:
+        is_closing = term.word in _CLOSINGS and term is said.phrase_of(term)[-1]
+        if (term.word in _VERDICTS or is_closing) and is_asserted and credits[term.key] == 0:
             return _beyond([term.text])
     for start, group in groupby(said.content, key=lambda term: term.phrase):
         terms = [term for term in group if credits[term.key] is not None]

@@ -28,6 +28,7 @@ _ORDINARY_PREFIXES = words(
     owasp pbkdf pci phase pkcs post pre priority psd rfc rhel rs rsa saml sars sec sev severity sha
     slsa soc sox sp ssae ssh ssl stage step tier tls top type us utc utf version win windows wcag
     wpa az dc ecma h p q raid x
+    asme astm cfr din etsi ich ifrs nfpa osha sae ul usp
     """
 )
 

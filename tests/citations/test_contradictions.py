@@ -18,6 +18,7 @@ def named(summary, history=HISTORY, facts=""):
     [
         ("Go ahead. The exception for shared admin accounts was approved.", "DEC-7"),
         ("DEC-7 shows that the exception for admin accounts was approved.", "DEC-7"),
+        ("The exception for shared admin accounts was granted.", "DEC-7"),
         ("Acme never stored EU customer records in us-east-1.", "INC-2041"),
         ("Acme stored EU customer records in us-east-1 for 2 days.", "INC-2041"),
     ],
@@ -31,6 +32,7 @@ def test_a_record_restated_wrongly_is_named(summary, memory_id):
     [
         "Acme stored EU customer records in us-east-1.",
         "The exception for shared admin accounts was not approved.",
+        "The exception for shared admin accounts was rejected.",
         "Do not store EU customer records with Acme.",
         "Acme must not store EU customer records in us-east-1.",
         "Acme no longer stores EU customer records in us-east-1.",

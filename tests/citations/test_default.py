@@ -12,8 +12,20 @@ MFA = "Contractors must not access production without multi-factor authenticatio
 PATCHES = "Critical patches are due within 7 days, and routine patches within 30 days."
 REFUSED = "The exception for Globex was not approved by the risk committee."
 COST = "The outage lasted 90 minutes, hit 12% of requests and cost $1.2 million."
+LATE = "The customer was not notified until three days later."
+THRESHOLD = "Contracts above $100,000 require approval from the CFO."
+TRUCKS = "Two of its five trucks failed calibration."
+ALARM = "The root cause was a disabled temperature alarm."
+WRITTEN_OFF = "We wrote off $240,000 of stock."
 
 FAIR = [
+    (LATE, "The customer was notified three days later."),
+    (LATE, "It took three days to notify the customer."),
+    ("We did not detect the leak until 9 May 2025.", "The leak was detected on 9 May 2025."),
+    (THRESHOLD, "All contracts over $100,000 need the CFO's approval."),
+    (THRESHOLD, "Contracts above $100,000 are approved by the CFO."),
+    ("We had to restore the database.", "We restored the database."),
+    (WRITTEN_OFF, "We lost $240,000 of stock."),
     (KEPT, "INC-2041 shows that on 4 March 2026 Acme kept EU data in the US for eleven days"),
     (KEPT, "In March 2026, Acme stored European customers' data in the United States."),
     (KEPT, "Acme had an 11-day incident in which EU data was held in the U.S."),
@@ -57,6 +69,16 @@ FAIR = [
     ("Der Antrag wurde am 4. März 2026 nicht genehmigt.", "Der Antrag wurde nicht genehmigt."),
 ]
 WRONG = [
+    (LATE, "The customer was notified within three days.", "reverses"),
+    (LATE, "The customer was notified promptly.", "reverses"),
+    (THRESHOLD, "All contracts require approval from the CFO.", "of all"),
+    (TRUCKS, "All five trucks failed calibration.", "of all"),
+    (THRESHOLD, "The CFO approved the contract.", "as done"),
+    ("Backups must be encrypted.", "Backups were encrypted.", "as done"),
+    (ALARM, "The disabled temperature alarm has been fixed.", "fixed"),
+    (KEPT, "Acme deliberately kept EU customer data in the US.", "deliberately"),
+    (WRITTEN_OFF, "We recovered $240,000 of stock.", "recovered"),
+    ("Subcontracting needs written consent.", "Verbal consent allows subcontracting.", "Verbal"),
     (
         KEPT,
         "Acme kept EU customer data in the US for 11 hours.",

@@ -59,5 +59,6 @@ def _may_differ(said: Place, source: Reading) -> bool:
         (use.is_negative, use.force) != stance
         or use.is_hedged
         or swaps_roles(said, Place(use, source))
+        or widens(said, Place(use, source))
         for use in source.by_key[said.term.key][:MOST_CANDIDATES]
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel.citations.wording.conditions import ONLY, says_it_the_other_way
-from sentinel.citations.wording.lexicon import is_reporting
+from sentinel.citations.wording.lexicon import is_reporting, words
 from sentinel.citations.wording.places import Place, content_keys, is_same_statement
 from sentinel.citations.wording.reading import COPIED_SLOT, MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.stance import force_named
@@ -19,6 +19,9 @@ _CLASHES: dict[Force, tuple[Force, ...]] = {
 }
 # Softening "must" to "should" is how people talk; softening it to "recommended" is not.
 _LOOSE_MUST = frozenset(["should"])
+_PAST = words("was were been")
+_PAST_DUTY = _PAST | words("had did")
+_PRESENT = words("is are be being")
 
 
 def changes_force(said: Place, given: Place) -> bool:
@@ -46,6 +49,25 @@ def changes_force(said: Place, given: Place) -> bool:
         and said.term.is_opposite == given.term.is_opposite
         and not (is_limited or other.term.is_near_a_negative_word)
     )
+
+
+def reports_a_duty_as_done(said: Place, given: Place) -> bool:
+    """Whether "the CFO approved it" is put for "it requires the CFO's approval"."""
+    if not given.term.is_governed or given.term.force not in ("required", "advised"):
+        return False
+    if not said.term.word.endswith("ed") or said.term.phrase != said.text.terms[0].phrase:
+        return False
+    if any(force_named(term) or is_reporting(term.word) for term in said.text.terms):
+        return False
+    # "Had to restore it" tells of something that was done.
+    if given.clause_has(_PAST_DUTY) or any(
+        one.word.endswith("ed") for one in given.text.terms if force_named(one)
+    ):
+        return False
+    before = {term.word for term in said.phrase if term.at < said.term.at}
+    following = said.text.beside(said.term, 1)
+    is_active = following is not None and following.word in ("the", "a", "an", "its", "their")
+    return before.isdisjoint(_PRESENT) and (is_active or not before.isdisjoint(_PAST))
 
 
 def swapped_modals(claim: Reading, passage: Reading) -> Iterator[tuple[Place, Place]]:

@@ -226,7 +226,17 @@ def _contrasting(term: Term, claim: Reading, passage: Reading) -> Term | None:
         for rival in passage.by_meaning.get(meaning, [])[:MOST_CANDIDATES]:
             if same_slot(term, claim, rival, passage) >= 3:
                 return rival
+            if _qualify_the_same_word(term, claim, rival, passage):
+                return rival
     return None
+
+
+def _qualify_the_same_word(term: Term, claim: Reading, rival: Term, passage: Reading) -> bool:
+    """As "verbal" and "written" do in "verbal consent" and "written consent"."""
+    noun, its_noun = claim.beside(term, 1), passage.beside(rival, 1)
+    if not (noun and its_noun) or term.word.endswith(("s", "ed", "ing")):
+        return False
+    return term.kind == noun.kind == "word" and noun.word == its_noun.word
 
 
 def _has_capital(term: Term) -> bool:

@@ -49,7 +49,8 @@ _REWRITES = [
         ("rather|instead|opposed", r"\b(?:rather than|instead of|as opposed to)\b", "instead"),
         ("other than|apart", r"\bother than\b|\bapart from\b", "except"),
         ("non", r"\bnon[- ](?=\w{4})", "non"),
-        ("has to|have to|had to", r"\b(?:has|have|had) to\b", "must"),
+        ("has to|have to", r"\b(?:has|have) to\b", "must"),
+        ("had to", r"\bhad to\b", "had must"),
     )
 ]
 
