@@ -234,3 +234,22 @@ def test_every_quote_is_the_memorys_own_words(text, question):
     for citation in answer.citations:
         assert citation.quote.strip()
         assert citation.claim == citation.quote in text
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        "## Status\n\nRejected",
+        "* Status: rejected",
+        "**Status:** Withdrawn",
+        "| **Status** | Rejected |",
+        "Status: Proposed",
+        "Resolution: Won't Do.",
+    ],
+)
+async def test_a_proposal_that_was_not_adopted_is_quoted_with_its_status(status):
+    text = f"Hosting\n\n{status}\n\n## Proposal\n\nWe will run all services on Kubernetes."
+
+    found = await quotes(text, "Should we adopt Kubernetes?", category="decision")
+
+    assert found == [status.lstrip("*# "), "We will run all services on Kubernetes."]

@@ -15,11 +15,19 @@ _USUAL_SENTENCE = 160
 _EXCERPT_WEIGHT = 1.3
 _RULE_WEIGHT = 1.6
 _NEAR_CHARACTERS = 1_500
+_STATUS_CHARACTERS = 8_000
 _OPENING_STATEMENTS = 3
 _OBLIGES = re.compile(rb" (?:must|shall|never|prohibited|forbidden|mandatory|required|may not) ")
 _EXPLAINS = re.compile(rb" (?:because|rationale|reason|root cause|caused by|due to|why) ")
 _DECIDES = re.compile(
     rb"^ +decision +$| (?:recommend\w*|decided|we will|rejected|declined|agreed) "
+)
+_NOT_ADOPTED = "rejected|declined|denied|withdrawn|abandoned|deprecated|cancell?ed|won.t (?:do|fix)"
+_TURNS_DOWN = re.compile(f" (?:{_NOT_ADOPTED}) ".encode())
+_STATUS_NOT_IN_FORCE = re.compile(
+    r"^[-*#|_ \t]{0,12}(?:status|state|resolution|outcome|decision)[*_:|\s]{1,80}"
+    rf"(?:{_NOT_ADOPTED}|proposed|draft|deferred|obsolete)\b(?![ \t]+(?:the|an?)\b).{{0,200}}$",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -59,6 +67,9 @@ def opening_of(memory: Recalled) -> Quoted:
     statements = [one.text for one in statements_of(memory, []) if one.is_substantive]
     reasons = [one for one in statements if _EXPLAINS.search(searchable(one[:LONGEST_QUOTE]))]
     chosen = [*sentences[:1], *statements[:_OPENING_STATEMENTS], *reasons[:1]]
+    status = _status_not_in_force(memory)
+    if not any(one in status or status in one for one in chosen):
+        chosen.append(status)
     return _quoted(memory, sorted(filter(None, chosen), key=memory.text.find))
 
 
@@ -98,8 +109,21 @@ def _choose(
     chosen = [best]
     for cue in () if is_policy else (_DECIDES, _EXPLAINS):
         chosen += _cued(cue, candidates, chosen)
+    # A rejected proposal still says "we will", so it is never quoted without its status.
+    status = _status_not_in_force(memory)
+    if status:
+        chosen += _cued(_TURNS_DOWN, candidates, chosen)
     chosen.sort(key=lambda one: one.statement.start)
-    return [part for one in chosen for part in one.statement.parts]
+    parts = [part for one in chosen for part in one.statement.parts]
+    if status and not any(part in status or status in part for part in parts):
+        start = memory.text.find(status)
+        parts.insert(sum(memory.text.find(part) < start for part in parts), status)
+    return parts
+
+
+def _status_not_in_force(memory: Recalled) -> str:
+    found = _STATUS_NOT_IN_FORCE.search(memory.text[:_STATUS_CHARACTERS])
+    return found[0].lstrip("-*# ").strip() if found else ""
 
 
 def _cued(
