@@ -1,5 +1,6 @@
 """A nested object as named cells."""
 
+import re
 from typing import Any
 
 from sentinel.imports.cells import label_of
@@ -9,6 +10,8 @@ _TRANSPARENT = frozenset({"fields", "attributes", "properties", "node", "_source
 # The key that stands for its whole object, as in {"priority": {"id": "2", "name": "High"}}.
 _DISPLAY_KEYS = ("display_value", "displayName", "name", "summary", "value", "login")
 _API_PLUMBING = frozenset({"self", "expand", "avatarUrls", "iconUrl", "_links"})
+# ServiceNow displays a time in its user's zone and date order, and gives UTC as the value.
+_UTC_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 _DEEPEST = 8
 
 
@@ -21,6 +24,9 @@ def flatten(item: dict[str, Any], depth: int = 0) -> dict[str, str]:
 
 
 def _add_fields(cells: dict[str, str], prefix: str, item: dict[str, Any], depth: int) -> None:
+    if prefix and "display_value" in item and _UTC_TIME.fullmatch(str(item.get("value"))):
+        cells[prefix] = f"{item['value']}Z"
+        return
     shown = next((key for key in _DISPLAY_KEYS if prefix and item.get(key)), None)
     for key, value in item.items():
         if key in _API_PLUMBING:

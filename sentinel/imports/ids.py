@@ -24,6 +24,7 @@ _EDITION_MARK = re.compile(
     rf"(?:(?:[t_ -]| at )\d\d(?:[-_.:]?\d\d){{1,2}}(?:z|[-+]\d\d_?\d\d)?)?"
     rf"|\d\d?[-_.]\d\d?[-_.](?:{_YEAR}|\d\d)|(?:\d\d?[-_ ]?)?{_MONTH}[-_ ]?(?:\d\d?,? )?{_YEAR}"
     rf"|{_YEAR}(?:[-_. ](?:\d\d|q[1-4]|{_MONTH}))?|q[1-4]|{_MONTH}|1\d{{9}}(?:\d{{3}})?"
+    r"|fy[-_ ]?(?:20)?\d\d(?:[-_](?:20)?\d\d)?"
     r"|(?:v|version ?|rev ?)\d{1,3}(?:\.\d{1,3})*|final|latest|updated|new|old"
     r")(?![a-z0-9])",
     re.IGNORECASE,

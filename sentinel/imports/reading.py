@@ -25,6 +25,11 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _JSON = (".json", ".jsonl", ".ndjson")
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".adoc", ".pdf", ".docx")
 SUFFIXES = (*_DELIMITED, *_WORKBOOKS, *_JSON, *_DOCUMENTS)
+_TEMPLATE = re.compile(
+    r"(?:(?:0+|n+|x+|m?adr|rfc|decision|record|post|mortem|postmortem|incident|policy)?[-_ ]){0,4}"
+    r"template",
+    re.IGNORECASE,
+)
 
 
 def read_path(path: Path, options: ImportOptions) -> Iterator[Source]:
@@ -74,6 +79,8 @@ def _walk(folder: Path, prefix: str, names: dict[Path, str], left_out: list[Skip
             )
         elif entry.is_dir():
             _walk(entry, f"{name}/", names, left_out)
+        elif entry.is_file() and _TEMPLATE.fullmatch(split_name(entry)[0]):
+            left_out.append(Skipped(name, "A template. Name it to import it."))
         elif entry.is_file():
             names[entry] = name
         else:

@@ -185,3 +185,13 @@ def test_a_word_document_is_read_with_its_tables_and_tracked_changes(tmp_path):
         == "Laptop Policy\n\n| Effective date | 2026-03-14 |\n\nDisks must lock.\n\nInternal"
     )
     assert (memory.category, memory.occurred_at) == ("policy", MARCH_14)
+
+
+def test_a_folders_blank_templates_are_listed_and_not_imported(tmp_path):
+    templates = ["template.md", "0000-adr-template.md", "_template.md", "Post-mortem template.md"]
+    for name in [*templates, "0012-email-template.md"]:
+        write(tmp_path / name, f"# {name}\n\nWe will do it.".encode())
+
+    assert [each.source for each in memories_in(tmp_path)] == ["0012-email-template.md"]
+    assert set(skipped_in(tmp_path)) == set(templates)
+    assert len(memories_in(tmp_path / "template.md")) == 1

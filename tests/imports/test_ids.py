@@ -26,6 +26,7 @@ def import_into(store, path):
     [
         *("Risks (1)", "risks - Copy", "Copy of risks", "risks_2026-03-04T09_30_00+0100"),
         *("20260304 risks", "Risks March 2026 v2", "risks-2026-Q1-final (2)"),
+        *("Risks FY26", "risks_FY2026-27"),
     ],
 )
 def test_editions_of_a_file_are_one_family(name):

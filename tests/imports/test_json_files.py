@@ -97,3 +97,13 @@ def test_records_are_found_in_each_usual_layout(tmp_path, text):
 def test_broken_json_is_refused_with_its_line(tmp_path):
     with pytest.raises(InvalidInputError, match="json: Not valid JSON at line 2"):
         memories_in(write(tmp_path / "a.json", '[{"title": "Flood"},\n oops]'))
+
+
+def test_a_displayed_local_time_gives_way_to_its_value_in_utc(tmp_path):
+    opened = {"display_value": "03/04/2026 10:00:00", "value": "2026-04-03 09:00:00"}
+    ticket = {"number": "INC0041009", "short_description": "VPN down", "opened_at": opened}
+    path = write(tmp_path / "incident.json", json.dumps({"result": [ticket]}).encode())
+
+    [memory] = memories_in(path)
+
+    assert memory.occurred_at.isoformat() == "2026-04-03T09:00:00+00:00"
