@@ -19,6 +19,7 @@ ADVICE = assessment(
     citations=[citation("INC-2041", QUOTE)],
 )
 FOCUSED = "return root.activeElement?.innerText || root.activeElement?.ariaLabel"
+ANNOUNCED = "return root.querySelector('[role=status]').textContent"
 OPEN_ALL = "for (const one of root.querySelectorAll('details')) one.open = true;"
 
 
@@ -47,7 +48,7 @@ async def test_the_keyboard_alone_asks_opens_a_citation_and_gives_feedback(tab, 
 
     for part in ("High risk", "Awaiting review", "data residency", *ADVICE["tradeoffs"]):
         assert part in shown
-    announced = await tab.run("return root.querySelector('[role=status]').textContent")
+    announced = await tab.run(ANNOUNCED)
     assert announced == f"High risk. {ADVICE['recommendation']}"
     assert "We told the regulator." not in shown
     await tab.press(Keys.TAB, Keys.TAB, Keys.ENTER)
@@ -106,8 +107,21 @@ async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, 
     for part in ("Critical risk", "End the contract.", "Corrected by risk-lead", "twice."):
         assert part in shown
     assert ADVICE["recommendation"] not in shown
+    assert ADVICE["summary"] not in shown
     await tab.run(show, id=second["id"])
     assert "Rejected by risk-lead" in await tab.text()
+    assert "A reviewer rejected this." in await tab.run(ANNOUNCED)
+
+
+async def test_a_warning_is_shown_and_announced_before_the_advice(tab, model):
+    model.says(ADVICE | {"summary": QUOTE.replace("11 days", "2 days")})
+
+    shown = await ask(tab)
+
+    (warning,) = await tab.run("return element.decision.warnings")
+    assert warning["code"] == "contradicts_history"
+    for told in (shown, await tab.run(ANNOUNCED)):
+        assert told.index(warning["detail"]) < told.index(ADVICE["recommendation"])
 
 
 async def test_a_model_failure_and_no_history_look_nothing_alike(tab, model):

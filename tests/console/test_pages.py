@@ -165,6 +165,7 @@ async def test_erasing_is_previewed_confirmed_and_stopped_by_a_hold(desk, consol
 
     for page in every_page(desk):
         assert "us-east-1" not in await console.read(f"/{page}"), page
+    assert "Erased" in await console.read("/queue")
 
 
 async def test_settings_are_saved_by_admins_only(sentinel, admin, reviewer, console):

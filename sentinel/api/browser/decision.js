@@ -77,10 +77,14 @@ function remembered({ retention }, policy) {
 // A reviewer's correction takes the place of what it corrects.
 const current = (decision, field) => decision.review.correction?.[field] ?? decision[field];
 
+const warnings = (decision) =>
+  decision.warnings.filter(({ code }) => code !== "no_history").map(({ detail }) => detail);
+
 function answer(decision) {
-  const { review, history, recurrence, warnings } = decision;
+  const { review, history, recurrence } = decision;
   const risk = current(decision, "risk_level");
-  const summary = current(decision, "summary").replace(recurrence.note ?? "", "").trim();
+  // The first summary argued for what a reviewer overruled.
+  const summary = ((review.correction ?? decision).summary ?? "").replace(recurrence.note ?? "", "").trim();
   const engine = decision.model ?? "precedent, with no model";
   return [
     h("header", {},
@@ -89,13 +93,13 @@ function answer(decision) {
       h("small", {}, `Confidence ${Math.round(decision.confidence * 100)}% · ${engine}`)),
     verdict(review),
     !history.length && text("No related history was found, so nothing on record backs this answer.", "note"),
+    section("Warnings", warnings(decision), (all) => text(all.join("\n"), "note")),
     text(current(decision, "recommendation"), review.status === "rejected" ? "advice withdrawn" : "advice"),
     text(summary),
     text(recurrence.note, "note"),
     section("Flags", decision.governance_flags, (flags) =>
       h("div", { class: "row" }, flags.map((flag) => badge("flag", flag.replaceAll("_", " "))))),
     section("Trade-offs", decision.tradeoffs),
-    section("Warnings", warnings.filter(({ code }) => code !== "no_history").map(({ detail }) => detail)),
     section("Verified citations", decision.citations, (all) => all.map((one) => citation(one, history))),
     history.length > 0 && fold(`History considered (${history.length})`, recalled(history)),
   ];
@@ -244,7 +248,9 @@ export class SentinelDecision extends HTMLElement {
     if (!decision) return this.#render("idle", "");
     if (decision.erased) return this.#render("erased", "Erased.", text("This decision was erased.", "note"));
     const isInForm = !this.#form.hidden && this.#input.value === decision.question;
-    const announcement = `${words(current(decision, "risk_level"))} risk. ${current(decision, "recommendation")}`;
+    const risk = `${words(current(decision, "risk_level"))} risk.`;
+    const rejected = decision.review.status === "rejected" ? ["A reviewer rejected this."] : [];
+    const announcement = [risk, ...rejected, ...warnings(decision), current(decision, "recommendation")].join(" ");
     this.#render(decision.history.length ? "decided" : "no-history", thanks ?? announcement,
       h("h2", { dir: "auto", class: isInForm ? "unseen" : "" }, decision.question),
       answer(decision),
