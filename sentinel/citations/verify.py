@@ -48,17 +48,19 @@ class Verifier:
         if not places:
             return _rejected(cited, "quote_not_found", "The quote is too short to show anything.")
 
+        # A restatement still fails if the words around its quote turn it round.
+        said = cited.quote if is_restated else cited.claim
         refusals = []
         for passage, span in islice(places.items(), _MOST_PLACES_JUDGED):
-            support = await self._checker.check(self._claim(cited, memory, passage))
+            support = await self._checker.check(self._claim(said, memory, passage))
             if support.supported:
                 return _verified(cited, memory, quotable, span, support)
             refusals.append(support)
         return _rejected(cited, "unsupported", refusals[0].detail, round(refusals[0].score, 3))
 
-    def _claim(self, cited: ClaimedCitation, memory: Recalled, passage: Passage) -> Claim:
+    def _claim(self, said: str, memory: Recalled, passage: Passage) -> Claim:
         return Claim(
-            text=cited.claim,
+            text=said,
             passage=passage.text,
             surroundings=passage.surroundings,
             record=describe_record(memory) + describe_age(memory, self._today),
