@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sentinel.citations.check import check_assessment
 from sentinel.citations.default import DefaultChecker
 from sentinel.decisions.precedent import assess_from_precedent
+from sentinel.decisions.precedent.passages import opening_of
 from sentinel.llm.answer import parse_answer
 from sentinel.models import codec
 from sentinel.models.assessment import Assessment
@@ -253,3 +254,9 @@ async def test_a_proposal_that_was_not_adopted_is_quoted_with_its_status(status)
     found = await quotes(text, "Should we adopt Kubernetes?", category="decision")
 
     assert found == [status.lstrip("*# "), "We will run all services on Kubernetes."]
+
+
+def test_a_title_does_not_run_into_the_line_below_it():
+    ticket = recalled("INC-1", "Route planner broke\nDrivers had no routes until Monday.")
+
+    assert opening_of(ticket).reading == "Route planner broke — Drivers had no routes until Monday."

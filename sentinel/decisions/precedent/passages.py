@@ -150,6 +150,9 @@ def _quoted(memory: Recalled, sentences: list[str]) -> Quoted:
         start = memory.text.find(quote, end)
         if end is not None and memory.text[end:start].strip() and not reading.endswith("…"):
             reading += " …"
+        elif reading[-1:].isalnum() and "\n" in memory.text[end:start] and quote[:1].isupper():
+            # A title has no full stop, and would run into the line below it.
+            reading += " —"
         reading += f" {quote}" if quote == sentence else f" {quote} …"
         end = start + len(quote)
     return Quoted(memory, quotes, " ".join(reading.split()))
