@@ -42,7 +42,7 @@ _VERSIONS = f"""
 """
 _READ = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE}"
 _OPEN_REPEATS = f"""
-    {_READ} AND queue_matter = $5 AND awaiting_since IS NOT NULL AND id <> $6
+    {_READ} AND queue_matter = $5 AND awaiting_since IS NOT NULL AND id <> $6 AND scopes @> $7
     ORDER BY awaiting_since, id LIMIT {MOST_AT_ONCE - 1}
 """
 _CITING = f"""
@@ -89,7 +89,9 @@ async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Do
                     current[successor] = await read_memory(transaction, caller, successor, now)
         repeats, people = [], []
         if decision.review.status in AWAITING_REVIEW and caller.has_role("reviewer"):
-            repeats = await _decisions(transaction, caller, _OPEN_REPEATS, matter, decision_id)
+            repeats = await _decisions(
+                transaction, caller, _OPEN_REPEATS, matter, decision_id, decision.scopes
+            )
             people = [*await known_reviewers(transaction, now), caller]
         earlier_ids = decision.recurrence.decision_ids[-MOST_EARLIER:]
         sql = "SELECT review FROM reviews WHERE namespace = $1 AND decision_id = $2"

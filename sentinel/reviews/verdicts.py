@@ -67,6 +67,7 @@ class Verdicts:
             decisions = [await read_decision(transaction, caller, one) for one in ids]
             if len(ids) > 1 and await transaction.value(_MATTERS, ids) > 1:
                 raise InvalidInputError("repeats: Must all be on the same matter as this decision")
+        _refuse_wider_readership(*decisions)
         now = self._journal.clock()
         reviews = {ids[0]: review_of(decisions[0], caller, request, now)}
         reviews |= {one.id: _review_of_repeat(one, caller, request, now) for one in decisions[1:]}
@@ -153,6 +154,16 @@ def review_of(decision: Decision, caller: Caller, request: ReviewRequest, now: d
         correction=correction,
         valid_until=request.valid_until,
     )
+
+
+def _refuse_wider_readership(read: Decision, *repeats: Decision) -> None:
+    """The rationale is copied to each repeat, and may tell of anything on the decision read."""
+    for repeat in repeats:
+        if not set(read.scopes) <= set(repeat.scopes):
+            raise InvalidInputError(
+                f"repeats: {repeat.id} lacks a scope that this decision has, so more people would "
+                "read the rationale. Review it by itself."
+            )
 
 
 def _review_of_repeat(

@@ -149,3 +149,23 @@ async def test_a_group_verdict_is_all_or_nothing(sentinel, ask, reviewer):
 
     assert (await reviewer.decision(first))["review"]["status"] == "pending"
     assert [one["id"] for one in await reviewer.items(f"/decisions/{first}/repeats")] == [own]
+
+
+async def test_a_rationale_is_never_copied_to_a_repeat_that_more_people_may_read(sentinel, ask):
+    lead = await sentinel.user("reviewer", name="group-lead", scopes=["*"])
+    pune, oslo = [await sentinel.user("asker", scopes=[site]) for site in ("pune", "oslo")]
+    unscoped = await ask(RENEWAL)
+    read, alike = await ask(RENEWAL, who=pune), await ask(RENEWAL, who=pune)
+    elsewhere = await ask(RENEWAL, who=oslo)
+
+    async def offered(decision_id):
+        return [one["id"] for one in await lead.items(f"/decisions/{decision_id}/repeats")]
+
+    assert await offered(read) == [alike]
+    assert await offered(unscoped) == [read, alike, elsewhere]
+    for wider in (unscoped, elsewhere):
+        assert wider in refused(await group_review(lead, read, alike, wider), 422)
+    ok(await group_review(lead, read, alike))
+    assert await queued(lead) == [unscoped]
+    ok(await group_review(lead, unscoped, elsewhere))
+    assert await queued(lead) == []
