@@ -12,6 +12,7 @@ from sentinel.memory.versions import (
     mark,
     next_version,
 )
+from sentinel.models.clock import timed_id
 from sentinel.models.decision import Answer
 from sentinel.models.review import Review
 from sentinel.retention.identity import query_hash, retention_key
@@ -22,14 +23,21 @@ class Retainer:
     """Open one with `retainer_for`, under the change's lock."""
 
     def __init__(
-        self, change: Change, answer: Answer, scopes: list[str], key: str, current: Row | None
+        self,
+        change: Change,
+        answer: Answer,
+        scopes: list[str],
+        *,
+        key: str | None,
+        memory_id: str,
+        current: Row | None,
     ) -> None:
         self._change = change
         self._answer = answer
         self._scopes = scopes
+        self._key = key
+        self.memory_id = memory_id
         self._current = current
-        self._key = current["retention_key"] if current else key
-        self.memory_id: str = current["id"] if current else f"decision-{answer.id}"
 
     @property
     def is_taken_by_a_review(self) -> bool:
@@ -71,10 +79,17 @@ class Retainer:
 async def retainer_for(
     change: Change, answer: Answer, scopes: list[str], memory_id: str | None = None
 ) -> Retainer:
+    """`memory_id` is the memory that this decision already has, if any."""
     key = retention_key(answer.question, answer.facts, scopes, answer.kind)
-    column = "id" if memory_id else "retention_key"
-    current = await change.row(f"{CURRENT_VERSIONS} AND {column} = $2", memory_id or key)
-    return Retainer(change, answer, scopes, key, current)
+    own = await change.row(f"{CURRENT_VERSIONS} AND id = $2", memory_id) if memory_id else None
+    # Scopes added since may have hidden its memory, or the decision, from some who saw it.
+    if own and set(own["scopes"]) <= set(scopes):
+        kept_key = key if own["retention_key"] == key else None
+        return Retainer(change, answer, scopes, key=kept_key, memory_id=own["id"], current=own)
+    current = await change.row(f"{CURRENT_VERSIONS} AND retention_key = $2", key)
+    new_id = f"decision-{timed_id(change.now) if own else answer.id}"
+    memory_id = current["id"] if current else new_id
+    return Retainer(change, answer, scopes, key=key, memory_id=memory_id, current=current)
 
 
 async def withdraw(change: Change, decision_id: str, memory_id: str) -> None:

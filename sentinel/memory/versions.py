@@ -119,7 +119,8 @@ async def restrict(change: Change, condition: str, scopes: list[str], *arguments
     """Bind versions by more scopes, which are `$4`."""
     rows = await mark(
         change,
-        f"scopes = {widened_sql('$4')}",
+        # A retained decision stops being the memory of its question for those who can't read it.
+        f"scopes = {widened_sql('$4')}, retention_key = NULL",
         f"NOT scopes @> $4 AND {condition}",
         *(scopes, *arguments),
     )

@@ -111,3 +111,22 @@ async def test_a_scope_added_later_binds_all_that_came_from_the_memory(
     for path in ("/decisions", "/memories", "/attempts"):
         assert await outsider.items(path) == []
     assert await outsider.recall("coolant", known_at=then) == []
+
+
+async def test_a_precedent_that_was_restricted_later_is_neither_felt_nor_replaced(
+    model, admin, asker, reviewer
+):
+    model.says(citing_history(risk_level="HIGH"))
+    await admin.write(SECRET | {"scopes": []})
+    hidden = await reviewer.review((await asker.ask(QUESTION))["id"], "approve")
+    await admin.write(SECRET)
+
+    again = await asker.ask(QUESTION)
+    await reviewer.review(again["id"], "approve")
+
+    assert again["retention"]["reason"] == "high_risk"
+    kept = await admin.memory(hidden["retention"]["memory_id"])
+    assert (kept["decision_id"], kept["scopes"]) == (hidden["id"], ["site:pune"])
+    await admin.review(hidden["id"], "approve")
+    assert (await asker.memory(again["retention"]["memory_id"]))["decision_id"] == again["id"]
+    assert ok(await admin.post("/verify"))["ok"]
