@@ -10,6 +10,10 @@ FEWEST_PLACES_TO_SHARE = 3
 # A faint match is worth showing when it is all there is, and is noise beside a good one.
 FAINT_SIMILARITY = 0.2
 FAINT_SHARE_OF_BEST = 0.45
+# Any two "should we" questions look a little alike, and an unreviewed decision is embedded as its
+# question alone.
+LEAST_FOR_A_REVIEWED_DECISION = 0.25
+LEAST_FOR_AN_UNREVIEWED_DECISION = 0.35
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,12 @@ def history_of(
 
     Unreviewed decisions get only the places that evidence leaves.
     """
+    evidence = [
+        one
+        for one in evidence
+        if not one.decision_id or one.similarity >= LEAST_FOR_A_REVIEWED_DECISION
+    ]
+    unreviewed = [one for one in unreviewed if one.similarity >= LEAST_FOR_AN_UNREVIEWED_DECISION]
     best = max((one.similarity for one in evidence if not one.decision_id), default=0)
     faintest = min(FAINT_SIMILARITY, FAINT_SHARE_OF_BEST * best)
     clear = [one for one in evidence[: depth(options)] if one.similarity >= faintest]

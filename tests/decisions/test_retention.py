@@ -147,3 +147,13 @@ async def test_a_decision_about_the_past_is_reviewed_but_never_precedent(
     assert not past["retention"]["retained"] and not approved["retention"]["retained"]
     assert await asker.items("/memories", category="decision") == []
     assert (await asker.ask(QUESTION))["recurrence"]["times_assessed"] == 0
+
+
+async def test_decisions_on_other_subjects_stay_out_of_a_history(asker, reviewer):
+    await reviewer.review(
+        (await asker.ask("Should we let Umbrella ship our laptops?"))["id"], "approve"
+    )
+    await asker.ask("Should we renew Frostline's contract?")
+
+    for question in ("Should we book business class flights?", "Should we buy office plants?"):
+        assert (await asker.ask(question))["history"] == []

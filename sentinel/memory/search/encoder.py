@@ -15,7 +15,13 @@ from sentinel.memory.search.blob import FORMAT_VERSION, pack
 from sentinel.memory.search.embedder import Embedder
 from sentinel.memory.search.focus import focus
 from sentinel.memory.search.passages import passage_spans, title_of
-from sentinel.memory.search.terms import identifier_terms, named_id_terms, own_id_term, term_counts
+from sentinel.memory.search.terms import (
+    identifier_terms,
+    name_terms,
+    named_id_terms,
+    own_id_term,
+    term_counts,
+)
 from sentinel.memory.search.types import Query
 
 QUERY_TOKENS = 12
@@ -69,7 +75,7 @@ class Encoder:
         embedder = self._loaded()
         self._last_query_at = time.monotonic()
         reordered, weights = focus(text)
-        identifiers = identifier_terms(text)
+        identifiers, names = identifier_terms(text), name_terms(text)
         return Query(
             vector=embedder.embed(reordered, tokens=QUERY_TOKENS),
             chance_cosine=embedder.chance_cosine,
@@ -77,6 +83,7 @@ class Encoder:
             terms=np.fromiter(weights, np.uint32),
             weights=np.fromiter(weights.values(), np.float32),
             is_identifier=np.fromiter((term in identifiers for term in weights), np.bool_),
+            is_name=np.fromiter((term in names for term in weights), np.bool_),
             named_ids=np.fromiter(named_id_terms(text), np.uint32),
         )
 

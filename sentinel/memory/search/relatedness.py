@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 _LOG10_PASSAGES = (1.0, 3.5, 5.0)
 _CLOSE = (0.23, 0.37, 0.40)
 # One word in common ("Friday") lifts the cosine of two texts on different subjects.
-_CLOSE_WITH_ONE_WORD = 0.33
+_CLOSE_WITH_ONE_WORD = 0.30
 _CLOSE_WITH_WORDS = 0.45
 _MOST_OF_THE_QUERY = 0.75
 _ENOUGH_WITHOUT_MEANING = 0.15

@@ -28,6 +28,8 @@ _COSINE_WEIGHT = 1.0
 _UNREADABLE_COSINE_WEIGHT = 0.1
 _IDENTIFIER_BONUS = 0.5
 _OWN_ID_BONUS = 2.0
+# A name with this share of a query's weight is what it is about, wherever a passage mentions it.
+_SUBJECT_SHARE = 0.15
 
 
 def fullness(characters: NDArray[Any]) -> NDArray[Any]:
@@ -57,6 +59,8 @@ class Scorer:
         weights = (weights / (np.linalg.norm(weights) or 1)).astype(np.float32)
         kept = np.argsort(-weights * (frequencies > 0), kind="stable")[:_MOST_QUERY_TERMS]
         self._weights, self._is_identifier = weights[kept], query.is_identifier[kept]
+        is_subject = query.is_name[kept] & (self._weights**2 >= _SUBJECT_SHARE)
+        self._is_telling = self._is_identifier | is_subject
         self._rows, counts = postings.find(query.terms[kept])
         frequencies = frequencies[kept]
         self._ends = np.cumsum(frequencies)
@@ -90,7 +94,7 @@ class Scorer:
         terms = np.searchsorted(self._ends, found, "right")
         holds = rows[:, None] == self._rows[found]
         is_named = (rows[:, None] == self._named_rows).any(axis=1)
-        is_exact: NDArray[np.bool_] = is_named | holds @ self._is_identifier[terms]
+        is_exact: NDArray[np.bool_] = is_named | holds @ self._is_telling[terms]
         return is_exact | is_related(
             closeness=self._above_chance(cosines) if self.query.is_readable else None,
             shared_terms=holds.sum(axis=1),

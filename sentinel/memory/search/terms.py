@@ -9,7 +9,6 @@ from sentinel.text.normalise import normalise
 from sentinel.text.scripts import HANGUL, UNSPACED_LETTERS
 from sentinel.text.words import content_stems
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces don't mark their words.
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}{HANGUL}]+")
 _CHINESE_STOP_WORDS = re.compile("我[们們]|是否|[应應][该該]|可以|能否|什[么麼]|如何|[的了吗嗎呢]")
 _HYPHEN = re.compile("[\u2010-\u2013\u2212]")
@@ -17,6 +16,10 @@ _JOINED = re.compile(r"[a-z0-9]++(?:[._:-]++[a-z0-9]++|\([a-z0-9]++\))*+")
 _NUMBERED = re.compile(r"#(\d+)")
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[a-z]")
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
+_CALENDAR_WORD = re.compile(
+    r"\w+days?|(?:Jan|Febr)uary|March|April|May|June|July|August|\w+[mo]ber|Christmas"
+)
 _SHORTEST_NAME = 4
 # A shorter number is more likely an amount or a year than a reference.
 _SHORTEST_NUMERIC_NAME = 6
@@ -39,6 +42,12 @@ def identifier_terms(text: str) -> set[int]:
         for word in _compounds(normalise(text))
         if len(word) >= _SHORTEST_NAME and _is_code(word)
     }
+
+
+def name_terms(text: str) -> set[int]:
+    """Those of a text's terms that are written as proper names, such as a vendor's."""
+    names = (name for name in _CAPITALISED.findall(text) if not _CALENDAR_WORD.fullmatch(name))
+    return set(map(_hash, content_stems(" ".join(names))))
 
 
 def own_id_term(memory_id: str) -> int:

@@ -61,6 +61,7 @@ class Query(Struct, kw_only=True):
     terms: NDArray[np.uint32]
     weights: NDArray[np.float32]
     is_identifier: NDArray[np.bool_]
+    is_name: NDArray[np.bool_]
     named_ids: NDArray[np.uint32]
 
 

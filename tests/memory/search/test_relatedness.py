@@ -44,3 +44,12 @@ def test_a_real_history_ranks_well_and_ignores_off_topic_questions(name, least_n
     ]
     assert sum(gains) / len(gains) >= least_ndcg
     assert related_to_off_topic(index) == []
+
+
+def test_a_record_that_names_the_questions_subject_is_related_whatever_else_it_says():
+    index = index_of(
+        {"late": "Vaccines came above 8 degrees on Monday. The carrier was Frostline."}
+    )
+
+    assert search(index, "Should we renew Frostline's contract?")[0].related
+    assert not search(index, "Should we order pizza on Monday?")[0].related
