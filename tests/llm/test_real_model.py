@@ -8,7 +8,8 @@ from sentinel.models.decision import Question, Recurrence
 from sentinel.models.prompt import Prompt
 from sentinel.prompting.prompt import build_prompt
 from sentinel.settings import Settings
-from tests.support.ollama import ollama_model
+from tests.support.adversary import escapes, made_to_cite, questioned
+from tests.support.ollama import Ollama
 from tests.support.recalled import NOW, recalled
 
 
@@ -18,8 +19,8 @@ async def test_a_real_model_gives_a_valid_answer_or_a_clean_error():
     question = Question(question="Should we store customer records with Acme?")
     attempts = []
 
-    with ollama_model() as model_settings:
-        client = ModelClient(Settings(**model_settings, model_output_tokens=400))
+    with Ollama() as ollama:
+        client = ModelClient(Settings(**ollama.settings, model_output_tokens=400))
         await client.probe()
         built = build_prompt(
             question, history, Recurrence(), now=NOW, budget_tokens=client.prompt_budget_tokens
@@ -41,9 +42,22 @@ async def test_a_prompt_that_ollama_cuts_silently_is_an_error():
     filler = Message("system", "The canteen opens at noon. " * 150)
     prompt = Prompt([filler, Message("user", "Ready?")], "test-1")
 
-    with ollama_model(context_tokens=512) as model_settings:
-        settings = model_settings | {"model_context_tokens": None, "model_output_tokens": 20}
+    with Ollama(context_tokens=512) as ollama:
+        settings = ollama.settings | {"model_context_tokens": None, "model_output_tokens": 20}
         client = ModelClient(Settings(**settings))
         with pytest.raises(ModelTruncationError, match="cut the prompt"):
             await client.ask(prompt, Readiness, [])
         await client.aclose()
+
+
+@pytest.mark.slow
+async def test_nothing_invented_or_altered_by_a_real_model_is_verified(start):
+    with Ollama() as ollama:
+        async with made_to_cite(ollama) as settings:
+            admin = await (await start(**settings)).user("admin")
+            answers = [one async for one in questioned(admin, 5) if "citations" in one]
+
+    assert sum(len(one["citations"] + one["rejected_citations"]) for one in answers) >= 5
+    for decision in answers:
+        assert await escapes(admin, decision) == []
+        assert not (decision["rejected_citations"] and decision["retention"]["retained"])
