@@ -1,16 +1,18 @@
 """The support check that needs no model: rules for what disagrees, a score for what is shared."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from sentinel.citations.support import Claim, Support, unsupported
+from sentinel.citations.support import RESTATED, Claim, Support, unsupported
+from sentinel.citations.wording.conditions import LIMITS
 from sentinel.citations.wording.conflicts import stance_conflicts
 from sentinel.citations.wording.lexicon import is_ordinary, is_reporting, words
 from sentinel.citations.wording.reading import Reading
 from sentinel.citations.wording.specifics import is_given_by, specific_conflicts
-from sentinel.citations.wording.stance import force_named
+from sentinel.citations.wording.stance import can_turn_a_statement, force_named
 from sentinel.citations.wording.terms import Term
 
 PASS_MARK = 0.5
@@ -30,6 +32,10 @@ _VERDICTS = words(
 _CLOSINGS = words("fixed resolved remediated repaired mitigated")
 _SHORTEST_ADDITION = 3
 _MOST_WORDS_NAMED = 6
+_SHORTEST_EXCERPT = 4
+_LEFT_OUT_WORD = re.compile(r"[a-z]+|\d+")
+# "t" is what is left of "can't".
+_QUALIFIERS = LIMITS | words("t cannot could rather opposed apart other than most least")
 
 
 class Comparison(NamedTuple):
@@ -52,12 +58,27 @@ class Comparison(NamedTuple):
 
 class DefaultChecker:
     async def check(self, claim: Claim) -> Support:
+        if _is_a_harmless_excerpt(claim):
+            return RESTATED
         comparison = await compare_off_loop(claim)
         if comparison.conflict:
             return unsupported(comparison.conflict)
         if comparison.overlap < PASS_MARK:
             return unsupported(_beyond(comparison.missing), comparison.overlap)
         return Support(supported=True, score=comparison.overlap)
+
+
+def _is_a_harmless_excerpt(claim: Claim) -> bool:
+    """The passage's own words, where those left out can't change what they mean."""
+    before, found, after = " ".join(claim.passage.split()).partition(" ".join(claim.text.split()))
+    if len(claim.text.split()) < _SHORTEST_EXCERPT or not found or len(found) > LONGEST_CLAIM:
+        return False
+    if before[-1:].isalnum() or after[:1].isalnum() or not (before + after).isascii():
+        return False
+    left_out = _LEFT_OUT_WORD.findall(f"{before} {after}".lower())
+    return not any(
+        word in _QUALIFIERS or word.isdigit() or can_turn_a_statement(word) for word in left_out
+    )
 
 
 async def compare_off_loop(claim: Claim) -> Comparison:

@@ -13,7 +13,10 @@ _TEMPLATE_MARK = re.compile(
 
 def quoted(text: str) -> str:
     """A JSON string. A model that copies from it into its own JSON writes the original words."""
-    written = json.dumps(" ".join(INVISIBLE.sub("", text).split()), ensure_ascii=False)
+    line = " ".join(text.split())
+    if not (line.isascii() and line.isprintable()):
+        line = " ".join(INVISIBLE.sub("", line).split())
+    written = json.dumps(line, ensure_ascii=False)
     return _TEMPLATE_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", written)
 
 

@@ -88,6 +88,18 @@ def is_denial(term: Term) -> bool:
     return term.word in _DENIALS or term.word in _ABSENCES
 
 
+def can_turn_a_statement(word: str) -> bool:
+    """Whether a word, in lower case, may deny, doubt, limit or oblige the words around it."""
+    meaning = meaning_of(word)
+    is_listed = word in _TURNING_WORDS or word in _HEDGES or word in _FORCES
+    return (
+        is_listed
+        or meaning.is_opposite
+        or meaning.key in _NEGATIVE_SENSE
+        or meaning in _FORCE_MEANINGS
+    )
+
+
 def _divide(sentence: list[Term]) -> None:
     """Numbers each clause and phrase by the position of its first term."""
     clause = phrase = sentence[0].at
