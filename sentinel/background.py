@@ -26,7 +26,7 @@ def job_kinds(services: Services) -> dict[str, JobKind]:
 @asynccontextmanager
 async def running_in_background(services: Services) -> AsyncIterator[None]:
     work = _job_work(services) if services.settings.run_jobs else []
-    async with _running(_warm_indexes(services), *work):
+    async with _running(_warm_indexes(services), services.indexes.follow_writes(), *work):
         yield
 
 

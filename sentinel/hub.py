@@ -52,8 +52,8 @@ def load_model(
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # A spinning thread would take a core from the requests being served.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A run's steps are too short to sleep between, but a thread mustn't spin on after it.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         tokenizer = Tokenizer.from_file(str(tokenizer_path))
         session = onnxruntime.InferenceSession(onnx_path, options, ["CPUExecutionProvider"])

@@ -82,7 +82,9 @@ class Rechecked:
 
 async def recheck(change: Change, briefing: Briefing) -> Rechecked:
     rows = await change.rows(
-        """SELECT found.* FROM unnest($2::text[], $3::integer[]) AS seen (id, version), LATERAL (
+        # The subqueries hide the arrays' sizes, without which each call would be planned afresh.
+        """SELECT found.*
+           FROM unnest((SELECT $2::text[]), (SELECT $3::integer[])) AS seen (id, version), LATERAL (
                SELECT id, scopes, stands_until FROM memories
                WHERE namespace = $1 AND id = seen.id AND version = seen.version
                  AND erased_at IS NULL LIMIT 1

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from datetime import datetime
 
 from sentinel.access.limits import Limits
 from sentinel.citations.check import Checked, check_assessment
@@ -12,9 +13,9 @@ from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
 from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import commit_decision
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
-from sentinel.decisions.matters.joining import matter_of
+from sentinel.decisions.matters.joining import Matter, matter_of
 from sentinel.decisions.precedent import assess_from_precedent
-from sentinel.decisions.recurrence import earlier_decisions
+from sentinel.decisions.recurrence import Earlier, earlier_decisions
 from sentinel.errors import SentinelError, UnavailableError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.llm.client import ModelClient
@@ -110,17 +111,13 @@ class Decider:
 
     async def brief(self, asking: Asking) -> Briefing:
         caller, question, now = asking.caller, asking.question, self._journal.clock()
-        database = self._journal.database
-        # Together, so that the matter is found while the question is being embedded.
-        history, matter = await asyncio.gather(
+        # Together, so that earlier decisions are found while the question is being embedded.
+        history, (matter, earlier) = await asyncio.gather(
             self._recall.history(caller, asking.looks_up or question.question, question),
-            matter_of(database, caller, question),
+            self._same_matter(caller, question, now),
         )
         if asking.looks_up:
             history = narrowed_to(asking.looks_up, history)
-        earlier = await earlier_decisions(
-            database, caller, question, matter.names, history.memories, now
-        )
         shown, prompt = history.memories, None
         if self._model and asking.use_model:
             with stage("prompt"):
@@ -140,6 +137,13 @@ class Decider:
             earlier=earlier,
         )
 
+    async def _same_matter(
+        self, caller: Caller, question: Question, now: datetime
+    ) -> tuple[Matter, Earlier]:
+        database = self._journal.database
+        matter = await matter_of(database, caller, question)
+        return matter, await earlier_decisions(database, caller, question, matter.names, now)
+
     async def answer(self, briefing: Briefing, attempts: list[Attempt]) -> tuple[Answer, bool]:
         """The checked answer, and whether it failed a check. Nothing is written."""
         asking, recurrence = briefing.asking, briefing.earlier.recurrence
@@ -157,7 +161,7 @@ class Decider:
                     briefing.shown,
                     recurrence,
                     kind=asking.kind,
-                    same_matter=briefing.earlier.recalled_ids,
+                    same_matter=briefing.earlier.reviewed_ids,
                 )
                 assessment = codec.decode(codec.encode(built), Assessment)
         with stage("citations"):

@@ -7,7 +7,6 @@ from sentinel.db.database import Database
 from sentinel.decisions.log import IN_SCOPE, MAY_OPEN, reader
 from sentinel.models.caller import Caller
 from sentinel.models.decision import Question, Recurrence
-from sentinel.models.memory import Recalled
 from sentinel.prompting.recurrence import recurrence_note
 
 MOST_IDS_LISTED = 100
@@ -19,7 +18,7 @@ _EARLIER = f"""
                   OR (review_status IN ('approved', 'corrected') AND grounds_end_at <= $7)
            ) AS unresolved,
            (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids,
-           array_agg(id) FILTER (WHERE id = ANY($8)) AS recalled_ids
+           array_agg(id) FILTER (WHERE retention_reason = 'reviewed') AS reviewed_ids
     FROM (
         SELECT * FROM decisions WHERE namespace = $1 AND matter = ANY($5)
         UNION ALL
@@ -34,12 +33,12 @@ _EARLIER = f"""
 class Earlier:
     """`scopes` are those of the decisions counted: the count is as private as they are.
 
-    `recalled_ids` are those of them whose memories are in the history.
+    `reviewed_ids` are all of them that a reviewer made precedent, whoever asked.
     """
 
     recurrence: Recurrence
     scopes: frozenset[str]
-    recalled_ids: frozenset[str]
+    reviewed_ids: frozenset[str]
 
 
 async def earlier_decisions(
@@ -47,13 +46,11 @@ async def earlier_decisions(
     caller: Caller,
     question: Question,
     matters: list[str],
-    history: list[Recalled],
     now: datetime,
 ) -> Earlier:
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
-    recalled = [memory.decision_id for memory in history if memory.decision_id]
     rows = await database.read(
-        caller.namespace, _EARLIER, *reader(caller), matters, question.incident_id, until, recalled
+        caller.namespace, _EARLIER, *reader(caller), matters, question.incident_id, until
     )
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)
@@ -68,5 +65,5 @@ async def earlier_decisions(
     return Earlier(
         recurrence,
         frozenset(scope for row in rows for scope in row["scopes"]),
-        frozenset(one for row in rows for one in row["recalled_ids"] or ()),
+        frozenset(one for row in rows for one in row["reviewed_ids"] or ()),
     )

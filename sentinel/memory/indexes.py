@@ -2,11 +2,13 @@
 
 import asyncio
 from collections import OrderedDict
+from contextlib import suppress
 from uuid import UUID
 
 from msgspec import Struct
 
 from sentinel.db.database import Database
+from sentinel.errors import SentinelError
 from sentinel.ledger.journal import Change, UnknownNamespaceError
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.feed import entries_between
@@ -14,6 +16,8 @@ from sentinel.memory.search.index import Index
 from sentinel.telemetry.metrics import index_bytes
 
 _LARGEST_APPLY_ON_THE_LOOP = 16
+_SECONDS_TO_COMMIT = 0.005
+_SECONDS_BETWEEN_FOLLOWS = 0.02
 
 
 class Position(Struct, frozen=True):
@@ -45,6 +49,8 @@ class Indexes:
         self._encoding = encoding
         self.budget_bytes = budget_bytes
         self._kept: OrderedDict[str, KeptIndex] = OrderedDict()
+        self._written_to: set[str] = set()
+        self._has_writes = asyncio.Event()
 
     @property
     def nbytes(self) -> int:
@@ -67,6 +73,20 @@ class Indexes:
         """Only a hint, which saves a search: other processes' writes are found by position."""
         if change.memory.changed_ids and change.namespace in self._kept:
             self._kept[change.namespace].is_known_stale = True
+            self._written_to.add(change.namespace)
+            self._has_writes.set()
+
+    async def follow_writes(self) -> None:
+        """Runs until cancelled, so that the next question needn't do the catching up."""
+        while True:
+            await self._has_writes.wait()
+            await asyncio.sleep(_SECONDS_TO_COMMIT)
+            self._has_writes.clear()
+            while self._written_to:
+                if kept := self._kept.get(namespace := self._written_to.pop()):
+                    with suppress(SentinelError):
+                        await self.catch_up(namespace, kept)
+            await asyncio.sleep(_SECONDS_BETWEEN_FOLLOWS)
 
     async def catch_up(self, namespace: str, kept: KeptIndex, seen: Position | None = None) -> None:
         """To `seen` at least; with none, to wherever the namespace is now."""

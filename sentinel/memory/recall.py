@@ -148,7 +148,8 @@ def _for_a_policy(
     filters: Mapping[Standing, Filter], hits: Mapping[Standing, list[Hit]], options: RecallOptions
 ) -> Filter | None:
     """The filter for one more search, where the best policy may have been crowded out."""
-    is_crowded = sum(hit.related for hit in hits.get("evidence", ())) >= options.top_k
+    related = [hit.category for hit in hits.get("evidence", ()) if hit.related]
+    is_crowded = len(related) >= options.top_k and "policy" not in related
     if is_crowded and keeps_a_place_for_policy(options):
         return structs.replace(filters["evidence"], categories=["policy"])
     return None

@@ -12,7 +12,8 @@ from sentinel.memory.search.columns import Column
 from sentinel.memory.search.types import Filter, IndexEntry
 from sentinel.models.fields import Category
 
-_CATEGORY_BITS = {category: 1 << bit for bit, category in enumerate(get_args(Category))}
+_CATEGORIES: tuple[Category, ...] = get_args(Category)
+_CATEGORY_BITS = {category: 1 << bit for bit, category in enumerate(_CATEGORIES)}
 # Roughly what CPython spends on the objects around each slot and each label.
 _SLOT_BYTES = 150
 _LABEL_BYTES = 200
@@ -94,6 +95,9 @@ class Catalogue:
         size = len(self.memory_ids)
         self._tags.assign({slot: entry.tags for slot, entry in by_slot.items()}, size)
         self._scopes.assign({slot: entry.scopes for slot, entry in by_slot.items()}, size)
+
+    def category_of(self, slot: int) -> Category:
+        return _CATEGORIES[int(self._categories.values[slot]).bit_length() - 1]
 
     def select(self, wanted: Filter) -> NDArray[np.bool_]:
         keep = self._standing(wanted)

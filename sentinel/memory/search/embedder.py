@@ -27,10 +27,10 @@ _UNRELATED_TEXTS = (
 
 
 class Embedder:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, threads: int = 1) -> None:
         from tokenizers import Truncation
 
-        self._model = load_model(model)
+        self._model = load_model(model, threads=threads)
         self._truncation = Truncation
         self._unknown_ids = {self._model.tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
         try:

@@ -3,9 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 
 import numpy as np
@@ -44,6 +44,8 @@ class Encoder:
         self.name = f"{model}#{FORMAT_VERSION}"
         self._model = model
         self._embedder: Embedder | None = None
+        self._for_a_lone_query: Embedder | None = None
+        self._at_work: set[int] = set()
         self._loading = threading.Lock()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._threads = min(cores or 1, _MOST_THREADS)
@@ -51,11 +53,14 @@ class Encoder:
         self._last_query_at = -_QUIET_SECONDS
 
     def load(self) -> None:
+        """For a server. It also loads a second copy, which gives a lone query two cores."""
         self._loaded()
+        if self._threads > 1 and self._for_a_lone_query is None:
+            self._for_a_lone_query = Embedder(self._model, threads=2)
 
     def encode(self, memories: Sequence[tuple[str, str]]) -> list[bytes]:
         """A blob for each (id, text). Uses every core, or half while queries are arriving."""
-        self.load()
+        self._loaded()
         spans = [passage_spans(text) for _, text in memories]
         inputs = (
             passage
@@ -76,8 +81,11 @@ class Encoder:
         self._last_query_at = time.monotonic()
         reordered, weights = focus(text)
         identifiers, names = identifier_terms(text), name_terms(text)
+        with self._working() as is_alone:
+            fastest = (is_alone and self._for_a_lone_query) or embedder
+            vector = fastest.embed(reordered, tokens=QUERY_TOKENS)
         return Query(
-            vector=embedder.embed(reordered, tokens=QUERY_TOKENS),
+            vector=vector,
             chance_cosine=embedder.chance_cosine,
             is_readable=embedder.can_read(reordered),
             terms=np.fromiter(weights, np.uint32),
@@ -94,8 +102,17 @@ class Encoder:
 
     def _embed_passage(self, text: str) -> NDArray[np.int8]:
         is_quiet = time.monotonic() - self._last_query_at > _QUIET_SECONDS
-        with nullcontext() if is_quiet else self._half_of_the_cores:
+        with nullcontext() if is_quiet else self._half_of_the_cores, self._working():
             return self._loaded().embed(text, tokens=PASSAGE_TOKENS, verbatim_words=_VERBATIM_WORDS)
+
+    @contextmanager
+    def _working(self) -> Iterator[bool]:
+        """Whether no other thread is embedding."""
+        self._at_work.add(threading.get_ident())
+        try:
+            yield len(self._at_work) == 1
+        finally:
+            self._at_work.discard(threading.get_ident())
 
     def _loaded(self) -> Embedder:
         with self._loading:

@@ -129,6 +129,7 @@ class Index:
         return Hit(
             serial=int(self._catalogue.serials.values[slot]),
             memory_id=self._catalogue.memory_ids[slot],
+            category=self._catalogue.category_of(slot),
             start=start,
             end=end,
             similarity=similarity(score),

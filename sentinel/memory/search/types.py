@@ -70,6 +70,7 @@ class Hit(Struct, kw_only=True):
 
     serial: int
     memory_id: str
+    category: Category
     start: int
     end: int
     similarity: float
