@@ -22,8 +22,10 @@ prepare_environment() {
     fi
     if ! cmp -s "$root/pyproject.toml" "$installed"; then
         echo "Installing Sentinel into .venv (first run only)..." >&2
-        "$venv/bin/pip" install --quiet --no-compile --editable "$root${1:+[$1]}"
+        "$venv/bin/pip" install --quiet --editable "$root${1:+[$1]}"
         cp "$root/pyproject.toml" "$installed"
     fi
+    # An editable install isn't compiled, which doubles the start-up time where Python may not.
+    "$venv/bin/python" -m compileall -q "$root/sentinel"
     PATH="$venv/bin:$PATH"
 }

@@ -17,6 +17,16 @@ from tests.support.model import MODEL_SETTINGS, scripted_model
 configure_logs("ERROR")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a process and its servers, and so do all that need Hindsight."""
+    files = {item.path for item in items if "hindsight" in item.fixturenames}
+    for item in items:
+        with_hindsight = item.path in files or item.path.name == "test_recall.py"
+        group = "hindsight" if with_hindsight else f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
     with embedded_postgres(Settings(data_dir=str(tmp_path_factory.mktemp("data")))) as server:

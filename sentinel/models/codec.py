@@ -15,6 +15,7 @@ from sentinel.models.fields import ID_PATTERN, NOT_BLANK, Instant
 T = TypeVar("T")
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_MOST_VALUES_SEARCHED = 300_000
 _PATTERN_MEANINGS = {
     NOT_BLANK: "Must not be blank",
     ID_PATTERN: "May hold only letters, digits and ._:-()",
@@ -29,7 +30,8 @@ def decode(raw: bytes | str, kind: type[T]) -> T:
     except msgspec.ValidationError as error:
         raise _invalid(error) from error
     except (msgspec.DecodeError, UnicodeError) as error:
-        _refuse_unstorable_json(raw)
+        if isinstance(raw, str) or _could_be_within_limits(raw):
+            _refuse_unstorable_json(raw)
         raise MalformedInputError(f"Not valid JSON in UTF-8: {error}") from error
     except RecursionError as error:
         raise MalformedInputError("The JSON is nested too deeply.") from error
@@ -74,6 +76,11 @@ def _invalid(error: msgspec.ValidationError) -> InvalidInputError:
     return InvalidInputError(f"{field}: {cause[:300]}" if field else cause[:300])
 
 
+def _could_be_within_limits(raw: bytes) -> bool:
+    """Naming the field means a slow walk, which a body of millions of values hasn't earned."""
+    return sum(map(raw.count, (b",", b"[", b"{"))) < _MOST_VALUES_SEARCHED
+
+
 def _refuse_unstorable_json(raw: bytes | str) -> None:
     # msgspec gives only a byte offset for a lone surrogate; the lenient parser finds its field.
     try:
@@ -93,14 +100,21 @@ def _refuse_unstorable(value: object) -> None:
 
 def leaves(value: object, root: str = "") -> Iterator[tuple[str, object]]:
     """Every key and scalar in a JSON value, with its path, in the order written."""
-    waiting = [(root, value)]
-    while waiting:
-        path, item = waiting.pop()
-        if isinstance(item, dict):
-            for key, inner in reversed(item.items()):
-                inner_path = f"{path}.{str(key)[:100]}".lstrip(".")
-                waiting += [(inner_path, inner), (inner_path, key)]
-        elif isinstance(item, list | tuple):
-            waiting += [(f"{path}[{at}]", item[at]) for at in reversed(range(len(item)))]
-        else:
+    levels: list[Iterator[tuple[str, object]]] = [iter([(root, value)])]
+    while levels:
+        for path, item in levels[-1]:
+            if isinstance(item, dict | list | tuple):
+                levels.append(_children(path, item))
+                break
             yield path, item
+        else:
+            levels.pop()
+
+
+def _children(path: str, item: Any) -> Iterator[tuple[str, object]]:
+    if isinstance(item, dict):
+        for key, inner in item.items():
+            inner_path = f"{path}.{str(key)[:100]}".lstrip(".")
+            yield from ((inner_path, key), (inner_path, inner))
+    else:
+        yield from ((f"{path}[{at}]", inner) for at, inner in enumerate(item))

@@ -38,7 +38,7 @@ def test_a_folder_lists_what_it_leaves_out(tmp_path):
         ("a.xlsx", "<html>", "Not a readable Excel"),
         ("a.docx", "oops", "Not a readable Word"),
         ("a.pdf", "oops", "Not a readable PDF"),
-        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}\n' * 99)[:-9], "Can't be read"),
+        ("a.jsonl.gz", gzip.compress(b'{"text": "a"}\n' * 99, mtime=0)[:-9], "Can't be read"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_refused_by_name(tmp_path, name, content, cause):

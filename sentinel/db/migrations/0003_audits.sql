@@ -1,5 +1,5 @@
 -- Audit runs and their findings
--- depends: 0001_core
+-- depends: 0002_reviews
 
 -- migrate: apply
 

@@ -1,5 +1,5 @@
 -- Webhooks and their deliveries
--- depends: 0001_core
+-- depends: 0003_audits
 
 -- migrate: apply
 

@@ -1,5 +1,5 @@
 -- Files uploaded for import
--- depends: 0001_core
+-- depends: 0004_webhooks
 
 -- migrate: apply
 

@@ -1,5 +1,5 @@
 -- What each namespace's Hindsight bank should hold, and how far it has got
--- depends: 0001_core
+-- depends: 0005_uploads
 
 -- migrate: apply
 

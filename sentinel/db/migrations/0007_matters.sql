@@ -1,5 +1,5 @@
 -- How each decision's question was worded, so that a paraphrase can join its matter
--- depends: 0001_core
+-- depends: 0006_hindsight
 
 -- migrate: apply
 

@@ -93,7 +93,10 @@ async def test_hindsight_decides_the_order_of_what_it_holds(sentinel, admin, ban
     assert await built_in.recalled_ids(LAPTOPS, top_k=10) != proposed[:10]
 
 
-async def test_the_bank_follows_each_change_of_standing(sentinel, admin):
+async def test_the_bank_follows_each_change_of_standing(start, hindsight, admin):
+    # What lapses by time alone is found by a sweep, so they come often here.
+    sentinel = await start(**hindsight.settings, sweep_seconds=0.5)
+    admin = sentinel.bearer(admin.key)
     clock, services = sentinel.clock, sentinel.services
     async with running_in_background(services):
         await admin.write(POLICY | {"expires_at": clock.iso(days=1)})
@@ -110,7 +113,6 @@ async def test_the_bank_follows_each_change_of_standing(sentinel, admin):
         await admin.write(POLICY | successor)
         await bank_becomes(sentinel, "POL-1", "POL-2")
         clock.advance(days=6)
-        await services.engine.tend()
         await bank_becomes(sentinel, "POL-2")
 
         ok(await admin.post("/memories/POL-2/retract", json={"reason": "Never approved."}))
