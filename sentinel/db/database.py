@@ -8,8 +8,7 @@ from typing import Any, TypeAlias
 import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
-from sentinel.db.route import CONNECT_TIMEOUT_SECONDS as CONNECT_TIMEOUT_SECONDS
-from sentinel.db.route import Route, find_route
+from sentinel.db.route import CONNECT_TIMEOUT_SECONDS, Route, find_route
 from sentinel.db.watchdog import Loan, Watchdog
 from sentinel.errors import InvalidInputError, UnavailableError
 from sentinel.models.fields import is_namespace
