@@ -260,3 +260,18 @@ def test_a_title_does_not_run_into_the_line_below_it():
     ticket = recalled("INC-1", "Route planner broke\nDrivers had no routes until Monday.")
 
     assert opening_of(ticket).reading == "Route planner broke — Drivers had no routes until Monday."
+
+
+async def test_a_distant_match_is_quoted_only_if_it_is_a_policy_on_the_subject():
+    answer = await assess(
+        [
+            recalled("INC-1", "Acme lost customer records.", similarity=0.6),
+            recalled("INC-2", "The canteen's page stored an old menu.", similarity=0.25),
+            recalled(
+                "POL-1", "Customer records stay in the EU.", similarity=0.25, category="policy"
+            ),
+            recalled("POL-2", "Visitors wear badges.", similarity=0.25, category="policy"),
+        ]
+    )
+
+    assert [one.memory_id for one in answer.citations] == ["INC-1", "POL-1"]
