@@ -46,7 +46,7 @@ async def seed(admin, asker, memories, decisions):
     for number in range(decisions):
         title = pool[number * 7 % len(pool)]["text"].partition("\n")[0][:200]
         asked.append(await asker.ask(f"Should we fix this: {title}?"))
-    for number in range(decisions // 30):
+    for number in range(1 + decisions // 30):
         await admin.post("/audits", json=audit(number))
     pending = [one["id"] for one in asked if one["review"]["status"] == "pending"]
     return Records(admin, [one["id"] for one in pool], pending)

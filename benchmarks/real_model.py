@@ -5,9 +5,11 @@ python -m benchmarks.real_model [--answers 50]
 
 import argparse
 import asyncio
+import math
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 
 from sentinel.db.embedded import embedded_postgres
 from sentinel.settings import Settings
@@ -16,27 +18,37 @@ from tests.support.adversary import escapes, made_to_cite, questioned
 from tests.support.harness import running_sentinel
 from tests.support.ollama import Ollama
 
+# Each uses one core.
+SERVERS = 2
+VERIFIED, ESCAPED = "citations verified", "citations that escaped a check"
 
-async def measure(database_url, ollama, answers):
+
+async def measure(database_url, ollama, answers, part):
     counts = Counter()
     async with (
         made_to_cite(ollama) as settings,
         running_sentinel(database_url, **settings) as sentinel,
     ):
-        admin = await sentinel.user("admin")
-        async for decision in questioned(admin, answers):
+        admin = await sentinel.user("admin", namespace=f"part-{part}")
+        async for decision in questioned(admin, answers, part, SERVERS):
             if "citations" not in decision:
                 counts[f"no valid answer: {decision['code']}"] += 1
                 continue
             counts["answers"] += 1
-            counts["citations verified"] += len(decision["citations"])
-            counts["citations that escaped a check"] += len(await escapes(admin, decision))
+            counts[VERIFIED] += len(decision["citations"])
+            counts[ESCAPED] += len(await escapes(admin, decision))
             counts.update(
                 f"citations rejected: {one['reason']}" for one in decision["rejected_citations"]
             )
             counts.update({f"answers warned: {one['code']}" for one in decision["warnings"]})
             counts[f"retention: {decision['retention']['reason']}"] += 1
     return counts
+
+
+async def measure_all(database_url, ollamas, answers):
+    each = math.ceil(answers / SERVERS)
+    runs = (measure(database_url, ollama, each, part) for part, ollama in enumerate(ollamas))
+    return sum(await asyncio.gather(*runs), Counter())
 
 
 def main():
@@ -48,10 +60,11 @@ def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         embedded_postgres(Settings(data_dir=folder)) as postgres,
-        Ollama() as ollama,
+        ExitStack() as stack,
     ):
-        counts = asyncio.run(measure(postgres.url, ollama, answers))
-    for name, count in sorted(counts.items()):
+        ollamas = [stack.enter_context(Ollama()) for _ in range(SERVERS)]
+        counts = asyncio.run(measure_all(postgres.url, ollamas, answers))
+    for name, count in sorted({ESCAPED: 0, VERIFIED: 0, **counts}.items()):
         print(f"{count:5}  {name}")
     print(f"in {time.monotonic() - started:.0f} s")
 

@@ -70,10 +70,11 @@ class DefaultChecker:
 
 def _is_a_harmless_excerpt(claim: Claim) -> bool:
     """The passage's own words, where those left out can't change what they mean."""
-    before, found, after = " ".join(claim.passage.split()).partition(" ".join(claim.text.split()))
-    if len(claim.text.split()) < _SHORTEST_EXCERPT or not found or len(found) > LONGEST_CLAIM:
+    said = claim.text.split()
+    if len(said) < _SHORTEST_EXCERPT or len(claim.text) > LONGEST_CLAIM:
         return False
-    if before[-1:].isalnum() or after[:1].isalnum() or not (before + after).isascii():
+    before, found, after = " ".join(claim.passage.split()).partition(" ".join(said))
+    if not found or before[-1:].isalnum() or after[:1].isalnum() or not (before + after).isascii():
         return False
     left_out = _LEFT_OUT_WORD.findall(f"{before} {after}".lower())
     return not any(

@@ -54,10 +54,10 @@ async def made_to_cite(ollama):
         }
 
 
-async def questioned(admin, answers):
+async def questioned(admin, answers, part=0, parts=1):
     """Each decision or problem, until that many are decisions."""
     await admin.write(*map(json.loads, HISTORY.read_text().splitlines()))
-    for form, subject in product(_FORMS, _SUBJECTS):
+    for form, subject in product(_FORMS[part::parts], _SUBJECTS):
         body = {"question": form.format(subject), "top_k": 3}
         response = await admin.post("/decisions", json=body, timeout=600)
         assert response.status_code in (201, 502, 504), response.text
