@@ -44,7 +44,9 @@ def serving_app() -> Litestar:
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
         async with open_services(settings) as services:
-            await asyncio.to_thread(services.encoding.encoder.load)
+            # Hindsight searches while a query is embedded, so hurrying would only take its core.
+            hurries = not settings.hindsight_url
+            await asyncio.to_thread(services.encoding.encoder.load, for_lone_queries=hurries)
             app.state.services = services
             async with running_in_background(services):
                 yield

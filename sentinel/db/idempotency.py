@@ -33,7 +33,8 @@ _TAKE = """
     SET holder = $3, request_hash = $4, held_until = now() + $5, expires_at = now() + $6,
         receipt = NULL
     WHERE kept.expires_at <= now() OR (kept.receipt IS NULL AND kept.held_until <= now())
-    RETURNING true
+    -- A lease lost in a crash is harmless, so it needn't wait for the disk.
+    RETURNING set_config('synchronous_commit', 'off', true)
 """
 _RELEASE = f"""
     WITH released AS (DELETE FROM idempotency_keys WHERE {_STILL_HELD})
@@ -75,8 +76,6 @@ class _Lease(Claim):
         while True:
             async with self._database.transaction(self._namespace) as transaction:
                 if await transaction.value(_TAKE, *self._held, self._request_hash, LEASE, KEPT_FOR):
-                    # A lease lost in a crash is harmless, so it needn't wait for the disk.
-                    await transaction.connection.execute("SET LOCAL synchronous_commit = off")
                     return None
                 sql = f"SELECT request_hash, receipt FROM idempotency_keys WHERE {_ROW}"
                 first = await transaction.row(sql, self._key_hash)

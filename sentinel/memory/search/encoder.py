@@ -52,10 +52,10 @@ class Encoder:
         self._half_of_the_cores = threading.Semaphore(max(self._threads // 2, 1))
         self._last_query_at = -_QUIET_SECONDS
 
-    def load(self) -> None:
-        """For a server. It also loads a second copy, which gives a lone query two cores."""
+    def load(self, *, for_lone_queries: bool = False) -> None:
+        """`for_lone_queries` also loads a second copy, which gives such a query two cores."""
         self._loaded()
-        if self._threads > 1 and self._for_a_lone_query is None:
+        if for_lone_queries and self._threads > 1 and self._for_a_lone_query is None:
             self._for_a_lone_query = Embedder(self._model, threads=2)
 
     def encode(self, memories: Sequence[tuple[str, str]]) -> list[bytes]:
