@@ -16,8 +16,7 @@ from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
 from sentinel.imports.uploads import Uploads
 from sentinel.ledger.journal import Journal
-from sentinel.llm.client import ModelClient
-from sentinel.llm.endpoint import wants_model
+from sentinel.llm.client import ModelClient, configured_model
 from sentinel.memory.encoding import Encoding
 from sentinel.memory.engine import BuiltInEngine, Engine
 from sentinel.memory.hindsight.queueing import follow_changes, follow_erasures
@@ -62,10 +61,7 @@ async def open_services(
     settings: Settings, clock: Clock = utc_now, encoder: Encoder | None = None
 ) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        model = None
-        if wants_model(settings):
-            model = ModelClient(settings)
-            stack.push_async_callback(model.aclose)
+        model = await stack.enter_async_context(configured_model(settings))
         checker = support_checker(settings, model)
         limits = Limits(settings)
         stack.push_async_callback(limits.aclose)

@@ -24,7 +24,6 @@ class Asking:
     asked_at: datetime
     kind: DecisionKind = "decision"
     trial: bool = False
-    use_model: bool = True
     looks_up: str | None = None
 
 

@@ -61,11 +61,9 @@ class Decider:
         *,
         kind: DecisionKind = "decision",
         trial: bool = False,
-        use_model: bool = True,
     ) -> Asking:
         caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
         now = self._journal.clock()
-        looks_up = looked_up(question.question) if kind == "reflection" else None
         return Asking(
             id=timed_id(now),
             caller=caller.narrowed(question.scopes),
@@ -73,8 +71,7 @@ class Decider:
             asked_at=now,
             kind=kind,
             trial=trial,
-            use_model=use_model and not looks_up,
-            looks_up=looks_up,
+            looks_up=looked_up(question.question) if kind == "reflection" else None,
         )
 
     async def decide(
@@ -119,7 +116,7 @@ class Decider:
         if asking.looks_up:
             history = narrowed_to(asking.looks_up, history)
         shown, prompt = history.memories, None
-        if self._model and asking.use_model:
+        if self._model and not asking.looks_up:
             with stage("prompt"):
                 built = build_prompt(
                     *(question, shown, earlier.recurrence),
