@@ -5,10 +5,10 @@ import random
 import tempfile
 import time
 
-from sentinel.audits.closest import pair_closest
+from sentinel.audits.pairing import pair_closest
 from sentinel.audits.recording import RunRecorder
 from sentinel.audits.shapes import AuditRequest, FindingInput
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.settings import Settings
 from sentinel.wiring import open_services
 

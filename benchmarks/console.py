@@ -15,9 +15,9 @@ import httpx
 from sentinel.access.keys import KeyRequest
 from sentinel.app import build_app
 from sentinel.console.sessions import create_link
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Question
-from sentinel.models.memory import MemoryInput
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question
+from sentinel.schemas.memory import MemoryInput
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from sentinel.wiring import open_services

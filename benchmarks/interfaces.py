@@ -13,7 +13,7 @@ from collections import defaultdict
 import httpx
 
 from benchmarks.search_sets import DATA, read
-from sentinel.api.endpoints import all_endpoints
+from sentinel.api.router import all_endpoints
 from tests.support.live import LiveServer
 
 ROUNDS = 3

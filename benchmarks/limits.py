@@ -16,7 +16,7 @@ import psutil
 import pypdf
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from sentinel.models import fields
+from sentinel.schemas import fields
 from tests.support.harness import NAMESPACE
 from tests.support.live import LiveServer
 

@@ -9,10 +9,10 @@ import asyncpg
 from benchmarks.client import Connection
 from sentinel.db.database import open_database
 from sentinel.evaluation.recall import RANKED
-from sentinel.memory.hindsight import plan
-from sentinel.memory.hindsight.client import recall_request
-from sentinel.memory.hindsight.ranking import query_for
-from sentinel.models.recall import RecallOptions
+from sentinel.recall.hindsight import plan
+from sentinel.recall.hindsight.client import recall_request
+from sentinel.recall.hindsight.ranking import query_for
+from sentinel.schemas.recall import RecallOptions
 
 BATCH_MEMORIES = 100
 

@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 from sentinel.decisions.matters.joining import matter_of
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Question
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question
 from sentinel.settings import Settings
 from sentinel.wiring import Services, open_services
 

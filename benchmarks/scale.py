@@ -20,7 +20,7 @@ from benchmarks.load_client import (
 )
 from benchmarks.scale_data import LARGE, SMALL, copy_small, write_small
 from sentinel.access.keys import KeyRequest
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.telemetry.logs import configure_logs
 from tests.support.harness import running_sentinel
 from tests.support.live import LiveServer, together

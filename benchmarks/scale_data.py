@@ -9,9 +9,9 @@ import asyncpg
 import numpy as np
 
 from benchmarks.load_client import incident
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.search.vectors import quantize
 from sentinel.operations.archive import stored_columns
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.search.vectors import quantize
 from sentinel.settings import Settings
 from tests.support.harness import running_sentinel
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.search_sets import EVERYTHING, MODEL, SETS, encoded_set, live_entry
 from sentinel.evaluation.ranking import hit, ndcg
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.search.index import Index
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.search.index import Index
 
 
 def main() -> None:

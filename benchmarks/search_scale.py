@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.search_sets import EVERYTHING, MODEL, SETS, encoded_set, live_entry, read
-from sentinel.memory.search.blob import COUNT_STEPS, pack, unpack
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.search.index import Index
-from sentinel.memory.search.types import Filter, IndexEntry
-from sentinel.memory.search.vectors import quantize
+from sentinel.recall.search.blob import COUNT_STEPS, pack, unpack
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.search.index import Index
+from sentinel.recall.search.types import Filter, IndexEntry
+from sentinel.recall.search.vectors import quantize
 
 SMALL = 3_400
 CHUNK = 2_000

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.search.types import Filter, IndexEntry
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.search.types import Filter, IndexEntry
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "recall"
 SETS = ("nist-controls", "gitbugs-duplicates", "bugzilla-duplicates")

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 
 from sentinel.citations.check import check_assessment
 from sentinel.citations.default import DefaultChecker
-from sentinel.models.assessment import Assessment, ClaimedCitation
-from sentinel.models.decision import Question
-from sentinel.models.memory import Recalled
+from sentinel.schemas.assessment import Assessment, ClaimedCitation
+from sentinel.schemas.decision import Question
+from sentinel.schemas.memory import Recalled
 
 NOW = datetime(2026, 3, 4, tzinfo=UTC)
 QUOTE = "Acme kept EU customer data in the US for 11 days."

@@ -8,11 +8,13 @@ from litestar import Litestar
 
 from sentinel.api.admission import Admission, within_body_budget
 from sentinel.api.cors import cors_config
-from sentinel.api.endpoints import all_handlers
+from sentinel.api.handlers import all_handlers
 from sentinel.api.observing import observed
 from sentinel.background import running_in_background
-from sentinel.console.routing import console_handlers, page_or_problem
-from sentinel.models.fields import MAX_BODY_BYTES
+from sentinel.console.oidc import check_oidc_settings
+from sentinel.console.router import console_handlers
+from sentinel.console.routing import page_or_problem
+from sentinel.schemas.fields import MAX_BODY_BYTES
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from sentinel.wiring import open_services
@@ -22,8 +24,9 @@ def build_app(
     settings: Settings, lifespan: Callable[[Litestar], AbstractAsyncContextManager[None]]
 ) -> Litestar:
     """`lifespan` sets `state.services`."""
+    check_oidc_settings(settings)
     app = Litestar(
-        route_handlers=[*all_handlers(), *console_handlers(settings)],
+        route_handlers=[*all_handlers(), *console_handlers()],
         exception_handlers={Exception: page_or_problem},
         cors_config=cors_config(settings),
         request_max_body_size=MAX_BODY_BYTES,

@@ -3,24 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from typing import Any
 
-from sentinel import jobs
-from sentinel.db.jobs import JobKind
 from sentinel.db.worker import work_forever
-from sentinel.discovery import modules_in
 from sentinel.errors import SentinelError
+from sentinel.jobs import job_kinds
 from sentinel.telemetry.tracing import exporting_spans
 from sentinel.ttl.schedule import ask_for_sweeps
 from sentinel.wiring import Services
-
-
-def job_kinds(services: Services) -> dict[str, JobKind]:
-    return {
-        job.NAME: JobKind(partial(job.run, services), getattr(job, "MOST_AT_ONCE", 0))
-        for job in modules_in(jobs)
-    }
 
 
 @asynccontextmanager

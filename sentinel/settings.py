@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sentinel.errors import InvalidInputError, SetupError
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 Count = Annotated[int, Meta(ge=1)]
 CountOrOff = Annotated[int, Meta(ge=0)]

@@ -11,27 +11,27 @@ from sentinel.db.database import Database, open_database
 from sentinel.db.location import database_url
 from sentinel.db.migrate import migrate
 from sentinel.decisions.checkers import support_checker
-from sentinel.decisions.grounds import follow_memory_changes
-from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
+from sentinel.decisions.store import DecisionLog
+from sentinel.decisions.validity import follow_memory_changes
 from sentinel.imports.uploads import Uploads
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient, configured_model
-from sentinel.memory.encoding import Encoding
-from sentinel.memory.engine import BuiltInEngine, Engine
-from sentinel.memory.hindsight.queueing import follow_changes, follow_erasures
-from sentinel.memory.indexes import Indexes
-from sentinel.memory.reading import MemoryReader
-from sentinel.memory.recall import Recall
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.writing import MemoryWriter
-from sentinel.models.clock import Clock, utc_now
+from sentinel.memory.reader import MemoryReader
+from sentinel.memory.writer import MemoryWriter
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.recall.engine import BuiltInEngine, Engine
+from sentinel.recall.hindsight.queueing import follow_changes, follow_erasures
+from sentinel.recall.indexes import Indexes
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.service import Recall
 from sentinel.reviews.verdicts import Verdicts
+from sentinel.schemas.clock import Clock, utc_now
 from sentinel.settings import Settings
 from sentinel.webhooks.deliveries import queue_deliveries
 
 if TYPE_CHECKING:
-    from sentinel.memory.hindsight.sync import Banks
+    from sentinel.recall.hindsight.sync import Banks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Services:
     journal: Journal
     limits: Limits
     keys: Keys
-    encoding: Encoding
+    encoding: EmbeddingPool
     indexes: Indexes
     engine: Engine
     banks: "Banks | None"
@@ -65,7 +65,7 @@ async def open_services(
         checker = support_checker(settings, model)
         limits = Limits(settings)
         stack.push_async_callback(limits.aclose)
-        encoding = Encoding(encoder or Encoder(settings.embedding_model))
+        encoding = EmbeddingPool(encoder or Encoder(settings.embedding_model))
         stack.callback(encoding.close)
 
         url = stack.enter_context(database_url(settings))
@@ -107,9 +107,9 @@ def _recall_engine(
 ) -> "tuple[Engine, Banks | None]":
     if not settings.hindsight_url:
         return BuiltInEngine(), None
-    from sentinel.memory.hindsight.client import Client
-    from sentinel.memory.hindsight.engine import HindsightEngine
-    from sentinel.memory.hindsight.sync import Banks
+    from sentinel.recall.hindsight.client import Client
+    from sentinel.recall.hindsight.engine import HindsightEngine
+    from sentinel.recall.hindsight.sync import Banks
 
     client = Client(settings.hindsight_url, settings.hindsight_api_key)
     banks = Banks(client, database, clock)

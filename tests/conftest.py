@@ -6,7 +6,7 @@ import pytest
 
 from sentinel.db.embedded import embedded_postgres
 from sentinel.db.migrate import migrate
-from sentinel.memory.search.encoder import Encoder
+from sentinel.recall.search.encoder import Encoder
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from tests.support.command import Command

@@ -12,8 +12,8 @@ from typing import Literal
 
 from sentinel.db.database import Database, Transaction
 from sentinel.errors import UnauthenticatedError
-from sentinel.models.caller import EVERY_SCOPE, Caller, Role
-from sentinel.models.fields import is_namespace
+from sentinel.schemas.caller import EVERY_SCOPE, Caller, Role
+from sentinel.schemas.fields import is_namespace
 
 Kind = Literal["key", "token", "session", "link"]
 _PREFIX = "snt_"

@@ -8,13 +8,13 @@ from msgspec import Meta, Struct
 
 from sentinel.access.credentials import derived_secret, random_secret, secret_hash, store_credential
 from sentinel.db.database import Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import NotFoundError
 from sentinel.ledger.chain import salted_digest
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller, Role
-from sentinel.models.fields import Input, Label, Labels, Page
+from sentinel.schemas.caller import Caller, Role
+from sentinel.schemas.fields import Input, Label, Labels, Page
 
 _KEYS = """
     SELECT id, name, roles, scopes, created_at, revoked_at FROM credentials
@@ -54,7 +54,7 @@ class Keys:
         caller: Caller,
         request: KeyRequest,
         issuer_secret: str | None = None,
-        claim: Claim = UNKEYED,
+        receipt: IdempotencyReceipt = UNKEYED,
     ) -> NewKey:
         caller.require("admin")
         nonce = secrets.token_hex(16)
@@ -76,7 +76,7 @@ class Keys:
             change.record(
                 "key.created", key_id, digest, name=key.name, roles=key.roles, scopes=key.scopes
             )
-            await claim.settle(change, f"{key_id} {nonce}")
+            await receipt.record(change, f"{key_id} {nonce}")
         return key
 
     async def replay(self, caller: Caller, issuer_secret: str, receipt: str) -> NewKey:

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING, Literal
 
 from sentinel.errors import RateLimitedError, SetupError
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.settings import Settings
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from msgspec import UNSET, UnsetType, structs
 
 from sentinel.ledger.journal import Journal
-from sentinel.models import codec
-from sentinel.models.caller import ANY_ROLE, Caller
-from sentinel.models.fields import Category, Input
-from sentinel.models.namespace import Days, NamespaceSettings, Rules, Threshold
+from sentinel.schemas import codec
+from sentinel.schemas.caller import ANY_ROLE, Caller
+from sentinel.schemas.fields import Category, Input
+from sentinel.schemas.namespace import Days, NamespaceSettings, Rules, Threshold
 
 
 class SettingsChange(Input, kw_only=True):

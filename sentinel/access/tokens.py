@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from sentinel.access.credentials import derived_secret, store_credential
 from sentinel.db.database import Database
-from sentinel.db.idempotency import Claim
-from sentinel.models.caller import Caller
-from sentinel.models.fields import Input, Label, Labels
+from sentinel.db.idempotency import IdempotencyReceipt
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import Input, Label, Labels
 
 
 class TokenRequest(Input, kw_only=True):
@@ -32,11 +32,11 @@ async def issue_token(
     key: str,
     request: TokenRequest,
     now: datetime,
-    claim: Claim,
+    receipt: IdempotencyReceipt,
 ) -> Token:
     caller.require("asker")
-    receipt = f"{secrets.token_hex(16)} {(now + timedelta(seconds=request.expires_in)).isoformat()}"
-    token = token_from_receipt(caller, key, receipt)
+    result = f"{secrets.token_hex(16)} {(now + timedelta(seconds=request.expires_in)).isoformat()}"
+    token = token_from_receipt(caller, key, result)
     async with database.transaction(caller.namespace) as transaction:
         await store_credential(
             transaction,
@@ -49,10 +49,10 @@ async def issue_token(
             expires_at=token.expires_at,
             parent_id=caller.key_id,
         )
-        await claim.settle(transaction, receipt)
+        await receipt.record(transaction, result)
     return token
 
 
-def token_from_receipt(caller: Caller, key: str, receipt: str) -> Token:
-    nonce, expires_at = receipt.split()
+def token_from_receipt(caller: Caller, key: str, result: str) -> Token:
+    nonce, expires_at = result.split()
     return Token(derived_secret(caller.namespace, key, nonce), datetime.fromisoformat(expires_at))

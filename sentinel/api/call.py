@@ -9,9 +9,9 @@ from litestar import Request
 
 from sentinel.access.credentials import authenticate
 from sentinel.db import idempotency
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ForbiddenError, InvalidInputError, UnauthenticatedError
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.wiring import Services
 
 T = TypeVar("T")
@@ -30,9 +30,11 @@ class Call:
     content: bytes = b""
 
     async def once(
-        self, perform: Callable[[Claim], Awaitable[T]], replay: Callable[[str], Awaitable[T]]
+        self,
+        perform: Callable[[IdempotencyReceipt], Awaitable[T]],
+        replay: Callable[[str], Awaitable[T]],
     ) -> T:
-        """Honour `Idempotency-Key`. `replay` gets the receipt that `perform` settled with."""
+        """Honour `Idempotency-Key`. `replay` gets the result that `perform` recorded."""
         key = self.request.headers.get("idempotency-key")
         if key is None:
             return await perform(UNKEYED)

@@ -15,11 +15,9 @@ import msgspec
 from litestar import Request, Response
 from litestar.handlers import HTTPRouteHandler
 
-from sentinel.api import routes
 from sentinel.api.call import authenticated_call
-from sentinel.discovery import modules_in
 from sentinel.errors import InvalidInputError
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 PREFIX = "/v1/namespaces/{namespace}"
 JSON = "application/json"
@@ -97,22 +95,8 @@ def endpoint(method: Method, path: str, **options: Any) -> Callable[[Route], End
     return lambda route: Endpoint(method, path, route, **options)
 
 
-def all_endpoints() -> list[Endpoint]:
-    return [one for one in _declared() if isinstance(one, Endpoint)]
-
-
-def all_handlers() -> list[HTTPRouteHandler]:
-    plain = [one for one in _declared() if isinstance(one, HTTPRouteHandler)]
-    endpoints = all_endpoints()
-    options = [
-        _options(path, [one.method for one in endpoints if one.path == path])
-        for path in dict.fromkeys(one.path for one in endpoints)
-    ]
-    return plain + options + [one.handler() for one in endpoints]
-
-
-def _options(path: str, methods: list[Method]) -> HTTPRouteHandler:
-    """Litestar's own answer would list only the first method that a path was given."""
+def options_handler(path: str, methods: list[Method]) -> HTTPRouteHandler:
+    """Answer OPTIONS with all of a path's methods; Litestar would list only the first."""
 
     async def handle() -> Response[None]:
         return Response(None, headers={"Allow": ", ".join(sorted([*methods, "OPTIONS"]))})
@@ -122,7 +106,3 @@ def _options(path: str, methods: list[Method]) -> HTTPRouteHandler:
 
 def _routed(path: str) -> str:
     return re.sub(r"{(\w+)}", r"{\1:str}", PREFIX + path)
-
-
-def _declared() -> list[object]:
-    return [value for module in modules_in(routes) for value in vars(module).values()]

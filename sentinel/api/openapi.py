@@ -10,11 +10,12 @@ import msgspec
 
 from sentinel.api import problems
 from sentinel.api.call import IDEMPOTENCY_KEY_PATTERN
-from sentinel.api.endpoints import JSON, PREFIX, Endpoint, all_endpoints
+from sentinel.api.endpoints import JSON, PREFIX, Endpoint
 from sentinel.api.error_codes import ERROR_CODES
+from sentinel.api.router import all_endpoints
 from sentinel.api.routes.health import Health
 from sentinel.api.streaming import EVENT_DATA, EVENT_STREAM
-from sentinel.models.fields import Input
+from sentinel.schemas.fields import Input
 
 Schema = dict[str, Any]
 

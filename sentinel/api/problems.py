@@ -9,8 +9,8 @@ from litestar.exceptions import HTTPException
 from msgspec import Struct
 
 from sentinel.errors import SentinelError, TooLargeError
-from sentinel.models import codec
-from sentinel.models.fields import MAX_BODY_BYTES
+from sentinel.schemas import codec
+from sentinel.schemas.fields import MAX_BODY_BYTES
 from sentinel.telemetry.logs import fault_fields
 
 MEDIA_TYPE = "application/problem+json"

@@ -12,7 +12,7 @@ from litestar import Request, Response
 from sentinel.api.browser.files import browser_files
 from sentinel.api.openapi import openapi_document
 from sentinel.api.reference.page import reference_page, reference_styles
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 _MEDIA_TYPES = {
     ".js": "text/javascript",

@@ -11,8 +11,8 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import PRIVATE
 from sentinel.api.problems import Problem, problem_of
 from sentinel.decisions.pipeline import OnHistory
-from sentinel.models import codec
-from sentinel.models.decision import Decision, HistoryEntry
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Decision, HistoryEntry
 
 EVENT_STREAM = "text/event-stream"
 KEEP_ALIVE_SECONDS = 2.0

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from sentinel.ledger.journal import Change, Journal
-from sentinel.memory.encoding import Encoding
-from sentinel.memory.writing import Draft, MemoryWriter, plan_batch
-from sentinel.models.caller import Caller
-from sentinel.models.memory import MemoryInput
+from sentinel.memory.writer import Draft, MemoryWriter, plan_batch
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.memory import MemoryInput
 
 
 class Embedded:
     """Plan, `prepare`, take the lock and plan again. Unless it `has` them all, go round again."""
 
-    def __init__(self, journal: Journal, encoding: Encoding) -> None:
+    def __init__(self, journal: Journal, encoding: EmbeddingPool) -> None:
         self._encoding = encoding
         self._writer = MemoryWriter(journal, encoding)
         self._encoded: dict[tuple[str, str], bytes] = {}

@@ -12,19 +12,19 @@ from typing import Annotated, Literal
 from msgspec import Meta, structs
 
 from sentinel.audits.embedding import Embedded
+from sentinel.audits.finding_memories import as_sentence
 from sentinel.audits.findings import risk_level_of
-from sentinel.audits.remembering import as_sentence
 from sentinel.audits.scoping import chosen_scopes
 from sentinel.db.database import Row, Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.memory.encoding import Encoding
-from sentinel.memory.reading import read_memory
-from sentinel.models import codec
-from sentinel.models.caller import Caller
-from sentinel.models.fields import NOT_BLANK, Input, Instant, Label, Labels, Line, Prose
-from sentinel.models.memory import Memory, MemoryInput
+from sentinel.memory.reader import read_memory
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import NOT_BLANK, Input, Instant, Label, Labels, Line, Prose
+from sentinel.schemas.memory import Memory, MemoryInput
 from sentinel.text.normalise import normalise
 
 FindingEventKind = Literal["status_change", "risk_acceptance", "policy_exception"]
@@ -62,10 +62,10 @@ class FindingEvent(Input, kw_only=True):
 
 async def record_event(
     journal: Journal,
-    encoding: Encoding,
+    encoding: EmbeddingPool,
     caller: Caller,
     event: FindingEvent,
-    claim: Claim = UNKEYED,
+    receipt: IdempotencyReceipt = UNKEYED,
 ) -> Memory:
     caller.require("writer")
     if event.kind == "status_change" and event.status is None:
@@ -81,7 +81,7 @@ async def record_event(
             memory_id, memories = await _plan(change, caller, event)
             if embedded.has(memories):
                 await embedded.store(change, caller, memories)
-                await claim.settle(change, memory_id)
+                await receipt.record(change, memory_id)
                 return await read_memory(change, caller, memory_id, change.now)
 
 

@@ -4,8 +4,8 @@ from typing import Any, BinaryIO
 
 from sentinel.audits.shapes import AuditRequest
 from sentinel.errors import InvalidInputError, TooLargeError
-from sentinel.models import codec
-from sentinel.models.fields import MAX_BODY_BYTES
+from sentinel.schemas import codec
+from sentinel.schemas.fields import MAX_BODY_BYTES
 
 
 def request_from_file(file: BinaryIO, given: dict[str, Any], *, is_raw: bool) -> AuditRequest:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from sentinel.audits.shapes import MAX_EVIDENCE_CHARACTERS, Finding, FindingInput
-from sentinel.models.fields import RISK_RANK, RiskLevel
+from sentinel.schemas.fields import RISK_RANK, RiskLevel
 from sentinel.text.normalise import normalise
 
 _SEVERITIES: dict[RiskLevel, tuple[str, ...]] = {

@@ -7,7 +7,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from sentinel.audits.closest import pair_closest
+from sentinel.audits.pairing import pair_closest
 from sentinel.audits.shapes import (
     ChangeCounts,
     ChangedFinding,

@@ -7,14 +7,14 @@ from datetime import datetime
 from msgspec import structs
 
 from sentinel.audits import store
+from sentinel.audits.finding_memories import Versions, memory_versions
 from sentinel.audits.findings import without_words
 from sentinel.audits.lineage import Coverage, compare
-from sentinel.audits.remembering import Versions, memory_versions
 from sentinel.audits.series import memory_id_prefix, place_in_time, series_of
 from sentinel.audits.shapes import AuditRequest, Finding, RunRecord, RunSource
 from sentinel.db.database import Transaction
 from sentinel.memory.versions import CURRENT_VERSIONS
-from sentinel.models.codec import plain_instant
+from sentinel.schemas.codec import plain_instant
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from sentinel.errors import InvalidInputError, SentinelError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.llm.client import ModelClient
 from sentinel.llm.errors import InvalidAnswerError
-from sentinel.models.attempt import Attempt
 from sentinel.prompting.audit_output import OutputFindings, WrittenFinding, build_output_prompt
+from sentinel.schemas.attempt import Attempt
 from sentinel.text.normalise import normalise
 
 

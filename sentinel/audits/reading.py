@@ -21,8 +21,8 @@ from sentinel.audits.shapes import (
 from sentinel.db.database import Row
 from sentinel.db.paging import Pager, Paging
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller, Role
-from sentinel.models.fields import Line, Page
+from sentinel.schemas.caller import Caller, Role
+from sentinel.schemas.fields import Line, Page
 
 READERS: tuple[Role, ...] = ("writer", "reviewer", "auditor")
 TREND_RUNS = 12

@@ -14,25 +14,25 @@ from sentinel.audits.raw_output import OutputReading
 from sentinel.audits.sarif import read_sarif
 from sentinel.audits.scoping import chosen_scopes
 from sentinel.audits.shapes import AuditRequest, AuditRun
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient
-from sentinel.memory.encoding import Encoding
-from sentinel.models.caller import Caller
-from sentinel.models.clock import timed_id
-from sentinel.models.memory import MemoryInput
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import timed_id
+from sentinel.schemas.memory import MemoryInput
 
 
 @dataclass(frozen=True)
 class RunRecorder:
     journal: Journal
-    encoding: Encoding
+    encoding: EmbeddingPool
     model: ModelClient | None
     limits: Limits
 
     async def record(
-        self, caller: Caller, request: AuditRequest, claim: Claim = UNKEYED
+        self, caller: Caller, request: AuditRequest, receipt: IdempotencyReceipt = UNKEYED
     ) -> AuditRun:
         caller.require("writer")
         _check_shape(request)
@@ -41,17 +41,17 @@ class RunRecorder:
         scopes = chosen_scopes(caller, request.scopes, earlier)
         posting = Posting(timed_id(self.journal.clock()), caller.name, request, scopes)
         if request.output is None:
-            return await self._store(caller, posting, _reported(request), claim)
+            return await self._store(caller, posting, _reported(request), receipt)
         reading = OutputReading(self.journal, caller.namespace, posting)
         report = await reading.ask(self.model, self.limits)
-        return await self._store(caller, posting, report, claim, reading)
+        return await self._store(caller, posting, report, receipt, reading)
 
     async def _store(
         self,
         caller: Caller,
         posting: Posting,
         report: Report,
-        claim: Claim,
+        receipt: IdempotencyReceipt,
         reading: OutputReading | None = None,
     ) -> AuditRun:
         embedded = Embedded(self.journal, self.encoding)
@@ -70,7 +70,7 @@ class RunRecorder:
                 if reading:
                     await reading.log(change, plan.findings)
                 await store.add_run(change, plan.record, plan.findings)
-                await claim.settle(change, posting.id)
+                await receipt.record(change, posting.id)
                 return AuditRun(**structs.asdict(plan.record), findings=plan.findings)
 
 

@@ -12,7 +12,7 @@ from sentinel.audits.lineage import Coverage
 from sentinel.audits.sarif_shapes import Location, Log, Result, Rule, RuleReference, Run, Text
 from sentinel.audits.shapes import MAX_CHECKS, MAX_FINDINGS, FindingInput
 from sentinel.errors import InvalidInputError, TooLargeError
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 T = TypeVar("T")
 

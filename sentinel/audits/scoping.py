@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sentinel.errors import ForbiddenError, InvalidInputError
-from sentinel.models.caller import EVERY_SCOPE, Caller
+from sentinel.schemas.caller import EVERY_SCOPE, Caller
 
 
 def chosen_scopes(

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 
 def series_of(target: str, scopes: list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sentinel.models.fields import (
+from sentinel.schemas.fields import (
     MAX_MEMORY_CHARACTERS,
     MAX_QUESTION_CHARACTERS,
     NOT_BLANK,

@@ -6,16 +6,16 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct, structs
 
+from sentinel.audits.digests import run_digest, seal_words
 from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_point
-from sentinel.audits.sealing import run_digest, seal_words
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
 from sentinel.db.database import Row, Transaction
 from sentinel.errors import NotFoundError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
-from sentinel.models import codec
-from sentinel.models.caller import Caller
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
 
 LATEST_FIRST = "ORDER BY ordered_at DESC, number DESC"
 _RUN = "SELECT series, number, ordered_at, run, standing FROM audit_runs WHERE namespace = $1"

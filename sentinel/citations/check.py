@@ -11,9 +11,9 @@ from sentinel.citations.evidence import describe_facts, describe_record
 from sentinel.citations.references import invented_references
 from sentinel.citations.support import SupportChecker
 from sentinel.citations.verify import Verifier
-from sentinel.models.assessment import Assessment
-from sentinel.models.decision import Citation, DecisionWarning, Question, RejectedCitation
-from sentinel.models.memory import Recalled
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.decision import Citation, DecisionWarning, Question, RejectedCitation
+from sentinel.schemas.memory import Recalled
 
 CONFIDENCE_WITHOUT_EVIDENCE = 0.3
 CONFIDENCE_AFTER_FAILED_CHECK = 0.4

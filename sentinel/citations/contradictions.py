@@ -11,8 +11,8 @@ from sentinel.citations.default import compare
 from sentinel.citations.evidence import describe_record
 from sentinel.citations.support import Claim
 from sentinel.citations.wording.lexicon import is_reporting, meaning_of
-from sentinel.models.decision import Citation, DecisionWarning
-from sentinel.models.memory import Recalled
+from sentinel.schemas.decision import Citation, DecisionWarning
+from sentinel.schemas.memory import Recalled
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.words import STOP_WORDS
 

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from sentinel.models import codec
-from sentinel.models.decision import Facts
-from sentinel.models.memory import Memory
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Facts
+from sentinel.schemas.memory import Memory
 
 
 def describe_record(memory: Memory) -> str:

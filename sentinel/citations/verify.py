@@ -9,9 +9,9 @@ from sentinel.citations.passage import Passage, passage_around
 from sentinel.citations.quotes import Quotable, Span, is_too_short
 from sentinel.citations.restating import restates
 from sentinel.citations.support import RESTATED, Claim, Support, SupportChecker
-from sentinel.models.assessment import ClaimedCitation
-from sentinel.models.decision import Citation, RejectedCitation, RejectionReason
-from sentinel.models.memory import Recalled
+from sentinel.schemas.assessment import ClaimedCitation
+from sentinel.schemas.decision import Citation, RejectedCitation, RejectionReason
+from sentinel.schemas.memory import Recalled
 
 _MOST_PLACES_READ = 20
 _MOST_PLACES_JUDGED = 3

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from sentinel.models.decision import Question
+    from sentinel.schemas.decision import Question
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -30,8 +30,8 @@ def question_options(command: Command) -> Command:
 
 def question_from(fields: dict[str, Any], kind: "type[Question]") -> "Question":
     from sentinel.errors import InvalidInputError
-    from sentinel.models import codec
-    from sentinel.models.decision import Facts
+    from sentinel.schemas import codec
+    from sentinel.schemas.decision import Facts
 
     given = {name: value for name, value in fields.items() if value not in (None, ())}
     try:

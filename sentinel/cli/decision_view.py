@@ -5,8 +5,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sentinel.cli.terminal import inert
-from sentinel.models.decision import Decision
-from sentinel.models.fields import AWAITING_REVIEW
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.fields import AWAITING_REVIEW
 
 WIDEST = 110
 _RISK_STYLES = {"LOW": "green", "MEDIUM": "yellow", "HIGH": "red", "CRITICAL": "red"}

@@ -13,7 +13,7 @@ from sentinel.errors import InvalidInputError
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.reading import read_paths
 from sentinel.imports.run import Import, ImportPreview, ImportResult, SourcePreview
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.wiring import Services
 
 MOST_SOURCES_SHOWN = 20

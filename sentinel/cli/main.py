@@ -4,20 +4,59 @@ import sys
 
 import click
 
-from sentinel.cli import commands
+from sentinel.cli.commands import (
+    ask,
+    audit,
+    backup,
+    checkpoint,
+    client,
+    demo,
+    doctor,
+    erase,
+    eval,
+    import_,
+    keys,
+    reflect,
+    reindex,
+    restore,
+    serve,
+    sign_in,
+    sweep,
+    timeline,
+    verify,
+    worker,
+)
 from sentinel.cli.terminal import inert
-from sentinel.discovery import modules_in
 from sentinel.errors import SentinelError
 
+COMMANDS = [
+    ask.command,
+    audit.command,
+    backup.command,
+    checkpoint.command,
+    client.command,
+    demo.command,
+    doctor.command,
+    erase.command,
+    eval.command,
+    import_.command,
+    keys.command,
+    reflect.command,
+    reindex.command,
+    restore.command,
+    serve.command,
+    sign_in.command,
+    sweep.command,
+    timeline.command,
+    verify.command,
+    worker.command,
+]
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sentinel-decisions")
 def sentinel() -> None:
     """Answer "should we...?" from an organisation's own history, with proof for what is cited."""
-
-
-for module in modules_in(commands):
-    sentinel.add_command(module.command)
 
 
 def main() -> None:

@@ -37,6 +37,6 @@ def with_services(work: "Callable[[Services], Awaitable[T]]") -> T:
 def print_json(value: object) -> None:
     import msgspec
 
-    from sentinel.models import codec
+    from sentinel.schemas import codec
 
     click.echo(msgspec.json.format(codec.encode(value)))

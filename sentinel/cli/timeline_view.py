@@ -6,8 +6,8 @@ import click
 
 from sentinel.cli.terminal import inert
 from sentinel.memory.entities import Mention
-from sentinel.models.decision import HistoryEntry
-from sentinel.models.fields import AWAITING_REVIEW
+from sentinel.schemas.decision import HistoryEntry
+from sentinel.schemas.fields import AWAITING_REVIEW
 
 _INDENT = " " * 12
 _WIDTH = 100

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
-from sentinel.models.fields import RISK_RANK, RiskLevel
 from sentinel.reviews.overview import RiskOnDay
+from sentinel.schemas.fields import RISK_RANK, RiskLevel
 
 MOST_DAILY_COLUMNS = 45
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from sentinel.errors import InvalidInputError, SetupError
-from sentinel.models import codec
-from sentinel.models.caller import EVERY_SCOPE, Role
-from sentinel.models.fields import Input, Labels, is_namespace
+from sentinel.schemas import codec
+from sentinel.schemas.caller import EVERY_SCOPE, Role
+from sentinel.schemas.fields import Input, Labels, is_namespace
 from sentinel.settings import Settings
 
 

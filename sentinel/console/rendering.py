@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sentinel.console import charts, passages
 from sentinel.console.assets import asset_url
-from sentinel.models import codec
-from sentinel.models.fields import RISK_RANK, Category
 from sentinel.retention.sentence import standing_risk
+from sentinel.schemas import codec
+from sentinel.schemas.fields import RISK_RANK, Category
 
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 

@@ -11,15 +11,10 @@ from litestar.handlers import HTTPRouteHandler
 
 from sentinel.access.credentials import authenticate
 from sentinel.api.problems import problem_headers, problem_of, problem_response
-from sentinel.console import pages
-from sentinel.console.assets import serve_asset
-from sentinel.console.oidc import check_oidc_settings
 from sentinel.console.protection import HEADERS, HOME, check_csrf
 from sentinel.console.visit import Fields, Html, Visit
-from sentinel.discovery import modules_in
 from sentinel.errors import NotFoundError, SentinelError, UnauthenticatedError
-from sentinel.models import codec
-from sentinel.settings import Settings
+from sentinel.schemas import codec
 
 View = Callable[..., Awaitable[Html]]
 
@@ -85,13 +80,6 @@ class Page:
 
 def page(method: Literal["GET", "POST"], path: str, **options: Any) -> Callable[[View], Page]:
     return lambda view: Page(method, path, view, **options)
-
-
-def console_handlers(settings: Settings) -> list[HTTPRouteHandler]:
-    check_oidc_settings(settings)
-    declared = (value for module in modules_in(pages) for value in vars(module).values())
-    found = dict.fromkeys(value for value in declared if isinstance(value, Page))
-    return [serve_asset, *(one.handler() for one in found)]
 
 
 def page_or_problem(request: Request[Any, Any, Any], error: Exception) -> Html:

@@ -13,8 +13,8 @@ from sentinel.access.keys import KeyRequest
 from sentinel.db.database import Transaction
 from sentinel.errors import UnauthenticatedError
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
 from sentinel.reviews.reviewers import note_sign_in
+from sentinel.schemas.caller import Caller
 
 SESSION_LIFE = timedelta(hours=12)
 LINK_LIFE = timedelta(minutes=15)

@@ -10,8 +10,8 @@ from sentinel.api.problems import Problem
 from sentinel.console.protection import Cookies, derived
 from sentinel.console.rendering import address, render
 from sentinel.errors import MalformedInputError
-from sentinel.models import codec
-from sentinel.models.caller import Caller
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
 from sentinel.wiring import Services
 
 T = TypeVar("T")

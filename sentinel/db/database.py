@@ -11,7 +11,7 @@ from asyncpg.pool import PoolConnectionProxy
 from sentinel.db.route import CONNECT_TIMEOUT_SECONDS, Route, find_route
 from sentinel.db.watchdog import Loan, Watchdog
 from sentinel.errors import InvalidInputError, UnavailableError
-from sentinel.models.fields import is_namespace
+from sentinel.schemas.fields import is_namespace
 
 Row = asyncpg.Record
 Connection: TypeAlias = "asyncpg.Connection[Row] | PoolConnectionProxy[Row]"

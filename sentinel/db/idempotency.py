@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from sentinel.db.database import Database, Transaction
 from sentinel.errors import InvalidInputError, SentinelError, UnavailableError
-from sentinel.models import codec
-from sentinel.models.caller import Caller
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
 
 T = TypeVar("T")
 
@@ -46,17 +46,20 @@ class _LeaseLostError(Exception):
     pass
 
 
-class Claim:
-    """What a feature settles inside its own transaction. This one is for a request with no key."""
+class IdempotencyReceipt:
+    """Records a request's result in the feature's transaction, so that a retry can replay it.
 
-    async def settle(self, transaction: Transaction, receipt: str) -> None:
+    This base class serves a request with no key, and records nothing.
+    """
+
+    async def record(self, transaction: Transaction, result: str) -> None:
         pass
 
 
-UNKEYED = Claim()
+UNKEYED = IdempotencyReceipt()
 
 
-class _Lease(Claim):
+class _Lease(IdempotencyReceipt):
     def __init__(self, database: Database, caller: Caller, key: str, request: bytes) -> None:
         self._database = database
         self._namespace = caller.namespace
@@ -65,9 +68,9 @@ class _Lease(Claim):
         self._request_hash = hashlib.sha256(self._key_hash + request).digest()
         self._held = (self._key_hash, secrets.token_hex(8))
 
-    async def settle(self, transaction: Transaction, receipt: str) -> None:
+    async def record(self, transaction: Transaction, result: str) -> None:
         sql = f"UPDATE idempotency_keys SET receipt = $4 WHERE {_STILL_HELD} RETURNING true"
-        if not await transaction.value(sql, *self._held, receipt):
+        if not await transaction.value(sql, *self._held, result):
             raise _LeaseLostError
 
     async def take_or_wait(self) -> str | None:
@@ -109,7 +112,7 @@ async def once(
     caller: Caller,
     key: str,
     request: bytes,
-    perform: Callable[[Claim], Awaitable[T]],
+    perform: Callable[[IdempotencyReceipt], Awaitable[T]],
     replay: Callable[[str], Awaitable[T]],
 ) -> T:
     lease = _Lease(database, caller, key, request)

@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 from msgspec import Meta, structs
 
 from sentinel.errors import InvalidInputError
-from sentinel.models.codec import UNSTORABLE
-from sentinel.models.fields import MAX_PAGE_ITEMS, Input, Page
+from sentinel.schemas.codec import UNSTORABLE
+from sentinel.schemas.fields import MAX_PAGE_ITEMS, Input, Page
 
 Item = TypeVar("Item")
 Query = TypeVar("Query", bound="Paging")

@@ -7,10 +7,10 @@ from msgspec import structs
 from sentinel.db.paging import Pager, Paging
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
-from sentinel.models import codec
-from sentinel.models.attempt import Attempt
-from sentinel.models.caller import Caller
-from sentinel.models.fields import Label, Page
+from sentinel.schemas import codec
+from sentinel.schemas.attempt import Attempt
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import Label, Page
 
 
 class LoggedAttempt(Attempt, kw_only=True):

@@ -18,9 +18,9 @@ from sentinel.errors import SentinelError, SetupError
 from sentinel.llm.client import ModelClient
 from sentinel.llm.entailment import Entailment, EntailmentModel
 from sentinel.llm.errors import ModelError
-from sentinel.models.attempt import Attempt, Message
-from sentinel.models.prompt import Prompt, estimate_prompt_tokens
 from sentinel.prompting.quoting import quoted
+from sentinel.schemas.attempt import Attempt, Message
+from sentinel.schemas.prompt import Prompt, estimate_prompt_tokens
 from sentinel.settings import Settings
 
 _log = structlog.get_logger()

@@ -1,16 +1,16 @@
 """Log a decision, retain it if the rule says so, and open its review, in one transaction."""
 
-from sentinel.decisions.briefing import Briefing, Rechecked
-from sentinel.decisions.log import decision_of
-from sentinel.decisions.retaining import retainer_for
+from sentinel.decisions.context import DecisionContext, Rechecked
+from sentinel.decisions.decision_memory import retainer_for
+from sentinel.decisions.store import decision_of
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
-from sentinel.memory.search.encoder import Encoder
-from sentinel.models import codec
-from sentinel.models.decision import Answer, Decision
-from sentinel.models.review import Review
-from sentinel.retention.rule import HELD, Outcome, can_be_precedent
+from sentinel.recall.search.encoder import Encoder
+from sentinel.retention.rule import HELD, Disposition, can_be_precedent
 from sentinel.retention.sentence import retained_text
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Answer, Decision
+from sentinel.schemas.review import Review
 
 _INSERT = """
     WITH logged AS (
@@ -32,10 +32,10 @@ _INSERT = """
 
 async def commit_decision(
     change: Change,
-    briefing: Briefing,
+    briefing: DecisionContext,
     rechecked: Rechecked,
     answer: Answer,
-    outcome: Outcome,
+    outcome: Disposition,
     encoder: Encoder,
 ) -> Decision:
     review = Review(status=outcome.review_status)

@@ -7,10 +7,10 @@ from sentinel.decisions.precedent.passages import opening_of
 from sentinel.decisions.precedent.rating import rank
 from sentinel.decisions.precedent.wording import accounts_of
 from sentinel.memory.entities import is_id_of, is_labelled
-from sentinel.memory.recall import History
-from sentinel.models.assessment import Assessment, ClaimedCitation
-from sentinel.models.memory import Recalled
 from sentinel.prompting.prompt import date_order
+from sentinel.recall.service import History
+from sentinel.schemas.assessment import Assessment, ClaimedCitation
+from sentinel.schemas.memory import Recalled
 from sentinel.text.entities import mention_of
 
 _LONGEST_LOOKUP = 250

@@ -7,29 +7,29 @@ from datetime import datetime
 from sentinel.access.limits import Limits
 from sentinel.citations.check import Checked, check_assessment
 from sentinel.citations.support import SupportChecker
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.decisions.attempts import log_attempts, without_text
-from sentinel.decisions.briefing import Asking, Briefing, Rechecked, recheck
 from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import commit_decision
+from sentinel.decisions.context import DecisionContext, DecisionRequest, Rechecked, recheck
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
 from sentinel.decisions.matters.joining import Matter, matter_of
 from sentinel.decisions.precedent import assess_from_precedent
-from sentinel.decisions.recurrence import Earlier, earlier_decisions
+from sentinel.decisions.recurrence import PriorDecisions, earlier_decisions
 from sentinel.errors import SentinelError, UnavailableError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.llm.client import ModelClient
-from sentinel.memory.recall import Recall
-from sentinel.memory.search.encoder import Encoder
-from sentinel.models import codec
-from sentinel.models.assessment import Assessment
-from sentinel.models.attempt import Attempt
-from sentinel.models.caller import Caller
-from sentinel.models.clock import timed_id
-from sentinel.models.decision import Answer, Decision, DecisionKind, HistoryEntry, Question
-from sentinel.models.recall import RecallOptions
 from sentinel.prompting.prompt import build_prompt
-from sentinel.retention.rule import outcome_of, real_flags
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.service import Recall
+from sentinel.retention.rule import disposition_of, real_flags
+from sentinel.schemas import codec
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.attempt import Attempt
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import timed_id
+from sentinel.schemas.decision import Answer, Decision, DecisionKind, HistoryEntry, Question
+from sentinel.schemas.recall import RecallOptions
 from sentinel.telemetry.stages import stage
 
 MOST_PASSES = 3
@@ -61,10 +61,10 @@ class Decider:
         *,
         kind: DecisionKind = "decision",
         trial: bool = False,
-    ) -> Asking:
+    ) -> DecisionRequest:
         caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
         now = self._journal.clock()
-        return Asking(
+        return DecisionRequest(
             id=timed_id(now),
             caller=caller.narrowed(question.scopes),
             question=question,
@@ -75,7 +75,10 @@ class Decider:
         )
 
     async def decide(
-        self, asking: Asking, claim: Claim = UNKEYED, on_history: OnHistory | None = None
+        self,
+        asking: DecisionRequest,
+        receipt: IdempotencyReceipt = UNKEYED,
+        on_history: OnHistory | None = None,
     ) -> Decision:
         """If a memory lapses while the model thinks, the question is put again without it."""
         caller = asking.caller
@@ -96,8 +99,8 @@ class Decider:
                     rechecked = await _recheck_and_log(change, briefing, attempts)
                     if rechecked.still_holds:
                         threshold = change.rules.retain_min_risk
-                        outcome = outcome_of(answer, failed_a_check=failed, threshold=threshold)
-                        await claim.settle(change, answer.id)
+                        outcome = disposition_of(answer, failed_a_check=failed, threshold=threshold)
+                        await receipt.record(change, answer.id)
                         return await commit_decision(
                             change, briefing, rechecked, answer, outcome, self._encoder
                         )
@@ -106,7 +109,7 @@ class Decider:
             retry_after_seconds=1,
         )
 
-    async def brief(self, asking: Asking) -> Briefing:
+    async def brief(self, asking: DecisionRequest) -> DecisionContext:
         caller, question, now = asking.caller, asking.question, self._journal.clock()
         # Together, so that earlier decisions are found while the question is being embedded.
         history, (matter, earlier) = await asyncio.gather(
@@ -125,7 +128,7 @@ class Decider:
                     kind=asking.kind,
                 )
             shown, prompt = built.shown, built.prompt
-        return Briefing(
+        return DecisionContext(
             asking=asking,
             history=history,
             shown=shown,
@@ -136,12 +139,14 @@ class Decider:
 
     async def _same_matter(
         self, caller: Caller, question: Question, now: datetime
-    ) -> tuple[Matter, Earlier]:
+    ) -> tuple[Matter, PriorDecisions]:
         database = self._journal.database
         matter = await matter_of(database, caller, question)
         return matter, await earlier_decisions(database, caller, question, matter.names, now)
 
-    async def answer(self, briefing: Briefing, attempts: list[Attempt]) -> tuple[Answer, bool]:
+    async def answer(
+        self, briefing: DecisionContext, attempts: list[Attempt]
+    ) -> tuple[Answer, bool]:
         """The checked answer, and whether it failed a check. Nothing is written."""
         asking, recurrence = briefing.asking, briefing.earlier.recurrence
         model_name = None
@@ -172,7 +177,7 @@ class Decider:
 
 
 async def _recheck_and_log(
-    change: Change, briefing: Briefing, attempts: list[Attempt]
+    change: Change, briefing: DecisionContext, attempts: list[Attempt]
 ) -> Rechecked:
     rechecked = await recheck(change, briefing)
     if rechecked.any_erased:
@@ -183,7 +188,7 @@ async def _recheck_and_log(
 
 
 def _answer(
-    briefing: Briefing, assessment: Assessment, checked: Checked, model_name: str | None
+    briefing: DecisionContext, assessment: Assessment, checked: Checked, model_name: str | None
 ) -> Answer:
     asking, recurrence = briefing.asking, briefing.earlier.recurrence
     question, summary = asking.question, assessment.summary

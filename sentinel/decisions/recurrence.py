@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sentinel.db.database import Database
-from sentinel.decisions.log import IN_SCOPE, MAY_OPEN, reader
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Question, Recurrence
+from sentinel.decisions.store import IN_SCOPE, MAY_OPEN, reader
 from sentinel.prompting.recurrence import recurrence_note
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question, Recurrence
 
 MOST_IDS_LISTED = 100
 
@@ -30,7 +30,7 @@ _EARLIER = f"""
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PriorDecisions:
     """`scopes` are those of the decisions counted: the count is as private as they are.
 
     `reviewed_ids` are all of them that a reviewer made precedent, whoever asked.
@@ -47,7 +47,7 @@ async def earlier_decisions(
     question: Question,
     matters: list[str],
     now: datetime,
-) -> Earlier:
+) -> PriorDecisions:
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
     rows = await database.read(
         caller.namespace, _EARLIER, *reader(caller), matters, question.incident_id, until
@@ -62,7 +62,7 @@ async def earlier_decisions(
         decision_ids=sorted(one for row in rows for one in row["ids"] or ())[-MOST_IDS_LISTED:],
         note=recurrence_note(assessed, unresolved, first_asked_at),
     )
-    return Earlier(
+    return PriorDecisions(
         recurrence,
         frozenset(scope for row in rows for scope in row["scopes"]),
         frozenset(one for row in rows for one in row["reviewed_ids"] or ()),

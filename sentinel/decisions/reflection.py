@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from sentinel.models.decision import Decision, HistoryEntry, Question
-from sentinel.models.fields import MAX_TOP_K
-from sentinel.models.recall import Profile
+from sentinel.schemas.decision import Decision, HistoryEntry, Question
+from sentinel.schemas.fields import MAX_TOP_K
+from sentinel.schemas.recall import Profile
 
 
 class ReflectionQuestion(Question, kw_only=True):

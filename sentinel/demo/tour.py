@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from sentinel.imports.json_lines import read_json_lines
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Decision, Question
-from sentinel.models.memory import MemoryInput
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision, Question
+from sentinel.schemas.memory import MemoryInput
 from sentinel.wiring import Services
 
 HISTORY = Path(__file__).parent / "fictional_history.jsonl"

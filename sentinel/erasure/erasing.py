@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from sentinel.db.database import Transaction
-from sentinel.erasure.carrying_out import carry_out
+from sentinel.erasure.apply import carry_out
+from sentinel.erasure.find_copies import SOURCE_TEXTS, Survey, survey_decisions, survey_memories
 from sentinel.erasure.legal_hold import refuse_under_legal_hold
 from sentinel.erasure.plan import Target, make_plan
 from sentinel.erasure.report import Erasure, report_on
-from sentinel.erasure.survey import SOURCE_TEXTS, Survey, survey_decisions, survey_memories
+from sentinel.erasure.text_match import IsOrdinary, wording_of
 from sentinel.erasure.uploads import erase_from_uploads
 from sentinel.erasure.vocabulary import ordinary_words
-from sentinel.erasure.wording import IsOrdinary, wording_of
 from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from sentinel.settings import Settings
 
 _EVENT_COUNT = "SELECT event_count FROM namespaces WHERE name = $1"

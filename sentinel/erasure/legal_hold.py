@@ -1,5 +1,5 @@
 from sentinel.errors import ConflictError
-from sentinel.models.namespace import Rules
+from sentinel.schemas.namespace import Rules
 
 
 def refuse_under_legal_hold(rules: Rules) -> None:

@@ -5,9 +5,9 @@ from msgspec import Struct
 from sentinel.db.database import Transaction
 from sentinel.erasure.legal_hold import refuse_under_legal_hold
 from sentinel.ledger.journal import Journal
-from sentinel.memory.hindsight.queueing import forget_namespace
-from sentinel.memory.indexes import Indexes
-from sentinel.models.caller import Caller
+from sentinel.recall.hindsight.queueing import forget_namespace
+from sentinel.recall.indexes import Indexes
+from sentinel.schemas.caller import Caller
 
 _CONTENTS = """
     SELECT name AS namespace, event_count, head_hash,

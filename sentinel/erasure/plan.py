@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from sentinel.db.database import Transaction
+from sentinel.erasure.find_copies import Survey
 from sentinel.erasure.records import Records, Version, read_records
 from sentinel.erasure.redaction import Loss, Redaction, redact, redact_wholly
-from sentinel.erasure.survey import Survey
-from sentinel.erasure.wording import IsOrdinary, wording_of
+from sentinel.erasure.text_match import IsOrdinary, wording_of
 
 T = TypeVar("T")
 

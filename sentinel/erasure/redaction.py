@@ -17,9 +17,9 @@ from sentinel.erasure.records import (
     without_excerpts,
     without_generated_text,
 )
-from sentinel.erasure.wording import Repeats, Run, Wording
-from sentinel.models.decision import Answer
-from sentinel.models.fields import RISK_RANK
+from sentinel.erasure.text_match import Repeats, Run, Wording
+from sentinel.schemas.decision import Answer
+from sentinel.schemas.fields import RISK_RANK
 from sentinel.text.normalise import normalise
 
 Cause = Literal["requested", "cited", "repeated"]

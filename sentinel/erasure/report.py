@@ -5,12 +5,12 @@ from itertools import groupby
 from msgspec import Struct
 
 from sentinel.db.database import Transaction
+from sentinel.erasure.find_copies import Survey
 from sentinel.erasure.plan import Plan, as_columns
 from sentinel.erasure.records import asked_texts
 from sentinel.erasure.redaction import Cause
-from sentinel.erasure.survey import Survey
+from sentinel.erasure.text_match import Repeats
 from sentinel.erasure.uploads import uploads_with_status
-from sentinel.erasure.wording import Repeats
 
 _RESTING_ON = """
     SELECT DISTINCT decisions.id FROM unnest($2::text[], $3::integer[]) AS erased (id, version)

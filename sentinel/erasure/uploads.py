@@ -1,8 +1,8 @@
 """Files sent for import. They may be compressed or binary, so they aren't searched."""
 
 from sentinel.db.database import Transaction
-from sentinel.erasure.wording import Repeats, Wording
-from sentinel.models import codec
+from sentinel.erasure.text_match import Repeats, Wording
+from sentinel.schemas import codec
 
 
 async def uploads_with_status(transaction: Transaction, *statuses: str) -> list[str]:

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from sentinel.erasure.wording import IsOrdinary
-from sentinel.hub import model_file
+from sentinel.erasure.text_match import IsOrdinary
+from sentinel.onnx_models import model_file
 from sentinel.text.words import stem
 
 # How each family of tokeniser marks the start of a word.

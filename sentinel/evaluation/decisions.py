@@ -7,14 +7,14 @@ from datetime import timedelta
 from msgspec import Struct, structs
 
 from sentinel.db.database import Database
-from sentinel.decisions.log import DECISION_COLUMNS, decision_from
 from sentinel.decisions.pipeline import Decider
+from sentinel.decisions.store import DECISION_COLUMNS, decision_from
 from sentinel.errors import InvalidInputError
 from sentinel.llm.errors import ModelError
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Answer, Decision, Question
-from sentinel.models.fields import RISK_RANK, Instant, RiskLevel
 from sentinel.retention.sentence import standing_risk
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Answer, Decision, Question
+from sentinel.schemas.fields import RISK_RANK, Instant, RiskLevel
 
 
 class Replay(Struct, kw_only=True):

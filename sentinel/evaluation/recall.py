@@ -9,10 +9,10 @@ from msgspec import Meta, Struct
 
 from sentinel.errors import InvalidInputError
 from sentinel.evaluation.ranking import hit, ndcg
-from sentinel.memory.recall import Recall
-from sentinel.models.caller import Caller
-from sentinel.models.fields import MemoryId, Prose
-from sentinel.models.recall import Profile, RecallOptions
+from sentinel.recall.service import Recall
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import MemoryId, Prose
+from sentinel.schemas.recall import Profile, RecallOptions
 
 RANKED = 10
 

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from sentinel.citations.support import Claim, Support, SupportChecker
 from sentinel.errors import InvalidInputError
-from sentinel.models.fields import Prose
+from sentinel.schemas.fields import Prose
 
 _AT_ONCE = 4
 

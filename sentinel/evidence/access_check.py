@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sentinel.evidence.findings import Problem
 from sentinel.evidence.subjects import RecordKind, Subject, altered, check_seal, differences
-from sentinel.models import codec
-from sentinel.models.namespace import NamespaceSettings
+from sentinel.schemas import codec
+from sentinel.schemas.namespace import NamespaceSettings
 
 _KEYS = """
     SELECT id AS subject, *,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sentinel.audits.sealing import stored_digest
+from sentinel.audits.digests import stored_digest
 from sentinel.evidence.findings import Problem
 from sentinel.evidence.subjects import RecordKind, Subject, check_seal
 

@@ -8,8 +8,8 @@ from msgspec import Meta
 from sentinel.db.database import Transaction
 from sentinel.errors import ForbiddenError
 from sentinel.ledger.journal import Journal, UnknownNamespaceError
-from sentinel.models.caller import Caller
-from sentinel.models.fields import MAX_SAFE_INTEGER, Input
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import MAX_SAFE_INTEGER, Input
 
 
 class Head(Input, kw_only=True):

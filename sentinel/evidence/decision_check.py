@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from sentinel.decisions.grounds import END_OF_GROUNDS
+from sentinel.decisions.validity import END_OF_GROUNDS
 from sentinel.evidence.findings import Problem
 from sentinel.evidence.subjects import (
     Entry,
@@ -16,12 +16,12 @@ from sentinel.evidence.subjects import (
     differences,
     digest_sql,
 )
-from sentinel.models import codec
-from sentinel.models.decision import Answer
-from sentinel.models.fields import AWAITING_REVIEW
-from sentinel.models.review import Review
 from sentinel.retention.identity import matter_hash
-from sentinel.retention.rule import Outcome, can_be_precedent
+from sentinel.retention.rule import Disposition, can_be_precedent
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Answer
+from sentinel.schemas.fields import AWAITING_REVIEW
+from sentinel.schemas.review import Review
 
 _MADE = "FROM memories WHERE namespace = $1 AND decision_id = decisions.id"
 # Without COLLATE, the look-up of an event by a decision's id couldn't use the index of subjects.
@@ -132,7 +132,7 @@ def _other_faults(
         yield "The list of memories that it saw differs from its sealed history."
     if row["review_status"] in AWAITING_REVIEW and row["awaiting_since"] is None:
         yield "It awaits review, but has no time from which it has waited."
-    is_retained = Outcome(row["review_status"], row["retention_reason"]).is_retained
+    is_retained = Disposition(row["review_status"], row["retention_reason"]).is_retained
     if is_retained and _outlasts(row["grounds_end_at"], row["true_end"], latest):
         yield "It is marked to stand for longer than the memories that it rests on."
     if any(_outlasts(end, row["grounds_end_at"], latest) for end in row["made_ends"]):

@@ -12,8 +12,8 @@ from sentinel.db.paging import Pager, Paging
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.chain import EventKind
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
-from sentinel.models.fields import Label, Page
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import Label, Page
 
 _ALL_HELD = "(SELECT bool_and(scopes <@ $2) FROM {} WHERE namespace = $1 AND {} = events.subject)"
 _VISIBLE = f"""

@@ -9,11 +9,11 @@ from datetime import datetime
 
 from msgspec import structs
 
-from sentinel.decisions.log import DecisionLog, DecisionQuery
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Decision
-from sentinel.models.fields import MAX_PAGE_ITEMS, Page
-from sentinel.models.review import Correction
+from sentinel.decisions.store import DecisionLog, DecisionQuery
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.fields import MAX_PAGE_ITEMS, Page
+from sentinel.schemas.review import Correction
 
 # Without the mark, Excel reads UTF-8 as the local code page.
 _BYTE_ORDER_MARK = "\ufeff".encode()

@@ -14,7 +14,7 @@ from sentinel.evidence.memory_check import MEMORIES
 from sentinel.evidence.queue_check import QUEUE
 from sentinel.evidence.subjects import check_records
 from sentinel.ledger.journal import Journal, UnknownNamespaceError
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 
 _RECORD_KINDS = (MEMORIES, DECISIONS, *ATTACHMENTS, QUEUE, AUDIT_RUNS, *ACCESS)
 _GONE = "The checkpoint has it, but it isn't here. If it was erased, take a new checkpoint."

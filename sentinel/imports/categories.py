@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from sentinel.imports.cells import name_of
-from sentinel.models.fields import Category
+from sentinel.schemas.fields import Category
 
 _IN_A_TITLE: list[tuple[Category, re.Pattern[str]]] = [
     (

@@ -17,7 +17,7 @@ from sentinel.imports.risk_levels import level_of_rank
 from sentinel.imports.scales import stated_level
 from sentinel.imports.source import Mapping, NothingToImportError, Skipped
 from sentinel.imports.text_files import read_text
-from sentinel.models.fields import MAX_MEMORY_CHARACTERS, Category
+from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category
 
 MAX_TEXT_BYTES = 4 * MIB
 RECORD_NUMBER = re.compile(

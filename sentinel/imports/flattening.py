@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from sentinel.imports.cells import label_of
-from sentinel.models.codec import leaves
+from sentinel.schemas.codec import leaves
 
 _TRANSPARENT = frozenset({"fields", "attributes", "properties", "node", "_source"})
 # The key that stands for its whole object, as in {"priority": {"id": "2", "name": "High"}}.

@@ -25,8 +25,8 @@ from sentinel.imports.source import (
 )
 from sentinel.imports.tables import MAX_COLUMNS, Row, Table
 from sentinel.imports.text_files import read_text
-from sentinel.models import codec
-from sentinel.models.memory import MemoryInput
+from sentinel.schemas import codec
+from sentinel.schemas.memory import MemoryInput
 
 MAX_JSON_BYTES = 64 * MIB
 _SAMPLE_ITEMS = 200

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 T = TypeVar("T")
 

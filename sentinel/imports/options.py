@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Meta
 
-from sentinel.models.fields import Category, Input, Label, Labels, RiskLevel
+from sentinel.schemas.fields import Category, Input, Label, Labels, RiskLevel
 
 Role = Literal["id", "date", "title", "body", "severity", "status", "owner", "rationale", "link"]
 DateOrder = Literal["day-first", "month-first", "year-first"]

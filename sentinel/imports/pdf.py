@@ -9,7 +9,7 @@ from pypdf.errors import LimitReachedError
 from sentinel.errors import TooLargeError
 from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.source import NothingToImportError, Skipped
-from sentinel.models.fields import MAX_MEMORY_CHARACTERS
+from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS
 
 MAX_PDF_BYTES = 128 * MIB
 MAX_PAGES = 2_000

@@ -102,7 +102,7 @@ def _readers(
 ) -> Iterator[tuple[Path, Callable[[], list[Source]]]]:
     documents = {path: name for path, name in names.items() if _is_document(path, name, options)}
     if documents:
-        from sentinel.imports.shelves import Shelf
+        from sentinel.imports.document_set import Shelf
 
         shelf = Shelf(documents, options)
         for path in shelf.in_order():

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from sentinel.imports.cells import name_of
-from sentinel.models.fields import RiskLevel
+from sentinel.schemas.fields import RiskLevel
 
 _WORDS: dict[RiskLevel, str] = {
     "CRITICAL": "critical|blocker|highest|very high|extreme|catastrophic|severe|emergency|urgent"

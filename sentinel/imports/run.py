@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from msgspec import Struct, structs
 
 from sentinel.db.database import Database
-from sentinel.imports.settling import ids_to_look_up, settle_ids
+from sentinel.imports.id_resolution import ids_to_look_up, settle_ids
 from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.refusals import RefusedMemoriesError
-from sentinel.memory.writing import Draft, MemoryWriter
-from sentinel.models.caller import Caller
-from sentinel.models.memory import BatchResult, MemoryInput
+from sentinel.memory.writer import Draft, MemoryWriter
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.memory import BatchResult, MemoryInput
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 2_000_000

@@ -7,7 +7,7 @@ from sentinel.imports import risk_levels
 from sentinel.imports.cells import number_in
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.roles import Column
-from sentinel.models.fields import Category, RiskLevel
+from sentinel.schemas.fields import Category, RiskLevel
 from sentinel.text.normalise import normalise
 
 _IMPACT = re.compile(r"\b(?:impact|consequence|severity)\b")

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from sentinel.errors import InvalidInputError
 from sentinel.imports.options import DateOrder, ImportOptions, Role
-from sentinel.models import codec
-from sentinel.models.fields import Category
-from sentinel.models.memory import MemoryInput
+from sentinel.schemas import codec
+from sentinel.schemas.fields import Category
+from sentinel.schemas.memory import MemoryInput
 
 
 class NothingToImportError(InvalidInputError):

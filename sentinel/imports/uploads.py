@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from sentinel.db.database import Row, Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.db.jobs import enqueue
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import ConflictError, InvalidInputError, NotFoundError, SentinelError
@@ -19,11 +19,11 @@ from sentinel.imports.reading import read_path
 from sentinel.imports.run import Import, ImportPreview, ImportResult
 from sentinel.imports.source import Source
 from sentinel.ledger.journal import Journal
-from sentinel.memory.writing import MemoryWriter
-from sentinel.models import codec
-from sentinel.models.caller import Caller
-from sentinel.models.clock import timed_id
-from sentinel.models.fields import Page
+from sentinel.memory.writer import MemoryWriter
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import timed_id
+from sentinel.schemas.fields import Page
 
 IMPORT_JOB = "import_upload"
 HELD_FOR = timedelta(hours=1)
@@ -62,7 +62,7 @@ class Uploads:
         options: ImportOptions,
         *,
         hold: bool = False,
-        claim: Claim = UNKEYED,
+        receipt: IdempotencyReceipt = UNKEYED,
     ) -> Upload:
         """With `hold`, nothing is imported until `start`."""
         _check_writer(caller, options)
@@ -79,7 +79,7 @@ class Uploads:
             )
             if not hold:
                 await _queue(transaction, upload_id, options)
-            await claim.settle(transaction, upload_id)
+            await receipt.record(transaction, upload_id)
             return _upload(await _own(transaction, caller, upload_id, _COLUMNS))
 
     async def preview(
@@ -101,14 +101,14 @@ class Uploads:
         caller: Caller,
         upload_id: str,
         options: ImportOptions | None = None,
-        claim: Claim = UNKEYED,
+        receipt: IdempotencyReceipt = UNKEYED,
     ) -> Upload:
         async with self._journal.change(caller.namespace, caller.name) as change:
             row = await _held(change, caller, upload_id, "options")
             options = options or codec.decode(row["options"], ImportOptions)
             _check_writer(caller, options)
             await _queue(change, upload_id, options)
-            await claim.settle(change, upload_id)
+            await receipt.record(change, upload_id)
             return _upload(await _own(change, caller, upload_id, _COLUMNS))
 
     async def get(self, caller: Caller, upload_id: str) -> Upload:

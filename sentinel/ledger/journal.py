@@ -15,9 +15,9 @@ import msgspec
 from sentinel.db.database import Database, Row, Transaction
 from sentinel.errors import NotFoundError
 from sentinel.ledger.chain import Event, EventKind, event_hash
-from sentinel.models import codec
-from sentinel.models.clock import Clock
-from sentinel.models.namespace import NamespaceSettings, Rules
+from sentinel.schemas import codec
+from sentinel.schemas.clock import Clock
+from sentinel.schemas.namespace import NamespaceSettings, Rules
 from sentinel.settings import Settings
 
 SERVICE_ACTOR = "sentinel"

@@ -11,8 +11,8 @@ import referencing
 from jsonschema import Draft202012Validator, ValidationError
 
 from sentinel.llm.errors import InvalidAnswerError
-from sentinel.models.codec import UNSTORABLE
-from sentinel.models.schema import Schema, full_schema
+from sentinel.schemas.codec import UNSTORABLE
+from sentinel.schemas.schema import Schema, full_schema
 
 T = TypeVar("T")
 

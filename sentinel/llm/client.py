@@ -24,8 +24,8 @@ from sentinel.llm.errors import (
 )
 from sentinel.llm.failures import ending_error, status_error
 from sentinel.llm.wire import Reply, read_reply, request_body
-from sentinel.models.attempt import Attempt, Message
-from sentinel.models.prompt import Prompt, estimate_prompt_tokens
+from sentinel.schemas.attempt import Attempt, Message
+from sentinel.schemas.prompt import Prompt, estimate_prompt_tokens
 from sentinel.settings import Settings
 
 T = TypeVar("T", bound=Struct)

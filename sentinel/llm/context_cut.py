@@ -2,7 +2,7 @@
 
 import re
 
-from sentinel.models.attempt import Message
+from sentinel.schemas.attempt import Message
 
 _CONTEXT_STEP_TOKENS = 512
 _MARGIN_TOKENS = 8

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from sentinel.errors import InvalidInputError, SetupError
-from sentinel.hub import load_model, model_file
+from sentinel.onnx_models import load_model, model_file
 
 _MOST_TOKENS = 512
 _SHORTEST_PREMISE_CHARACTERS = 200

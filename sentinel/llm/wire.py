@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from sentinel.llm.endpoint import Endpoint
 from sentinel.llm.errors import ModelError
-from sentinel.models.attempt import Message
-from sentinel.models.schema import portable_schema
+from sentinel.schemas.attempt import Message
+from sentinel.schemas.schema import portable_schema
 
 Ending = Literal["complete", "truncated", "refused", "invalid", "unfinished"]
 

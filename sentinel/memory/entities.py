@@ -11,9 +11,9 @@ from sentinel.db.paging import Pager, Paging
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns
-from sentinel.models.caller import ANY_ROLE, Caller
-from sentinel.models.fields import Category, Instant, Page, ReviewStatus, RiskLevel
-from sentinel.models.memory import MemoryStatus, Recalled
+from sentinel.schemas.caller import ANY_ROLE, Caller
+from sentinel.schemas.fields import Category, Instant, Page, ReviewStatus, RiskLevel
+from sentinel.schemas.memory import MemoryStatus, Recalled
 from sentinel.text.entities import entities_in, mention_of, name_parts
 
 LONGEST_NAME = 200

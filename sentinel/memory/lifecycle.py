@@ -2,16 +2,16 @@
 
 from datetime import datetime, timedelta
 
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.chain import salted_digest
 from sentinel.ledger.journal import Change, Journal
-from sentinel.memory.reading import read_memory
+from sentinel.memory.reader import read_memory
 from sentinel.memory.supersession import restore_predecessor
 from sentinel.memory.versions import mark
-from sentinel.models.caller import Caller
-from sentinel.models.fields import Input, Instant, Line
-from sentinel.models.memory import Memory
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import Input, Instant, Line
+from sentinel.schemas.memory import Memory
 
 _UNSET_TTL = timedelta(days=365)
 _VERSION = "FROM memories WHERE namespace = $1 AND id = $2 AND version = $3"
@@ -28,7 +28,11 @@ class Retraction(Input, kw_only=True):
 
 
 async def reaffirm(
-    journal: Journal, caller: Caller, memory_id: str, request: Reaffirmation, claim: Claim = UNKEYED
+    journal: Journal,
+    caller: Caller,
+    memory_id: str,
+    request: Reaffirmation,
+    receipt: IdempotencyReceipt = UNKEYED,
 ) -> Memory:
     caller.require("writer", "reviewer")
     async with journal.change(caller.namespace, caller.name) as change:
@@ -52,7 +56,7 @@ async def reaffirm(
                 *(memory.id, memory.version, change.now, expires_at),
             )
         change.record("memory.reaffirmed", memory.id, version=memory.version, expires_at=expires_at)
-        await claim.settle(change, memory.id)
+        await receipt.record(change, memory.id)
         return await read_memory(change, caller, memory_id, change.now)
 
 
@@ -65,7 +69,11 @@ def _renewed_expiry(change: Change, memory: Memory) -> datetime | None:
 
 
 async def retract(
-    journal: Journal, caller: Caller, memory_id: str, request: Retraction, claim: Claim = UNKEYED
+    journal: Journal,
+    caller: Caller,
+    memory_id: str,
+    request: Retraction,
+    receipt: IdempotencyReceipt = UNKEYED,
 ) -> Memory:
     """The memory was wrong. It stays readable, and whatever it superseded is in force again."""
     caller.require("reviewer")
@@ -93,5 +101,5 @@ async def retract(
         salt = await change.value(f"SELECT salt {_VERSION}", memory.id, memory.version)
         digest = salted_digest(salt, request.reason)
         change.record("memory.retracted", memory.id, digest, version=memory.version)
-        await claim.settle(change, memory.id)
+        await receipt.record(change, memory.id)
         return await read_memory(change, caller, memory_id, change.now)

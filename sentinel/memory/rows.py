@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from sentinel.db.database import Row
-from sentinel.models.memory import Memory
+from sentinel.schemas.memory import Memory
 
 AnyMemory = TypeVar("AnyMemory", bound=Memory)
 

@@ -7,7 +7,7 @@ from sentinel.errors import InvalidInputError, SentinelError
 from sentinel.ledger.journal import Change
 from sentinel.memory.refusals import RefusedMemoriesError
 from sentinel.memory.versions import CURRENT_VERSIONS, NewVersion, mark
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 
 _LATER_LINKS = """
     WITH RECURSIVE chain (id, superseded_by) AS (

@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 from sentinel.db.database import Row
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
-from sentinel.models import codec
-from sentinel.models.fields import Category, ReviewStatus, RiskLevel
+from sentinel.schemas import codec
+from sentinel.schemas.fields import Category, ReviewStatus, RiskLevel
 
 
 class Written(Struct, kw_only=True):

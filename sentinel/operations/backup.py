@@ -10,7 +10,6 @@ from sentinel.db.database import Transaction
 from sentinel.db.migrate import known_migrations
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.models import codec
 from sentinel.operations.archive import (
     FORMAT,
     MANIFEST,
@@ -20,6 +19,7 @@ from sentinel.operations.archive import (
     owner_column,
     stored_columns,
 )
+from sentinel.schemas import codec
 
 _WAITING_JOBS = """
     SELECT entrypoint, convert_from(payload, 'UTF8') FROM pgqueuer

@@ -14,7 +14,7 @@ from sentinel.db.route import connect, find_route
 from sentinel.decisions.checkers import support_checker
 from sentinel.errors import SentinelError, SetupError, UnavailableError
 from sentinel.llm.client import configured_model
-from sentinel.memory.search.encoder import Encoder
+from sentinel.recall.search.encoder import Encoder
 from sentinel.settings import Settings
 
 
@@ -91,7 +91,7 @@ async def _support_checker(settings: Settings) -> str:
 async def _hindsight(settings: Settings) -> str:
     if not settings.hindsight_url:
         return "Not used: recall is built in."
-    from sentinel.memory.hindsight.client import Client
+    from sentinel.recall.hindsight.client import Client
 
     async with aclosing(Client(settings.hindsight_url, settings.hindsight_api_key)) as client:
         try:

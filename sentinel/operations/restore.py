@@ -12,9 +12,9 @@ from sentinel.db.database import Connection, checked_namespace
 from sentinel.db.jobs import enqueue
 from sentinel.db.migrate import connect, known_migrations, migrate
 from sentinel.errors import ConflictError, InvalidInputError, NotFoundError, SetupError
-from sentinel.models import codec
-from sentinel.models.fields import MAX_BODY_BYTES
 from sentinel.operations.archive import FORMAT, MANIFEST, Manifest, member_name, stored_columns
+from sentinel.schemas import codec
+from sentinel.schemas.fields import MAX_BODY_BYTES
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, asyncpg.DataError)
 _LARGEST_MANIFEST_BYTES = 16 * MAX_BODY_BYTES

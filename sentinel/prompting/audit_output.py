@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from sentinel.errors import TooLargeError
-from sentinel.models.attempt import Message
-from sentinel.models.fields import NOT_BLANK, RiskLevel
-from sentinel.models.prompt import Prompt, estimate_prompt_tokens
-from sentinel.models.schema import schema_text
 from sentinel.prompting.quoting import quoted, quoted_json
+from sentinel.schemas.attempt import Message
+from sentinel.schemas.fields import NOT_BLANK, RiskLevel
+from sentinel.schemas.prompt import Prompt, estimate_prompt_tokens
+from sentinel.schemas.schema import schema_text
 
 VERSION = "audit-output-1"
 _LONGEST_CLAIM_SHOWN = 500

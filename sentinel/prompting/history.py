@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sentinel.models.fields import ID_PATTERN
-from sentinel.models.memory import Recalled
-from sentinel.models.prompt import estimate_tokens
 from sentinel.prompting.quoting import quoted
+from sentinel.schemas.fields import ID_PATTERN
+from sentinel.schemas.memory import Recalled
+from sentinel.schemas.prompt import estimate_tokens
 
 _PLAIN_ID = re.compile(ID_PATTERN)
 _MOST_CHARACTERS_PER_TOKEN = 5

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sentinel.errors import InvalidInputError
-from sentinel.models.assessment import Assessment
-from sentinel.models.attempt import Message
-from sentinel.models.decision import DecisionKind, Question, Recurrence
-from sentinel.models.memory import Recalled
-from sentinel.models.prompt import Prompt, estimate_prompt_tokens
-from sentinel.models.recall import Profile
-from sentinel.models.schema import schema_text
 from sentinel.prompting.history import fit_history, timestamp
 from sentinel.prompting.quoting import quoted, quoted_json
 from sentinel.prompting.rules import VERSIONS, instructions
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.attempt import Message
+from sentinel.schemas.decision import DecisionKind, Question, Recurrence
+from sentinel.schemas.memory import Recalled
+from sentinel.schemas.prompt import Prompt, estimate_prompt_tokens
+from sentinel.schemas.recall import Profile
+from sentinel.schemas.schema import schema_text
 
 HISTORY_HEADING = "## Relevant Organizational History"
 TOKENS_PER_MEMORY: dict[Profile, int] = {"lookup": 300, "context": 700, "pattern": 1_600}

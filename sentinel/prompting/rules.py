@@ -1,6 +1,6 @@
 """The instructions. Any change to the prompt's wording or layout takes a new version."""
 
-from sentinel.models.decision import DecisionKind
+from sentinel.schemas.decision import DecisionKind
 
 VERSIONS: dict[DecisionKind, str] = {"decision": "decision-1", "reflection": "reflection-1"}
 

@@ -4,8 +4,8 @@ from typing import get_args
 
 from msgspec import Struct
 
-from sentinel.models.fields import Category
-from sentinel.models.namespace import Rules, Threshold
+from sentinel.schemas.fields import Category
+from sentinel.schemas.namespace import Rules, Threshold
 
 
 class RetentionPolicy(Struct, kw_only=True):

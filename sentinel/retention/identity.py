@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import rfc8785
 
-from sentinel.models.decision import DecisionKind, Facts
+from sentinel.schemas.decision import DecisionKind, Facts
 from sentinel.text.normalise import normalise
 
 

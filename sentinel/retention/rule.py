@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from sentinel.models.decision import Answer, RetentionReason
-from sentinel.models.fields import RISK_RANK, ReviewStatus, RiskLevel
+from sentinel.schemas.decision import Answer, RetentionReason
+from sentinel.schemas.fields import RISK_RANK, ReviewStatus, RiskLevel
 from sentinel.text.normalise import normalise
 
 _NOT_A_FLAG = re.compile(
@@ -18,7 +18,7 @@ _NOT_A_FLAG = re.compile(
 )
 
 
-class Outcome(Struct):
+class Disposition(Struct):
     review_status: ReviewStatus
     reason: RetentionReason
 
@@ -27,8 +27,8 @@ class Outcome(Struct):
         return self.reason in ("high_risk", "flagged", "reviewed")
 
 
-HELD = Outcome("pending", "held_for_review")
-LOW_SIGNAL = Outcome("not_required", "low_signal")
+HELD = Disposition("pending", "held_for_review")
+LOW_SIGNAL = Disposition("not_required", "low_signal")
 
 
 def real_flags(flags: Iterable[str]) -> list[str]:
@@ -44,14 +44,14 @@ def can_be_precedent(answer: Answer) -> bool:
     return not (answer.trial or answer.options.is_about_the_past)
 
 
-def outcome_of(answer: Answer, *, failed_a_check: bool, threshold: RiskLevel) -> Outcome:
+def disposition_of(answer: Answer, *, failed_a_check: bool, threshold: RiskLevel) -> Disposition:
     is_risky = RISK_RANK[answer.risk_level] >= RISK_RANK[threshold]
     needs_review = answer.kind == "decision" and (is_risky or bool(answer.governance_flags))
     if answer.trial or not (failed_a_check or needs_review):
         return LOW_SIGNAL
     if not can_be_precedent(answer):
         # Still reviewed, or adding `as_of` to a question would be a way round governance.
-        return Outcome("pending", "low_signal")
+        return Disposition("pending", "low_signal")
     if failed_a_check:
         return HELD
-    return Outcome("pending", "high_risk" if is_risky else "flagged")
+    return Disposition("pending", "high_risk" if is_risky else "flagged")

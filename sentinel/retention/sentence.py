@@ -1,8 +1,8 @@
 """A decision as the text that is remembered. The caller's facts are left out."""
 
-from sentinel.models.decision import Answer
-from sentinel.models.fields import RiskLevel
-from sentinel.models.review import Correction, Review
+from sentinel.schemas.decision import Answer
+from sentinel.schemas.fields import RiskLevel
+from sentinel.schemas.review import Correction, Review
 
 
 def standing_risk(answer: Answer, review: Review) -> RiskLevel:

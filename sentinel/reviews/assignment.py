@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from sentinel.decisions.grounds import reopen_due
-from sentinel.decisions.log import IN_SCOPE, read_decision
+from sentinel.decisions.store import IN_SCOPE, read_decision
+from sentinel.decisions.validity import reopen_due
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Decision
-from sentinel.models.fields import AWAITING_REVIEW, Input, Label
 from sentinel.reviews.reviewers import known_reviewers
 from sentinel.reviews.verdicts import is_own_question
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.fields import AWAITING_REVIEW, Input, Label
 
 _ASSIGN = f"""
     WITH assigned AS (

@@ -5,9 +5,9 @@ from datetime import timedelta
 from sentinel.db.paging import Pager, Paging
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns, memory_from, status_sql
-from sentinel.models.caller import ANY_ROLE, Caller
-from sentinel.models.fields import Page
-from sentinel.models.memory import Memory
+from sentinel.schemas.caller import ANY_ROLE, Caller
+from sentinel.schemas.fields import Page
+from sentinel.schemas.memory import Memory
 
 AHEAD = timedelta(days=60)
 

@@ -5,16 +5,16 @@ from datetime import datetime
 from msgspec import Struct
 
 from sentinel.db.database import Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
-from sentinel.decisions.grounds import copy_grounds_to_memories
-from sentinel.decisions.log import read_decision
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
+from sentinel.decisions.store import read_decision
+from sentinel.decisions.validity import copy_grounds_to_memories
 from sentinel.errors import ConflictError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
-from sentinel.models import codec
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Decision
-from sentinel.models.review import Feedback
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.review import Feedback
 
 MOST_FEEDBACK = 100
 _DISAGREES = "Feedback disagrees with its verdict."
@@ -28,7 +28,11 @@ class GivenFeedback(Struct, kw_only=True):
 
 
 async def give_feedback(
-    journal: Journal, caller: Caller, decision_id: str, feedback: Feedback, claim: Claim = UNKEYED
+    journal: Journal,
+    caller: Caller,
+    decision_id: str,
+    feedback: Feedback,
+    receipt: IdempotencyReceipt = UNKEYED,
 ) -> Decision:
     caller.require("asker", or_end_user=True)
     async with journal.change(caller.namespace, caller.name) as change:
@@ -49,7 +53,7 @@ async def give_feedback(
             "decision.feedback", decision_id, sealed.digest, number=number, useful=feedback.useful
         )
         await _send_to_review(change, decision, feedback)
-        await claim.settle(change, decision_id)
+        await receipt.record(change, decision_id)
         return await read_decision(change, caller, decision_id)
 
 

@@ -6,13 +6,13 @@ from typing import Annotated, get_args
 
 from msgspec import Meta, Struct
 
-from sentinel.decisions.log import IN_SCOPE
+from sentinel.decisions.store import IN_SCOPE
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import status_sql
-from sentinel.models.caller import Caller
-from sentinel.models.fields import Input, Page, RiskLevel
-from sentinel.reviews.desk import Desk, OpenReviews, open_desk
 from sentinel.reviews.queue import QueueItem, queue_items
+from sentinel.reviews.queue_snapshot import Desk, OpenReviews, open_desk
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.fields import Input, Page, RiskLevel
 
 MOST_RANKED = 8
 MOST_MISSED = 50

@@ -7,14 +7,14 @@ from msgspec import Meta, Struct
 
 from sentinel.db.database import Row
 from sentinel.db.paging import Pager, Paging
-from sentinel.decisions.log import DECISION_COLUMNS, IN_SCOPE, decision_from
+from sentinel.decisions.store import DECISION_COLUMNS, IN_SCOPE, decision_from
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
-from sentinel.models.decision import WarningCode
-from sentinel.models.fields import Label, Page, ReviewStatus, RiskLevel
 from sentinel.retention.sentence import standing_risk
-from sentinel.reviews.desk import Desk, OpenReviews, open_desk
+from sentinel.reviews.queue_snapshot import Desk, OpenReviews, open_desk
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import WarningCode
+from sentinel.schemas.fields import Label, Page, ReviewStatus, RiskLevel
 
 Position = tuple[int, datetime, str]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from sentinel.db.database import Transaction
-from sentinel.models.caller import EVERY_SCOPE, Caller
+from sentinel.schemas.caller import EVERY_SCOPE, Caller
 
 # A provider doesn't tell us when somebody leaves.
 REMEMBERED_FOR = timedelta(days=90)

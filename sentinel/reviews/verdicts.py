@@ -5,22 +5,22 @@ from datetime import datetime
 
 from msgspec import structs
 
-from sentinel.db.idempotency import UNKEYED, Claim
-from sentinel.decisions.grounds import END_OF_GROUNDS, reopen_due
-from sentinel.decisions.log import read_decision
-from sentinel.decisions.retaining import retainer_for, withdraw
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
+from sentinel.decisions.decision_memory import retainer_for, withdraw
+from sentinel.decisions.store import read_decision
+from sentinel.decisions.validity import END_OF_GROUNDS, reopen_due
 from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
-from sentinel.memory.encoding import Encoding
 from sentinel.memory.versions import mark
-from sentinel.models import codec
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Decision, RetentionReason
-from sentinel.models.fields import AWAITING_REVIEW, ReviewStatus
-from sentinel.models.review import Correction, Review, ReviewRequest
+from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.retention.rule import can_be_precedent
 from sentinel.retention.sentence import retained_text
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision, RetentionReason
+from sentinel.schemas.fields import AWAITING_REVIEW, ReviewStatus
+from sentinel.schemas.review import Correction, Review, ReviewRequest
 from sentinel.text.normalise import normalise
 
 MOST_AT_ONCE = 200
@@ -40,21 +40,25 @@ _REBASE = """
 
 
 class Verdicts:
-    def __init__(self, journal: Journal, encoding: Encoding) -> None:
+    def __init__(self, journal: Journal, encoding: EmbeddingPool) -> None:
         self._journal = journal
         self._encoding = encoding
 
     async def review(
-        self, caller: Caller, decision_id: str, request: ReviewRequest, claim: Claim = UNKEYED
+        self,
+        caller: Caller,
+        decision_id: str,
+        request: ReviewRequest,
+        receipt: IdempotencyReceipt = UNKEYED,
     ) -> Decision:
-        return (await self.review_together(caller, [decision_id], request, claim))[0]
+        return (await self.review_together(caller, [decision_id], request, receipt))[0]
 
     async def review_together(
         self,
         caller: Caller,
         decision_ids: Sequence[str],
         request: ReviewRequest,
-        claim: Claim = UNKEYED,
+        receipt: IdempotencyReceipt = UNKEYED,
     ) -> list[Decision]:
         """One verdict for a decision and the open repeats that follow it, all or nothing.
 
@@ -79,7 +83,7 @@ class Verdicts:
                 if (fresh.review.revision, fresh.erased) != was:
                     raise ConflictError("revision: The decision changed just now. Read it again.")
                 await self.apply(change, fresh, reviews[fresh.id], encoded[fresh.id])
-            await claim.settle(change, " ".join(ids))
+            await receipt.record(change, " ".join(ids))
             return [await read_decision(change, caller, one) for one in ids]
 
     async def apply(

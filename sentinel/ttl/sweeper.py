@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sentinel.access.credentials import forget_expired_credentials
 from sentinel.db.idempotency import forget_old_keys
-from sentinel.decisions.grounds import reopen_due
+from sentinel.decisions.validity import reopen_due
 from sentinel.imports.uploads import forget_old_uploads
 from sentinel.ledger.chain import EventKind
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError

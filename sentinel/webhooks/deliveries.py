@@ -6,14 +6,14 @@ from typing import Literal
 from msgspec import Struct
 
 from sentinel.db.database import Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.db.jobs import enqueue
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import ConflictError, NotFoundError
 from sentinel.ledger.journal import Change, Journal
-from sentinel.models.caller import Caller
-from sentinel.models.clock import timed_id
-from sentinel.models.fields import Label, Page
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import timed_id
+from sentinel.schemas.fields import Label, Page
 from sentinel.webhooks.subscriptions import TOPICS, Topic
 
 DELIVERY_JOB = "deliver_webhook"
@@ -85,7 +85,7 @@ async def get_delivery(journal: Journal, caller: Caller, delivery_id: str) -> De
 
 
 async def replay_delivery(
-    journal: Journal, caller: Caller, delivery_id: str, claim: Claim = UNKEYED
+    journal: Journal, caller: Caller, delivery_id: str, receipt: IdempotencyReceipt = UNKEYED
 ) -> Delivery:
     caller.require("admin")
     async with journal.change(caller.namespace, caller.name) as change:
@@ -97,7 +97,7 @@ async def replay_delivery(
             delivery_id,
         )
         await _enqueue(change, [delivery_id])
-        await claim.settle(change, delivery_id)
+        await receipt.record(change, delivery_id)
         return await _read(change, delivery_id)
 
 

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from urllib.parse import quote
 
-from sentinel.models import codec
+from sentinel.schemas import codec
 from sentinel.webhooks.subscriptions import Format, Topic
 
 _SHARED_DETAIL = ("risk_level", "status", "revision", "version", "expires_at")

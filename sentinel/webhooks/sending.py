@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 from sentinel.db.database import Database
 from sentinel.db.jobs import RetryLaterError
 from sentinel.errors import InvalidInputError
-from sentinel.models.clock import utc_now
+from sentinel.schemas.clock import utc_now
 from sentinel.settings import Settings
 from sentinel.webhooks.addresses import resolve
 from sentinel.webhooks.messages import message_body

@@ -8,13 +8,13 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from sentinel.db.database import Row, Transaction
-from sentinel.db.idempotency import UNKEYED, Claim
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import ConflictError, NotFoundError
 from sentinel.ledger.journal import Journal
-from sentinel.models.caller import Caller
-from sentinel.models.clock import timed_id
-from sentinel.models.fields import Input, Line, Page
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import timed_id
+from sentinel.schemas.fields import Input, Line, Page
 from sentinel.settings import Settings
 from sentinel.webhooks.addresses import checked_url
 
@@ -61,7 +61,7 @@ async def create_webhook(
     settings: Settings,
     caller: Caller,
     request: WebhookRequest,
-    claim: Claim = UNKEYED,
+    receipt: IdempotencyReceipt = UNKEYED,
 ) -> NewWebhook:
     caller.require("admin")
     url = str(checked_url(request.url, settings))
@@ -78,7 +78,7 @@ async def create_webhook(
             *(webhook_id, url, events, request.format, secret, change.now),
         )
         change.record("webhook.created", webhook_id, events=events)
-        await claim.settle(change, webhook_id)
+        await receipt.record(change, webhook_id)
         return NewWebhook(**await _row(change, webhook_id, f"{_COLUMNS}, secret"))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sentinel.api.endpoints import all_endpoints
+from sentinel.api.router import all_endpoints
 from tests.support.harness import ok, refused
 
 ACTIONS = {

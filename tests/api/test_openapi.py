@@ -12,11 +12,12 @@ from jsonschema import Draft202012Validator
 
 import sentinel as package
 from sentinel.api.browser.operations import all_operations
-from sentinel.api.endpoints import JSON, PREFIX, all_endpoints
+from sentinel.api.endpoints import JSON, PREFIX
 from sentinel.api.error_codes import ERROR_CODES
 from sentinel.api.openapi import openapi_document
 from sentinel.api.reference.examples import answer_example, curl_example
-from sentinel.models import codec
+from sentinel.api.router import all_endpoints
+from sentinel.schemas import codec
 from tests.support.frontend import INCIDENT, QUESTION, events_of
 from tests.support.harness import ok, refused
 from tests.support.listening import listening

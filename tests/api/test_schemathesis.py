@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sentinel.api.endpoints import PREFIX, all_endpoints
+from sentinel.api.endpoints import PREFIX
+from sentinel.api.router import all_endpoints
 from tests.support.frontend import INCIDENT, QUESTION
 from tests.support.harness import ok
 from tests.support.listening import listening

@@ -3,9 +3,9 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.audits.closest import pair_closest
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import EVERY_CHECK, Coverage, compare
+from sentinel.audits.pairing import pair_closest
 from sentinel.audits.shapes import FindingInput
 
 CHECKS = st.sampled_from("abcd")

@@ -11,7 +11,7 @@ import pytest
 
 from sentinel.api.browser.files import browser_files
 from sentinel.api.browser.operations import camel_case
-from sentinel.api.endpoints import all_endpoints
+from sentinel.api.router import all_endpoints
 from sentinel.demo.example import EXAMPLES
 from tests.support.command import Command
 from tests.support.frontend import INCIDENT, QUESTION, QUOTE

@@ -1,6 +1,6 @@
 import pytest
 
-from sentinel.models.decision import Question
+from sentinel.schemas.decision import Question
 from tests.support.citations import OCCURRED, checked, codes, recalled
 
 TEXT = "Acme kept EU data in the US for 11 days."

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sentinel.citations.default import DefaultChecker, compare
 from sentinel.citations.support import Claim
-from sentinel.models.decision import Citation, Question
+from sentinel.schemas.decision import Citation, Question
 from tests.support.citations import cite
 
 KEPT = "Acme kept EU customer data in the US for 11 days."

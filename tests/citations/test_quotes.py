@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.citations.quotes import Quotable
-from sentinel.models.decision import Citation
 from sentinel.prompting.quoting import quoted
+from sentinel.schemas.decision import Citation
 from sentinel.text.sentences import sentence_spans
 from tests.support.citations import checked, cite, recalled
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sentinel.models.decision import Question
+from sentinel.schemas.decision import Question
 from tests.support.citations import checked, codes, recalled
 
 HISTORY = [

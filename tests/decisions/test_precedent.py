@@ -10,10 +10,10 @@ from sentinel.citations.default import DefaultChecker
 from sentinel.decisions.precedent import assess_from_precedent
 from sentinel.decisions.precedent.passages import opening_of
 from sentinel.llm.answer import parse_answer
-from sentinel.models import codec
-from sentinel.models.assessment import Assessment
-from sentinel.models.decision import Question, Recurrence
 from sentinel.prompting.recurrence import recurrence_note
+from sentinel.schemas import codec
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.decision import Question, Recurrence
 from tests.support.recalled import NOW, day, recalled
 from tests.support.shared_data import shared_data
 

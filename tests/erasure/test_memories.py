@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from sentinel.imports.options import ImportOptions
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from tests.support.harness import ok, refused
 from tests.support.ledger import MARKER, problems
 from tests.support.model import assessment, citation, citing_history, history_shown

@@ -4,7 +4,7 @@ import pytest
 
 from sentinel.errors import InvalidInputError
 from sentinel.evaluation.recall import LabelledQuestion, evaluate_recall
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 
 LAPTOPS = "Must laptops be encrypted?"
 

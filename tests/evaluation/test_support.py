@@ -5,7 +5,7 @@ import pytest
 from sentinel.citations.default import DefaultChecker
 from sentinel.errors import InvalidInputError
 from sentinel.evaluation.support import LabelledPair, LabelScore, evaluate_support
-from sentinel.models import codec
+from sentinel.schemas import codec
 from tests.support.shared_data import shared_data
 
 SOURCE = "Keys rotate every 90 days."

@@ -7,7 +7,7 @@ import pytest
 from sentinel.evidence import spreadsheet
 from sentinel.evidence.spreadsheet import inert_cell
 from sentinel.ledger.chain import Event, event_hash
-from sentinel.models import codec
+from sentinel.schemas import codec
 from tests.support.harness import ok, refused
 from tests.support.model import assessment
 

@@ -7,7 +7,7 @@ import pytest
 
 from sentinel.evidence.verification import verify
 from sentinel.ledger.chain import Event, event_hash
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from tests.support.harness import ok, refused
 from tests.support.ledger import problems
 from tests.support.model import assessment

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from sentinel.imports.cells import name_of
-from sentinel.models import codec
-from sentinel.models.memory import MemoryInput
+from sentinel.schemas import codec
+from sentinel.schemas.memory import MemoryInput
 from tests.support.imports import mapping_of, memories_in, skipped_in
 from tests.support.shared_data import shared_data
 

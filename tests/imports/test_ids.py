@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sentinel.imports.id_resolution import ids_to_look_up, settle_ids
 from sentinel.imports.ids import family_of
-from sentinel.imports.settling import ids_to_look_up, settle_ids
 from tests.support.imports import memories_in, records_in, write
 
 DATED = "ID,Date,Title,Status\n"

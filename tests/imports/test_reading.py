@@ -9,7 +9,7 @@ from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MIB
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.reading import read_path
-from sentinel.models import codec
+from sentinel.schemas import codec
 from tests.support.imports import memories_in, skipped_in, write, write_pdf, write_workbook
 
 

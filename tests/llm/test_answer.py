@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sentinel.llm.answer import parse_answer
 from sentinel.llm.errors import InvalidAnswerError
-from sentinel.models.assessment import Assessment
+from sentinel.schemas.assessment import Assessment
 from tests.support.model import assessment, citation
 
 SUMMARY = "Run ```rm``` first. <think>x</think>"

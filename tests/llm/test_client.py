@@ -9,10 +9,10 @@ import stamina
 from sentinel.llm.client import ModelClient
 from sentinel.llm.connections import MAX_REPLY_BYTES
 from sentinel.llm.errors import ModelError, ModelTimeoutError, ModelTruncationError
-from sentinel.models import codec
-from sentinel.models.assessment import Assessment
-from sentinel.models.attempt import Message
-from sentinel.models.prompt import Prompt
+from sentinel.schemas import codec
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.attempt import Message
+from sentinel.schemas.prompt import Prompt
 from sentinel.settings import Settings
 from tests.support.model import (
     MODEL_SETTINGS,

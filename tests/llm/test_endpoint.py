@@ -5,8 +5,8 @@ import pytest
 from sentinel.errors import SetupError
 from sentinel.llm.endpoint import resolve_endpoint, wants_model
 from sentinel.llm.wire import request_body
-from sentinel.models.assessment import Assessment
-from sentinel.models.attempt import Message
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.attempt import Message
 from sentinel.settings import Settings
 
 MESSAGES = [Message("system", "Rules"), Message("user", "Question")]

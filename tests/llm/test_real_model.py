@@ -2,11 +2,11 @@ import pytest
 
 from sentinel.llm.client import ModelClient, Readiness
 from sentinel.llm.errors import InvalidAnswerError, ModelTruncationError
-from sentinel.models.assessment import Assessment
-from sentinel.models.attempt import Message
-from sentinel.models.decision import Question, Recurrence
-from sentinel.models.prompt import Prompt
 from sentinel.prompting.prompt import build_prompt
+from sentinel.schemas.assessment import Assessment
+from sentinel.schemas.attempt import Message
+from sentinel.schemas.decision import Question, Recurrence
+from sentinel.schemas.prompt import Prompt
 from sentinel.settings import Settings
 from tests.support.adversary import escapes, made_to_cite, questioned
 from tests.support.ollama import Ollama

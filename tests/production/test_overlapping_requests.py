@@ -3,7 +3,7 @@ import asyncio
 from sentinel.api import admission
 from sentinel.db.idempotency import once
 from sentinel.errors import ConflictError
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from tests.support.harness import NAMESPACE, refused
 
 
@@ -13,11 +13,11 @@ async def test_a_stalled_request_gets_the_answer_of_the_repeat_that_took_over(se
     async def replay(receipt):
         return receipt
 
-    async def repeat(claim):
+    async def repeat(receipt):
         async with database.transaction(NAMESPACE) as transaction:
-            await claim.settle(transaction, "done")
+            await receipt.record(transaction, "done")
 
-    async def stalled(_claim):
+    async def stalled(_receipt):
         await sentinel.sql("UPDATE idempotency_keys SET held_until = now() WHERE namespace = $1")
         await once(database, caller, "key", b"", repeat, replay)
         raise ConflictError("It already has a verdict.")

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.errors import InvalidInputError
-from sentinel.models.decision import Question, Recurrence
-from sentinel.models.fields import Instant
-from sentinel.models.prompt import estimate_prompt_tokens
 from sentinel.prompting.prompt import HISTORY_HEADING, build_prompt
 from sentinel.prompting.quoting import quoted
 from sentinel.prompting.recurrence import recurrence_note
+from sentinel.schemas.decision import Question, Recurrence
+from sentinel.schemas.fields import Instant
+from sentinel.schemas.prompt import estimate_prompt_tokens
 from tests.support.recalled import NOW, day, recalled
 
 BREAKS = ["\n", "\r", "\r\n", "\v", "\f", "\x1c", "\x1e", "\x85", "\u2028", "\u2029"]

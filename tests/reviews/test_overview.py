@@ -1,8 +1,8 @@
 import random
 from collections import Counter
 
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Question
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question
 from tests.support.desk import RENEWAL, fill_desk
 from tests.support.harness import ok
 from tests.support.model import assessment, citing_history

@@ -1,7 +1,7 @@
 import pytest
 
 from sentinel.evidence.verification import verify
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from tests.support.harness import ok, refused
 from tests.support.model import assessment, citing_history
 

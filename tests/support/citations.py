@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 from sentinel.citations.check import check_assessment
 from sentinel.citations.default import DefaultChecker
-from sentinel.models.assessment import Assessment, ClaimedCitation
-from sentinel.models.decision import Question
-from sentinel.models.memory import Recalled
+from sentinel.schemas.assessment import Assessment, ClaimedCitation
+from sentinel.schemas.decision import Question
+from sentinel.schemas.memory import Recalled
 
 TODAY = datetime(2026, 10, 9, 12, tzinfo=UTC)
 OCCURRED = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)

@@ -8,8 +8,8 @@ import httpx
 
 from sentinel.access.keys import KeyRequest
 from sentinel.app import build_app
-from sentinel.models.caller import Caller
-from sentinel.models.clock import utc_now
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.clock import utc_now
 from sentinel.settings import Settings
 from sentinel.wiring import open_services
 

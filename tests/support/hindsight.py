@@ -10,8 +10,8 @@ import httpx
 
 from sentinel.db.embedded.locks import locked
 from sentinel.errors import UnavailableError
-from sentinel.folders import cache_folder
-from sentinel.hub import ONNX_FILES, model_file
+from sentinel.onnx_models import ONNX_FILES, model_file
+from sentinel.paths import cache_folder
 from sentinel.settings import Settings
 from tests.support.harness import NAMESPACE
 from tests.support.servers import Postgres, Server

@@ -4,7 +4,7 @@ import asyncio
 from urllib.parse import urlsplit
 
 from sentinel.evidence.verification import verify
-from sentinel.models.caller import Caller
+from sentinel.schemas.caller import Caller
 from tests.support.harness import NAMESPACE
 
 MARKER = "Zorblax"

@@ -6,7 +6,7 @@ import subprocess
 import httpx
 from huggingface_hub import snapshot_download
 
-from sentinel.folders import cache_folder
+from sentinel.paths import cache_folder
 from sentinel.settings import Settings
 from tests.support.servers import Server, programs
 

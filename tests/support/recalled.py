@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from sentinel.models.memory import Recalled
+from sentinel.schemas.memory import Recalled
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 

@@ -1,9 +1,9 @@
 import math
 from functools import cache
 
-from sentinel.memory.search.encoder import Encoder
-from sentinel.memory.search.index import Index
-from sentinel.memory.search.types import Filter, IndexEntry
+from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.search.index import Index
+from sentinel.recall.search.types import Filter, IndexEntry
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -1,1 +1,1 @@
-"""Every endpoint and plain Litestar handler in a module here is served."""
+"""The HTTP routes, which api/router.py lists."""

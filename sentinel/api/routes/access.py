@@ -5,10 +5,10 @@ from sentinel.access.tokens import Token, TokenRequest
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
-from sentinel.models.caller import ANY_ROLE
-from sentinel.models.fields import Page
-from sentinel.models.namespace import Rules
 from sentinel.retention.explanation import RetentionPolicy, explain
+from sentinel.schemas.caller import ANY_ROLE
+from sentinel.schemas.fields import Page
+from sentinel.schemas.namespace import Rules
 
 
 @endpoint(
@@ -20,8 +20,8 @@ async def create_key(call: Call, body: KeyRequest) -> NewKey:
     Takes the role `admin`.
     """
     return await call.once(
-        lambda claim: call.services.keys.create(call.caller, body, call.secret, claim),
-        lambda receipt: call.services.keys.replay(call.caller, call.secret, receipt),
+        lambda receipt: call.services.keys.create(call.caller, body, call.secret, receipt),
+        lambda result: call.services.keys.replay(call.caller, call.secret, result),
     )
 
 
@@ -58,12 +58,12 @@ async def create_token(call: Call, body: TokenRequest) -> Token:
     """
     services = call.services
 
-    async def replay(receipt: str) -> Token:
-        return tokens.token_from_receipt(call.caller, call.secret, receipt)
+    async def replay(result: str) -> Token:
+        return tokens.token_from_receipt(call.caller, call.secret, result)
 
     return await call.once(
-        lambda claim: tokens.issue_token(
-            services.database, call.caller, call.secret, body, services.clock(), claim
+        lambda receipt: tokens.issue_token(
+            services.database, call.caller, call.secret, body, services.clock(), receipt
         ),
         replay,
     )
@@ -89,3 +89,14 @@ async def change_settings(call: Call, body: SettingsChange) -> Rules:
     Takes the role `admin`.
     """
     return await namespaces.change_settings(call.services.journal, call.caller, body)
+
+
+ENDPOINTS = [
+    create_key,
+    list_keys,
+    revoke_key,
+    create_token,
+    get_retention,
+    get_settings,
+    change_settings,
+]

@@ -4,7 +4,7 @@ from sentinel.audits import reading
 from sentinel.audits.reading import RunQuery, TargetQuery
 from sentinel.audits.recording import RunRecorder
 from sentinel.audits.shapes import AuditRequest, AuditRun, Comparison, RunChecks, RunSummary, Target
-from sentinel.models.fields import Input, Label, Page
+from sentinel.schemas.fields import Input, Label, Page
 
 
 class Since(Input, kw_only=True):
@@ -34,8 +34,8 @@ async def record_audit(call: Call, body: AuditRequest) -> AuditRun:
     services = call.services
     recorder = RunRecorder(services.journal, services.encoding, services.model, services.limits)
     return await call.once(
-        lambda claim: recorder.record(call.caller, body, claim),
-        lambda receipt: reading.get_run(services.journal, call.caller, receipt),
+        lambda receipt: recorder.record(call.caller, body, receipt),
+        lambda result: reading.get_run(services.journal, call.caller, result),
     )
 
 
@@ -70,3 +70,13 @@ async def list_audit_checks(call: Call, audit_id: str) -> RunChecks:
 async def list_audit_targets(call: Call, query: TargetQuery) -> Page[Target]:
     """List audited targets, each with its compliance rate and trend."""
     return await reading.targets_page(call.services.journal, call.caller, query)
+
+
+ENDPOINTS = [
+    record_audit,
+    list_audits,
+    get_audit,
+    compare_audits,
+    list_audit_checks,
+    list_audit_targets,
+]

@@ -4,12 +4,12 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.api.streaming import EVENT_STREAM, EVENTS, stream_decision, wants_stream
 from sentinel.decisions.attempts import AttemptQuery, LoggedAttempt, attempts_page
-from sentinel.decisions.log import DecisionQuery
 from sentinel.decisions.pipeline import OnHistory
-from sentinel.models.decision import Decision, Question
-from sentinel.models.fields import Page
-from sentinel.models.review import Feedback, ReviewRequest
+from sentinel.decisions.store import DecisionQuery
 from sentinel.reviews import feedback
+from sentinel.schemas.decision import Decision, Question
+from sentinel.schemas.fields import Page
+from sentinel.schemas.review import Feedback, ReviewRequest
 
 MODEL_ERRORS = {
     502: "The model can't be reached, or gave no valid answer.",
@@ -36,8 +36,8 @@ async def ask(call: Call, body: Question) -> Decision | ServerSentEvent:
 
     async def decide(on_history: OnHistory | None = None) -> Decision:
         return await call.once(
-            lambda claim: call.services.decider.decide(asking, claim, on_history),
-            lambda receipt: call.services.decisions.get(call.caller, receipt),
+            lambda receipt: call.services.decider.decide(asking, receipt, on_history),
+            lambda result: call.services.decisions.get(call.caller, result),
         )
 
     return await (stream_decision(call, decide) if wants_stream(call) else decide())
@@ -71,8 +71,8 @@ async def review_decision(call: Call, decision_id: str, body: ReviewRequest) -> 
     Takes the role `reviewer`. Nobody may review their own question.
     """
     return await call.once(
-        lambda claim: call.services.verdicts.review(call.caller, decision_id, body, claim),
-        lambda receipt: call.services.decisions.get(call.caller, receipt),
+        lambda receipt: call.services.verdicts.review(call.caller, decision_id, body, receipt),
+        lambda result: call.services.decisions.get(call.caller, result),
     )
 
 
@@ -90,8 +90,8 @@ async def give_feedback(call: Call, decision_id: str, body: Feedback) -> Decisio
     """
     journal = call.services.journal
     return await call.once(
-        lambda claim: feedback.give_feedback(journal, call.caller, decision_id, body, claim),
-        lambda receipt: call.services.decisions.get(call.caller, receipt),
+        lambda receipt: feedback.give_feedback(journal, call.caller, decision_id, body, receipt),
+        lambda result: call.services.decisions.get(call.caller, result),
     )
 
 
@@ -102,3 +102,6 @@ async def list_attempts(call: Call, query: AttemptQuery) -> Page[LoggedAttempt]:
     Takes the role `reviewer` or `auditor`.
     """
     return await attempts_page(call.services.journal, call.caller, query)
+
+
+ENDPOINTS = [ask, list_decisions, get_decision, review_decision, give_feedback, list_attempts]

@@ -2,7 +2,7 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
 from sentinel.memory.entities import Mention, entity_timeline
-from sentinel.models.fields import Page
+from sentinel.schemas.fields import Page
 
 
 @endpoint("GET", "/entities/{name}")
@@ -13,3 +13,6 @@ async def get_entity_timeline(call: Call, name: str, query: Paging) -> Page[Ment
     and a space stands for any of `-`, `_` and `/`.
     """
     return await entity_timeline(call.services.journal, call.caller, name, query)
+
+
+ENDPOINTS = [get_entity_timeline]

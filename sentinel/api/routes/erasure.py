@@ -9,7 +9,7 @@ from sentinel.erasure.erasing import Eraser
 from sentinel.erasure.namespace import NamespaceErasure
 from sentinel.erasure.report import Erasure
 from sentinel.errors import InvalidInputError
-from sentinel.models.fields import Input
+from sentinel.schemas.fields import Input
 
 _HELD = {409: "The namespace is under a legal hold."}
 
@@ -57,3 +57,6 @@ async def erase_namespace(call: Call, query: NamespaceErasureQuery) -> Namespace
     return await namespace.erase_namespace(
         services.journal, services.indexes, caller, dry_run=query.dry_run
     )
+
+
+ENDPOINTS = [erase_memory, erase_decision, erase_namespace]

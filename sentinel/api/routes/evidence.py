@@ -3,14 +3,14 @@ from litestar.response import Stream
 
 from sentinel.api.call import Call
 from sentinel.api.endpoints import PRIVATE, endpoint
-from sentinel.decisions.log import DecisionQuery
+from sentinel.decisions.store import DecisionQuery
 from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
-from sentinel.evidence.dossier import PAGE_POLICY, Evidence, decision_evidence, printable_page
 from sentinel.evidence.events import EventQuery, LedgerEvent, events_page
+from sentinel.evidence.export import PAGE_POLICY, Evidence, decision_evidence, printable_page
 from sentinel.evidence.findings import Verification
 from sentinel.evidence.spreadsheet import decisions_csv
 from sentinel.evidence.verification import verify
-from sentinel.models.fields import Input, Page
+from sentinel.schemas.fields import Input, Page
 
 
 class VerifyRequest(Input, kw_only=True):
@@ -82,3 +82,13 @@ async def export_decisions(call: Call, query: DecisionQuery) -> Stream:
     chunks = await decisions_csv(call.services.decisions, call.caller, query)
     headers = PRIVATE | {"Content-Disposition": 'attachment; filename="decisions.csv"'}
     return Stream(chunks, media_type="text/csv", headers=headers)
+
+
+ENDPOINTS = [
+    list_events,
+    get_checkpoint,
+    verify_ledger,
+    get_evidence,
+    get_evidence_page,
+    export_decisions,
+]

@@ -1,7 +1,7 @@
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.audits.events import FindingEvent, record_event
-from sentinel.models.memory import Memory
+from sentinel.schemas.memory import Memory
 
 
 @endpoint(
@@ -28,6 +28,11 @@ async def record_finding_event(call: Call, body: FindingEvent) -> Memory:
     """
     services = call.services
     return await call.once(
-        lambda claim: record_event(services.journal, services.encoding, call.caller, body, claim),
-        lambda receipt: services.memories.get(call.caller, receipt),
+        lambda receipt: record_event(
+            services.journal, services.encoding, call.caller, body, receipt
+        ),
+        lambda result: services.memories.get(call.caller, result),
     )
+
+
+ENDPOINTS = [record_finding_event]

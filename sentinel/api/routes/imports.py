@@ -10,8 +10,8 @@ from sentinel.errors import InvalidInputError
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.run import ImportPreview
 from sentinel.imports.uploads import Upload
-from sentinel.models import codec
-from sentinel.models.fields import Category, Input, Label, Line, Page
+from sentinel.schemas import codec
+from sentinel.schemas.fields import Category, Input, Label, Line, Page
 
 _NOT_HELD = {409: "The import has already started."}
 
@@ -60,10 +60,15 @@ async def create_import(call: Call, query: UploadQuery) -> Upload:
     uploads, content = call.services.uploads, await call.request.body()
     call.content += hashlib.sha256(content).digest()
     return await call.once(
-        lambda claim: uploads.submit(
-            call.caller, query.name, content, query.import_options(), hold=query.hold, claim=claim
+        lambda receipt: uploads.submit(
+            call.caller,
+            query.name,
+            content,
+            query.import_options(),
+            hold=query.hold,
+            receipt=receipt,
         ),
-        lambda receipt: uploads.get(call.caller, receipt),
+        lambda result: uploads.get(call.caller, result),
     )
 
 
@@ -97,6 +102,9 @@ async def start_import(call: Call, import_id: str, body: OtherOptions) -> Upload
     """Import a held file."""
     uploads = call.services.uploads
     return await call.once(
-        lambda claim: uploads.start(call.caller, import_id, body.options, claim),
-        lambda receipt: uploads.get(call.caller, receipt),
+        lambda receipt: uploads.start(call.caller, import_id, body.options, receipt),
+        lambda result: uploads.get(call.caller, result),
     )
+
+
+ENDPOINTS = [create_import, list_imports, get_import, preview_import, start_import]

@@ -3,11 +3,11 @@ from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
 from sentinel.memory import lifecycle
 from sentinel.memory.lifecycle import Reaffirmation, Retraction
-from sentinel.memory.reading import MemoryQuery
-from sentinel.models import codec
-from sentinel.models.fields import Page
-from sentinel.models.memory import BatchResult, Memory, MemoryBatch
-from sentinel.models.recall import RecallRequest, RecallResults
+from sentinel.memory.reader import MemoryQuery
+from sentinel.schemas import codec
+from sentinel.schemas.fields import Page
+from sentinel.schemas.memory import BatchResult, Memory, MemoryBatch
+from sentinel.schemas.recall import RecallRequest, RecallResults
 
 _INCIDENT = {
     "id": "INC-2041",
@@ -33,11 +33,11 @@ async def write_memories(call: Call, body: MemoryBatch) -> BatchResult:
     and `supersedes` stay as they were if left out. Takes the role `writer`.
     """
 
-    async def replay(receipt: str) -> BatchResult:
-        return codec.decode(receipt, BatchResult)
+    async def replay(result: str) -> BatchResult:
+        return codec.decode(result, BatchResult)
 
     return await call.once(
-        lambda claim: call.services.writer.write(call.caller, body.memories, claim), replay
+        lambda receipt: call.services.writer.write(call.caller, body.memories, receipt), replay
     )
 
 
@@ -72,10 +72,10 @@ async def reaffirm_memory(call: Call, memory_id: str, body: Reaffirmation) -> Me
     Takes the role `writer` or `reviewer`.
     """
     return await call.once(
-        lambda claim: lifecycle.reaffirm(
-            call.services.journal, call.caller, memory_id, body, claim
+        lambda receipt: lifecycle.reaffirm(
+            call.services.journal, call.caller, memory_id, body, receipt
         ),
-        lambda receipt: call.services.memories.get(call.caller, receipt),
+        lambda result: call.services.memories.get(call.caller, result),
     )
 
 
@@ -94,8 +94,10 @@ async def retract_memory(call: Call, memory_id: str, body: Retraction) -> Memory
     Approvals that cited it reopen. Takes the role `reviewer`.
     """
     return await call.once(
-        lambda claim: lifecycle.retract(call.services.journal, call.caller, memory_id, body, claim),
-        lambda receipt: call.services.memories.get(call.caller, receipt),
+        lambda receipt: lifecycle.retract(
+            call.services.journal, call.caller, memory_id, body, receipt
+        ),
+        lambda result: call.services.memories.get(call.caller, result),
     )
 
 
@@ -106,3 +108,14 @@ async def recall(call: Call, body: RecallRequest) -> RecallResults:
     Takes the role `asker`, `reviewer` or `auditor`.
     """
     return RecallResults(await call.services.recall.search(call.caller, body.query, body))
+
+
+ENDPOINTS = [
+    write_memories,
+    list_memories,
+    get_memory,
+    list_memory_versions,
+    reaffirm_memory,
+    retract_memory,
+    recall,
+]

@@ -29,9 +29,12 @@ async def reflect(call: Call, body: ReflectionQuestion) -> Reflection | ServerSe
 
     async def answer(on_history: OnHistory | None = None) -> Reflection:
         decision = await call.once(
-            lambda claim: call.services.decider.decide(asking, claim, on_history),
-            lambda receipt: call.services.decisions.get(call.caller, receipt),
+            lambda receipt: call.services.decider.decide(asking, receipt, on_history),
+            lambda result: call.services.decisions.get(call.caller, result),
         )
         return reflection_of(decision)
 
     return await (stream_decision(call, answer) if wants_stream(call) else answer())
+
+
+ENDPOINTS = [reflect]

@@ -5,14 +5,14 @@ from msgspec import Meta
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
-from sentinel.models.decision import Decision
-from sentinel.models.fields import Label, Page
-from sentinel.models.review import ReviewRequest
-from sentinel.reviews import assignment, dossier, overview, queue
+from sentinel.reviews import assignment, decision_detail, overview, queue
 from sentinel.reviews.assignment import Assignment, AssignmentRequest
 from sentinel.reviews.overview import MissedPolicy, Overview, Period
 from sentinel.reviews.queue import Queue, QueueQuery
 from sentinel.reviews.verdicts import MOST_AT_ONCE
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.fields import Label, Page
+from sentinel.schemas.review import ReviewRequest
 
 
 class GroupReviewRequest(ReviewRequest, kw_only=True):
@@ -51,7 +51,7 @@ async def list_open_repeats(call: Call, decision_id: str) -> Page[Decision]:
     It gives as many as one verdict can close. Takes the role `reviewer`.
     """
     call.caller.require("reviewer")
-    found = await dossier.read_dossier(call.services.journal, call.caller, decision_id)
+    found = await decision_detail.read_dossier(call.services.journal, call.caller, decision_id)
     return Page(found.open_repeats)
 
 
@@ -69,13 +69,14 @@ async def review_group(call: Call, decision_id: str, body: GroupReviewRequest) -
     """
     services = call.services
 
-    async def replay(receipt: str) -> list[Decision]:
-        return [await services.decisions.get(call.caller, one) for one in receipt.split()]
+    async def replay(result: str) -> list[Decision]:
+        return [await services.decisions.get(call.caller, one) for one in result.split()]
 
     ids = [decision_id, *body.repeats]
     return Page(
         await call.once(
-            lambda claim: services.verdicts.review_together(call.caller, ids, body, claim), replay
+            lambda receipt: services.verdicts.review_together(call.caller, ids, body, receipt),
+            replay,
         )
     )
 
@@ -101,4 +102,17 @@ async def list_missed_policies(call: Call, query: Period) -> Page[MissedPolicy]:
 @endpoint("GET", "/memories/{memory_id}/citations")
 async def list_citing_decisions(call: Call, memory_id: str, query: Paging) -> Page[Decision]:
     """List the decisions that cite a memory, newest first."""
-    return await dossier.decisions_citing(call.services.journal, call.caller, memory_id, query)
+    return await decision_detail.decisions_citing(
+        call.services.journal, call.caller, memory_id, query
+    )
+
+
+ENDPOINTS = [
+    list_queue,
+    assign_decision,
+    list_open_repeats,
+    review_group,
+    get_overview,
+    list_missed_policies,
+    list_citing_decisions,
+]

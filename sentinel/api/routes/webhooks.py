@@ -1,7 +1,7 @@
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
-from sentinel.models.fields import Page
+from sentinel.schemas.fields import Page
 from sentinel.webhooks import deliveries, subscriptions
 from sentinel.webhooks.deliveries import Delivery, DeliveryQuery
 from sentinel.webhooks.subscriptions import NewWebhook, Webhook, WebhookRequest
@@ -22,8 +22,8 @@ async def create_webhook(call: Call, body: WebhookRequest) -> NewWebhook:
     """
     journal, settings = call.services.journal, call.services.settings
     return await call.once(
-        lambda claim: subscriptions.create_webhook(journal, settings, call.caller, body, claim),
-        lambda receipt: subscriptions.created_webhook(journal, call.caller, receipt),
+        lambda receipt: subscriptions.create_webhook(journal, settings, call.caller, body, receipt),
+        lambda result: subscriptions.created_webhook(journal, call.caller, result),
     )
 
 
@@ -55,6 +55,9 @@ async def replay_delivery(call: Call, delivery_id: str) -> Delivery:
     """Send a delivery again."""
     journal = call.services.journal
     return await call.once(
-        lambda claim: deliveries.replay_delivery(journal, call.caller, delivery_id, claim),
-        lambda receipt: deliveries.get_delivery(journal, call.caller, receipt),
+        lambda receipt: deliveries.replay_delivery(journal, call.caller, delivery_id, receipt),
+        lambda result: deliveries.get_delivery(journal, call.caller, result),
     )
+
+
+ENDPOINTS = [create_webhook, list_webhooks, delete_webhook, list_deliveries, replay_delivery]

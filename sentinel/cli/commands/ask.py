@@ -14,8 +14,8 @@ from sentinel.cli.running import json_option, namespace_option, print_json, with
 def command(namespace: str, as_json: bool, **fields: Any) -> None:
     """Answer one question from a namespace's history."""
     from sentinel.cli.decision_view import print_decision
-    from sentinel.models.caller import Caller
-    from sentinel.models.decision import Question
+    from sentinel.schemas.caller import Caller
+    from sentinel.schemas.decision import Question
 
     question, caller = question_from(fields, Question), Caller.operator(namespace)
     decision = with_services(

@@ -5,7 +5,7 @@ import click
 from sentinel.cli.running import json_option, namespace_option, print_json, with_services
 
 if TYPE_CHECKING:
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
     from sentinel.wiring import Services
 
 
@@ -39,7 +39,7 @@ def command(
     """
     from sentinel.audits.files import request_from_file
     from sentinel.audits.recording import RunRecorder
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     given = {name: value for name, value in fields.items() if value not in (None, ())}
     if file is None and (given or is_raw):

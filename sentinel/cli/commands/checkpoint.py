@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def command(namespace: str | None) -> None:
     """Print each chain's head as JSON, to keep elsewhere for `verify --checkpoint`."""
     from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     async def work(services: "Services") -> Checkpoint:
         names = await services.journal.namespaces(namespace)

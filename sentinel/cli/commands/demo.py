@@ -49,7 +49,7 @@ async def _show(services: "Services", url: str, no_serve: bool) -> tuple[str, st
     from sentinel.cli.decision_view import print_decision
     from sentinel.console.sessions import create_link
     from sentinel.demo.tour import seed, tour
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     namespace = await seed(services)
     click.echo(f"The namespace {namespace!r} now holds a fictional company's history.")

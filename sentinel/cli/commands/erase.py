@@ -38,7 +38,7 @@ def command(
 
     from sentinel.erasure.erasing import Eraser
     from sentinel.erasure.namespace import erase_namespace
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     async def work(services: "Services") -> "Erasure | NamespaceErasure":
         journal, caller = services.journal, Caller.operator(namespace)

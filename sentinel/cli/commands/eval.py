@@ -30,7 +30,7 @@ def recall(file: Path, namespace: str | None, as_json: bool) -> None:
     from sentinel.cli.progress import counting
     from sentinel.evaluation.recall import LabelledQuestion, evaluate_recall
     from sentinel.imports.json_lines import read_json_lines
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     questions = list(read_json_lines(file, LabelledQuestion))
 

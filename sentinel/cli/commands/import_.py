@@ -49,7 +49,7 @@ def command(
     """Import files and folders as memories. Makes the namespace if it is new."""
     from sentinel.cli.importing import import_paths, report
     from sentinel.imports.options import ImportOptions
-    from sentinel.models import codec
+    from sentinel.schemas import codec
 
     options = codec.convert({name: value for name, value in fields.items() if value}, ImportOptions)
     result = with_services(

@@ -32,8 +32,8 @@ def command() -> None:
 def create(namespace: str, **fields: object) -> None:
     """Print a new key, which is shown this once. Makes the namespace if it is new."""
     from sentinel.access.keys import KeyRequest
-    from sentinel.models import codec
-    from sentinel.models.caller import Caller
+    from sentinel.schemas import codec
+    from sentinel.schemas.caller import Caller
 
     request = codec.convert(fields, KeyRequest)
 
@@ -66,7 +66,7 @@ def list_keys(namespace: str | None, as_json: bool) -> None:
 @any_namespace_option
 def revoke(key_id: str, namespace: str | None) -> None:
     """Revoke the key with this id, as `keys list` shows it."""
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     async def work(services: "Services") -> "Key":
         for owner, key in await _keys(services, namespace):
@@ -81,7 +81,7 @@ async def _keys(services: "Services", namespace: str | None) -> "list[tuple[str,
     from functools import partial
 
     from sentinel.db.paging import Paging, every_item
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     return [
         (owner, key)

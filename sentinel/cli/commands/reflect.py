@@ -16,7 +16,7 @@ def command(namespace: str, as_json: bool, **fields: Any) -> None:
     from sentinel.cli.decision_view import print_decision
     from sentinel.cli.timeline_view import print_entry
     from sentinel.decisions.reflection import ReflectionQuestion, reflection_of
-    from sentinel.models.caller import Caller
+    from sentinel.schemas.caller import Caller
 
     question, caller = question_from(fields, ReflectionQuestion), Caller.operator(namespace)
     decision = with_services(

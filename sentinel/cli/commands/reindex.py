@@ -20,7 +20,7 @@ def command(namespace: str | None, delete_bank: bool, as_json: bool) -> None:
     from msgspec import structs
 
     from sentinel.cli.progress import progress_bar
-    from sentinel.memory.reindexing import reindex
+    from sentinel.recall.reindex import reindex
 
     with progress_bar() as show:
         results = with_services(

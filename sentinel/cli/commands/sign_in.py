@@ -19,7 +19,7 @@ def command(namespace: str, url: str | None, **fields: object) -> None:
     """Print a link that signs one person in to the console, once, within 15 minutes."""
     from sentinel.access.keys import KeyRequest
     from sentinel.console.sessions import create_link
-    from sentinel.models import codec
+    from sentinel.schemas import codec
 
     person = codec.convert(fields, KeyRequest)
 

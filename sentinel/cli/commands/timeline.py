@@ -33,8 +33,8 @@ async def _every_mention(services: "Services", namespace: str, name: str) -> "li
     from sentinel.db.paging import Paging, every_item
     from sentinel.ledger.journal import UnknownNamespaceError
     from sentinel.memory.entities import entity_timeline
-    from sentinel.models import codec
-    from sentinel.models.caller import Caller
+    from sentinel.schemas import codec
+    from sentinel.schemas.caller import Caller
 
     if namespace not in await services.database.namespaces():
         raise UnknownNamespaceError(namespace)

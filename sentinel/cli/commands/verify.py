@@ -38,7 +38,7 @@ def command(namespace: str | None, file: BinaryIO | None, as_json: bool) -> None
 
 def _read_checkpoint(file: BinaryIO) -> "Checkpoint":
     from sentinel.evidence.checkpoints import Checkpoint
-    from sentinel.models import codec
+    from sentinel.schemas import codec
 
     try:
         return codec.decode(file.read(), Checkpoint)

@@ -1,1 +1,1 @@
-"""Each module here is picked up by itself, with the `@page` functions in it."""
+"""The pages, which console/router.py lists."""

@@ -1,9 +1,9 @@
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.decisions.log import DecisionQuery
+from sentinel.decisions.store import DecisionQuery
 from sentinel.errors import InvalidInputError
-from sentinel.models import codec
-from sentinel.models.decision import Facts, Question
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Facts, Question
 
 
 @page("GET", "/ask")
@@ -30,3 +30,6 @@ async def ask(visit: Visit) -> Html:
 async def decisions(visit: Visit) -> Html:
     found = await visit.services.decisions.page(visit.caller, visit.query.read(DecisionQuery))
     return visit.page("decisions.html", decisions=found)
+
+
+PAGES = [ask_form, ask, decisions]

@@ -19,3 +19,6 @@ async def run(visit: Visit, run_id: str) -> Html:
         checks=await reading.run_checks(journal, caller, run_id),
         target=await reading.target_of_run(journal, caller, run_id),
     )
+
+
+PAGES = [targets, run]

@@ -40,3 +40,6 @@ async def _report(
     eraser = Eraser(visit.journal, visit.services.settings)
     report = await erase(eraser, visit.caller, record_id, dry_run=dry_run)
     return visit.page("erase.html", section=section, record_id=record_id, report=report)
+
+
+PAGES = [preview_memory, erase_memory, preview_decision, erase_decision]

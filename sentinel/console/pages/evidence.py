@@ -3,10 +3,10 @@ from litestar.response import Stream
 
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.decisions.log import DecisionQuery
-from sentinel.evidence.dossier import PAGE_POLICY, decision_evidence, printable_page
+from sentinel.decisions.store import DecisionQuery
+from sentinel.evidence.export import PAGE_POLICY, decision_evidence, printable_page
 from sentinel.evidence.spreadsheet import decisions_csv
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 
 @page("GET", "/decisions/{decision_id}/evidence.json")
@@ -33,3 +33,6 @@ async def spreadsheet(visit: Visit) -> Html:
 
 def _saved_as(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+PAGES = [evidence_file, evidence_page, spreadsheet]

@@ -67,3 +67,6 @@ def _options(fields: Fields) -> ImportOptions:
         tags=comma_separated(fields.get("tags", "")) or None,
         columns={role: "" if name == NO_COLUMN else name for role, name in chosen.items() if name},
     )
+
+
+PAGES = [imports, upload, one_import, start]

@@ -8,13 +8,13 @@ from sentinel.errors import NotFoundError
 from sentinel.memory import lifecycle
 from sentinel.memory.entities import entity_timeline
 from sentinel.memory.lifecycle import Reaffirmation, Retraction
-from sentinel.memory.reading import MemoryQuery
-from sentinel.models.fields import Page
-from sentinel.models.memory import Memory
-from sentinel.models.recall import RecallRequest
-from sentinel.reviews.dossier import decisions_citing, recent_versions
+from sentinel.memory.reader import MemoryQuery
+from sentinel.reviews.decision_detail import decisions_citing, recent_versions
 from sentinel.reviews.expiring import expiring_memories
 from sentinel.reviews.overview import Period, missed_policies
+from sentinel.schemas.fields import Page
+from sentinel.schemas.memory import Memory
+from sentinel.schemas.recall import RecallRequest
 from sentinel.text.entities import entities_in
 
 SEARCH_RESULTS = 25
@@ -88,3 +88,6 @@ async def _search(visit: Visit, query: MemoryQuery) -> list[Memory]:
 
 def _path(memory_id: str) -> str:
     return f"/console/memories/{quote(memory_id, safe='')}"
+
+
+PAGES = [memories, timeline, expiring, memory, reaffirm, retract]

@@ -8,3 +8,6 @@ async def overview(visit: Visit) -> Html:
     period = visit.query.read(Period)
     found = await read_overview(visit.journal, visit.caller, period)
     return visit.page("overview.html", overview=found, days=period.days)
+
+
+PAGES = [overview]

@@ -4,14 +4,14 @@ from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.decisions.attempts import AttemptQuery, attempts_page
 from sentinel.errors import InvalidInputError
-from sentinel.models import codec
-from sentinel.models.decision import Decision
-from sentinel.models.review import Correction, Feedback, ReviewRequest
 from sentinel.reviews.assignment import AssignmentRequest, assign
-from sentinel.reviews.dossier import read_dossier
+from sentinel.reviews.decision_detail import read_dossier
 from sentinel.reviews.feedback import give_feedback
 from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
 from sentinel.reviews.verdicts import MOST_AT_ONCE, is_own_question
+from sentinel.schemas import codec
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.review import Correction, Feedback, ReviewRequest
 
 QUEUE = "/console/queue"
 _REPEAT = "repeat-"
@@ -111,3 +111,6 @@ def _filters(visit: Visit) -> dict[str, str]:
 
 def _back_to(visit: Visit, decision_id: str, done: str) -> Html:
     return visit.redirect(f"/console/decisions/{decision_id}", _filters(visit), done=done)
+
+
+PAGES = [queue, decision, review, assignment, feedback]

@@ -3,9 +3,9 @@ from typing import get_args
 from sentinel.access.namespaces import SettingsChange, change_settings, read_rules
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.models import codec
-from sentinel.models.fields import Category
 from sentinel.retention.explanation import explain
+from sentinel.schemas import codec
+from sentinel.schemas.fields import Category
 
 
 @page("GET", "/settings")
@@ -40,3 +40,6 @@ async def set_legal_hold(visit: Visit) -> Html:
     """A form of its own, so that saving a stale page of settings can't lift a hold."""
     await change_settings(visit.journal, visit.caller, visit.form.read(SettingsChange))
     return visit.redirect("/console/settings", done="saved")
+
+
+PAGES = [settings, save_settings, set_legal_hold]

@@ -10,7 +10,7 @@ from sentinel.console.protection import HOME, is_derived, local_path
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.errors import ForbiddenError, NotFoundError, UnauthenticatedError
-from sentinel.models import codec
+from sentinel.schemas import codec
 
 ATTEMPT_LIFE = timedelta(minutes=10)
 
@@ -94,3 +94,14 @@ async def sign_out(visit: Visit) -> Html:
 def _signed_in(visit: Visit, session: str, wanted: str | None) -> Html:
     visit.cookies.set("session", session, sessions.SESSION_LIFE)
     return visit.redirect(local_path(wanted))
+
+
+PAGES = [
+    home,
+    sign_in_form,
+    sign_in_with_key,
+    sign_in_with_link,
+    go_to_provider,
+    return_from_provider,
+    sign_out,
+]

@@ -1,7 +1,7 @@
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.db.paging import Paging
-from sentinel.models.fields import MAX_PAGE_ITEMS
+from sentinel.schemas.fields import MAX_PAGE_ITEMS
 from sentinel.webhooks.deliveries import DeliveryQuery, deliveries_page, replay_delivery
 from sentinel.webhooks.subscriptions import webhooks_page
 
@@ -21,3 +21,6 @@ async def webhooks(visit: Visit) -> Html:
 async def replay(visit: Visit, delivery_id: str) -> Html:
     await replay_delivery(visit.journal, visit.caller, delivery_id)
     return visit.redirect("/console/webhooks", status=visit.form.get("status"), done="replayed")
+
+
+PAGES = [webhooks, replay]

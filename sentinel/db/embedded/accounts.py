@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sentinel.folders import is_root
+from sentinel.paths import is_root
 
 
 class Account(NamedTuple):

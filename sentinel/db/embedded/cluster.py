@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sentinel.db.embedded.accounts import PRIVATE_ACCOUNT, Account, named_account, owner_of
 from sentinel.errors import SetupError
-from sentinel.folders import is_root
+from sentinel.paths import is_root
 
 MAJOR_VERSION = "18"
 PORT = 5432

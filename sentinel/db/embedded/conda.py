@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sentinel.db.embedded.locks import locked
 from sentinel.errors import SetupError
-from sentinel.folders import make_folder
+from sentinel.paths import make_folder
 
 _INSTALLER = Path(__file__).with_name("conda_installer.py")
 

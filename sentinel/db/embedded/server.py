@@ -12,7 +12,7 @@ from sentinel.db.embedded.conda import conda_install
 from sentinel.db.embedded.sockets import short_name
 from sentinel.db.embedded.supervision import CLUSTER_NAME, Supervisor
 from sentinel.errors import SetupError
-from sentinel.folders import SYSTEM_CACHE, cache_folder, data_folder, is_root, make_folder
+from sentinel.paths import SYSTEM_CACHE, cache_folder, data_folder, is_root, make_folder
 from sentinel.settings import Settings
 
 

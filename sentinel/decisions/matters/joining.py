@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from sentinel.db.database import Database, Row
-from sentinel.decisions.log import IN_SCOPE
 from sentinel.decisions.matters.likeness import Wording, are_alike, wording_of
 from sentinel.decisions.matters.reading import Term
-from sentinel.models import codec
-from sentinel.models.caller import Caller
-from sentinel.models.decision import Question
+from sentinel.decisions.store import IN_SCOPE
+from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question
 
 MOST_WORDINGS = 32
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from sentinel.decisions.matters.reading import Term, terms_of
-from sentinel.models.decision import Facts
 from sentinel.retention.identity import matter_hash
+from sentinel.schemas.decision import Facts
 
 LONGEST_PARAPHRASE = 600
 _FEWEST_TERMS = 2

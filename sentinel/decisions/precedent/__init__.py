@@ -10,10 +10,10 @@ from sentinel.decisions.precedent import wording
 from sentinel.decisions.precedent.passages import choose_passages
 from sentinel.decisions.precedent.rating import Grounds, weigh
 from sentinel.decisions.precedent.terms import question_terms, searchable
-from sentinel.models.assessment import Assessment, ClaimedCitation
-from sentinel.models.decision import DecisionKind, Question, Recurrence
-from sentinel.models.memory import Recalled
 from sentinel.prompting.prompt import date_order
+from sentinel.schemas.assessment import Assessment, ClaimedCitation
+from sentinel.schemas.decision import DecisionKind, Question, Recurrence
+from sentinel.schemas.memory import Recalled
 
 _MOST_CITED: dict[DecisionKind, int] = {"decision": 5, "reflection": 10}
 _MOST_GRAVER = 9

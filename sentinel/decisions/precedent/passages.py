@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sentinel.decisions.precedent.statements import Statement, statements_of
 from sentinel.decisions.precedent.terms import searchable
-from sentinel.models.memory import Recalled
+from sentinel.schemas.memory import Recalled
 from sentinel.text.sentences import sentence_spans
 
 LONGEST_QUOTE = 500

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.citations.check import CLOSE_SHARE_OF_BEST, CLOSELY_RELATED
-from sentinel.models.decision import Question
-from sentinel.models.fields import RISK_RANK, RiskLevel
-from sentinel.models.memory import Recalled
+from sentinel.schemas.decision import Question
+from sentinel.schemas.fields import RISK_RANK, RiskLevel
+from sentinel.schemas.memory import Recalled
 from sentinel.text.normalise import normalise
 
 _REVIEWED = ("approved", "corrected")

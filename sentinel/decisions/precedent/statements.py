@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sentinel.decisions.precedent.terms import searchable
-from sentinel.models.memory import Recalled
+from sentinel.schemas.memory import Recalled
 from sentinel.text.sentences import sentence_spans
 
 _BLOCK_CHARACTERS = 4_000

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sentinel.decisions.precedent.passages import Quoted
 from sentinel.decisions.precedent.rating import Grounds, rank
-from sentinel.models.decision import DecisionKind, Recurrence
-from sentinel.models.fields import RISK_RANK
-from sentinel.models.memory import Recalled
+from sentinel.schemas.decision import DecisionKind, Recurrence
+from sentinel.schemas.fields import RISK_RANK
+from sentinel.schemas.memory import Recalled
 
 _MOST_NAMED = 5
 _MOST_QUOTED_IN_SUMMARY = 3

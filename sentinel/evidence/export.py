@@ -1,0 +1,116 @@
+"""One decision's evidence: what was known, what was answered, and who decided."""
+
+from datetime import datetime
+from functools import cache
+
+import jinja2
+import msgspec
+from msgspec import Struct, structs
+
+from sentinel.db.database import Transaction
+from sentinel.decisions.attempts import LoggedAttempt
+from sentinel.decisions.store import read_decision
+from sentinel.decisions.validity import reopen_due
+from sentinel.evidence.checkpoints import Head, read_head
+from sentinel.evidence.events import LedgerEvent, events_of_decision
+from sentinel.ledger.journal import Journal
+from sentinel.memory.rows import memory_columns, memory_from
+from sentinel.reviews.feedback import GivenFeedback, feedback_on
+from sentinel.schemas import codec
+from sentinel.schemas.attempt import Attempt
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision
+from sentinel.schemas.memory import Memory
+from sentinel.schemas.review import Review
+
+# For the printable page, which has one inline style sheet and nothing else.
+PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+
+_SEEN = f"""
+    SELECT found.*, part FROM decision_memories AS seen, LATERAL (
+        SELECT {memory_columns("$4")} FROM memories
+        WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version
+          AND ($3::text[] IS NULL OR scopes <@ $3)
+    ) AS found
+    WHERE namespace = $1 AND seen.decision_id = $2 ORDER BY part, id
+"""
+
+
+class SeenMemory(Memory, kw_only=True):
+    """The version that a decision saw. `part` is `cited`, `shown` or `missed`."""
+
+    part: str
+
+
+class Evidence(Struct, kw_only=True):
+    """`head` is the chain's at export, and null for a caller that doesn't hold every scope."""
+
+    namespace: str
+    exported_at: datetime
+    exported_by: str
+    decision: Decision
+    reviews: list[Review]
+    feedback: list[GivenFeedback]
+    attempts: list[LoggedAttempt]
+    memories: list[SeenMemory]
+    events: list[LedgerEvent]
+    head: Head | None
+
+
+async def decision_evidence(journal: Journal, caller: Caller, decision_id: str) -> Evidence:
+    caller.require("reviewer", "auditor")
+    await reopen_due(journal, caller.namespace)
+    now = journal.clock()
+    async with journal.database.transaction(caller.namespace, snapshot=True) as snapshot:
+        decision = await read_decision(snapshot, caller, decision_id)
+        reviews = await snapshot.column(
+            """SELECT review FROM reviews
+               WHERE namespace = $1 AND decision_id = $2 ORDER BY revision""",
+            decision_id,
+        )
+        seen = await snapshot.rows(_SEEN, decision_id, caller.scope_limit, now)
+        return Evidence(
+            namespace=caller.namespace,
+            exported_at=now,
+            exported_by=caller.name,
+            decision=decision,
+            reviews=[codec.decode(review, Review) for review in reviews],
+            feedback=await feedback_on(snapshot, decision_id),
+            attempts=await _attempts(snapshot, caller, decision_id),
+            memories=[memory_from(row, SeenMemory, part=row["part"]) for row in seen],
+            events=await events_of_decision(snapshot, caller, decision_id),
+            head=await read_head(snapshot) if caller.scope_limit is None else None,
+        )
+
+
+def printable_page(evidence: Evidence) -> str:
+    """Self-contained HTML. Serve it with `PAGE_POLICY` as its content security policy."""
+    return _template().render(msgspec.json.decode(codec.encode(evidence)), policy=PAGE_POLICY)
+
+
+async def _attempts(snapshot: Transaction, caller: Caller, decision_id: str) -> list[LoggedAttempt]:
+    rows = await snapshot.rows(
+        """SELECT number, attempt FROM model_attempts
+           WHERE namespace = $1 AND decision_id = $2 AND ($3::text[] IS NULL OR scopes <@ $3)
+           ORDER BY number""",
+        *(decision_id, caller.scope_limit),
+    )
+    return [
+        LoggedAttempt(
+            **structs.asdict(codec.decode(attempt, Attempt)), decision_id=decision_id, number=number
+        )
+        for number, attempt in rows
+    ]
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sentinel.evidence"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["json"] = lambda value: codec.encode(value).decode()
+    return environment.get_template("evidence.html")

@@ -1,0 +1,125 @@
+"""This process's search indexes: copies of PostgreSQL that catch up before they are believed."""
+
+import asyncio
+from collections import OrderedDict
+from contextlib import suppress
+from uuid import UUID
+
+from msgspec import Struct
+
+from sentinel.db.database import Database
+from sentinel.errors import SentinelError
+from sentinel.ledger.journal import Change, UnknownNamespaceError
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.recall.index_sync import entries_between
+from sentinel.recall.search.index import Index
+from sentinel.telemetry.metrics import index_bytes
+
+_LARGEST_APPLY_ON_THE_LOOP = 16
+_SECONDS_TO_COMMIT = 0.005
+_SECONDS_BETWEEN_FOLLOWS = 0.02
+
+
+class Position(Struct, frozen=True):
+    """How far a namespace's memories had got."""
+
+    epoch: UUID | None = None
+    memory_clock: int = 0
+
+    def covers(self, other: "Position") -> bool:
+        return self.epoch == other.epoch and self.memory_clock >= other.memory_clock
+
+
+class KeptIndex:
+    """Hold `lock` to use `index`."""
+
+    def __init__(self) -> None:
+        self.lock = asyncio.Lock()
+        self.index = Index()
+        self.position = Position()
+        self.nbytes = 0
+        self.is_known_stale = True
+
+
+class Indexes:
+    """The least recently used are dropped past the budget, and rebuilt when next needed."""
+
+    def __init__(self, database: Database, encoding: EmbeddingPool, budget_bytes: int) -> None:
+        self._database = database
+        self._encoding = encoding
+        self.budget_bytes = budget_bytes
+        self._kept: OrderedDict[str, KeptIndex] = OrderedDict()
+        self._written_to: set[str] = set()
+        self._has_writes = asyncio.Event()
+
+    @property
+    def nbytes(self) -> int:
+        return sum(kept.nbytes for kept in self._kept.values())
+
+    @property
+    def is_full(self) -> bool:
+        return self.nbytes > self.budget_bytes
+
+    def of(self, namespace: str) -> KeptIndex:
+        if namespace not in self._kept:
+            self._kept[namespace] = KeptIndex()
+        self._kept.move_to_end(namespace)
+        return self._kept[namespace]
+
+    def forget(self, namespace: str) -> None:
+        self._kept.pop(namespace, None)
+
+    async def note_change(self, change: Change) -> None:
+        """Only a hint, which saves a search: other processes' writes are found by position."""
+        if change.memory.changed_ids and change.namespace in self._kept:
+            self._kept[change.namespace].is_known_stale = True
+            self._written_to.add(change.namespace)
+            self._has_writes.set()
+
+    async def follow_writes(self) -> None:
+        """Runs until cancelled, so that the next question needn't do the catching up."""
+        while True:
+            await self._has_writes.wait()
+            await asyncio.sleep(_SECONDS_TO_COMMIT)
+            self._has_writes.clear()
+            while self._written_to:
+                if kept := self._kept.get(namespace := self._written_to.pop()):
+                    with suppress(SentinelError):
+                        await self.catch_up(namespace, kept)
+            await asyncio.sleep(_SECONDS_BETWEEN_FOLLOWS)
+
+    async def catch_up(self, namespace: str, kept: KeptIndex, seen: Position | None = None) -> None:
+        """To `seen` at least; with none, to wherever the namespace is now."""
+        # Shielded: a cancelled request must not free the lock while a thread is applying.
+        await asyncio.shield(self._catch_up(namespace, kept, seen))
+
+    async def _catch_up(self, namespace: str, kept: KeptIndex, seen: Position | None) -> None:
+        async with kept.lock:
+            if kept.position == seen or not (seen or kept.is_known_stale):
+                return
+            kept.is_known_stale = False
+            target = await self._position(namespace)
+            # Another namespace of this name, or a database that was rolled back.
+            if not target.covers(kept.position):
+                kept.index, kept.position = Index(), Position(target.epoch)
+            if target == kept.position:
+                return
+            clocks = kept.position.memory_clock, target.memory_clock
+            async for page in entries_between(self._database, self._encoding, namespace, *clocks):
+                if len(page) > _LARGEST_APPLY_ON_THE_LOOP:
+                    await asyncio.to_thread(kept.index.apply, page)
+                else:
+                    kept.index.apply(page)
+            kept.position, kept.nbytes = target, kept.index.nbytes
+        while self.is_full and len(self._kept) > 1:
+            self._kept.popitem(last=False)
+        index_bytes.set(self.nbytes)
+
+    async def _position(self, namespace: str) -> Position:
+        async with self._database.connection() as connection:
+            sql = "SELECT epoch, memory_clock FROM namespaces WHERE name = $1"
+            row = await connection.fetchrow(sql, namespace)
+        if row is None:
+            self.forget(namespace)
+            raise UnknownNamespaceError(namespace)
+        return Position(*row)

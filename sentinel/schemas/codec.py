@@ -1,0 +1,120 @@
+"""Strict JSON in and out. Every refusal names the field and the cause."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from sentinel.errors import InvalidInputError, MalformedInputError
+from sentinel.schemas.fields import ID_PATTERN, NOT_BLANK, Instant
+
+T = TypeVar("T")
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_MOST_VALUES_SEARCHED = 300_000
+_PATTERN_MEANINGS = {
+    NOT_BLANK: "Must not be blank",
+    ID_PATTERN: "May hold only letters, digits and ._:-()",
+}
+
+
+def decode(raw: bytes | str, kind: type[T]) -> T:
+    """Read untrusted JSON."""
+    try:
+        raw = raw.encode() if isinstance(raw, str) else raw
+        value: T = _decoder(kind).decode(raw)  # type: ignore[arg-type]
+    except msgspec.ValidationError as error:
+        raise _invalid(error) from error
+    except (msgspec.DecodeError, UnicodeError) as error:
+        if isinstance(raw, str) or _could_be_within_limits(raw):
+            _refuse_unstorable_json(raw)
+        raise MalformedInputError(f"Not valid JSON in UTF-8: {error}") from error
+    except RecursionError as error:
+        raise MalformedInputError("The JSON is nested too deeply.") from error
+    if rb"\u0000" in raw:
+        _refuse_unstorable_json(raw)
+    return value
+
+
+def convert(value: object, kind: type[T], *, strict: bool = True) -> T:
+    """Read untrusted dicts, lists and strings, such as a form's or a command's."""
+    _refuse_unstorable(value)
+    try:
+        return msgspec.convert(value, kind, strict=strict, dec_hook=_parse_instant)
+    except msgspec.ValidationError as error:
+        raise _invalid(error) from error
+
+
+def plain_instant(value: object) -> datetime:
+    if not isinstance(value, Instant):
+        raise NotImplementedError(f"{type(value).__name__} has no JSON form")
+    return datetime.combine(value.date(), value.timetz())
+
+
+encode = msgspec.json.Encoder(enc_hook=plain_instant).encode
+
+
+@cache
+def _decoder(kind: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind, dec_hook=_parse_instant)
+
+
+def _parse_instant(_kind: type, written: object) -> Instant:
+    return Instant.of(written) if isinstance(written, datetime) else Instant.parse(written)
+
+
+def _invalid(error: msgspec.ValidationError) -> InvalidInputError:
+    cause, _, path = str(error).partition(" - at `$")
+    for pattern, meaning in _PATTERN_MEANINGS.items():
+        if cause.endswith(f"matching regex {pattern!r}"):
+            cause = meaning
+    field = path.strip(".`")
+    return InvalidInputError(f"{field}: {cause[:300]}" if field else cause[:300])
+
+
+def _could_be_within_limits(raw: bytes) -> bool:
+    """Naming the field means a slow walk, which a body of millions of values hasn't earned."""
+    return sum(map(raw.count, (b",", b"[", b"{"))) < _MOST_VALUES_SEARCHED
+
+
+def _refuse_unstorable_json(raw: bytes | str) -> None:
+    # msgspec gives only a byte offset for a lone surrogate; the lenient parser finds its field.
+    try:
+        value = json.loads(raw)
+    except (ValueError, RecursionError):
+        return
+    _refuse_unstorable(value)
+
+
+def _refuse_unstorable(value: object) -> None:
+    for path, leaf in leaves(value):
+        if isinstance(leaf, str) and (found := UNSTORABLE.search(leaf)):
+            what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
+            field = UNSTORABLE.sub("?", path) or "The text"
+            raise InvalidInputError(f"{field}: Holds {what}, which can't be stored")
+
+
+def leaves(value: object, root: str = "") -> Iterator[tuple[str, object]]:
+    """Every key and scalar in a JSON value, with its path, in the order written."""
+    levels: list[Iterator[tuple[str, object]]] = [iter([(root, value)])]
+    while levels:
+        for path, item in levels[-1]:
+            if isinstance(item, dict | list | tuple):
+                levels.append(_children(path, item))
+                break
+            yield path, item
+        else:
+            levels.pop()
+
+
+def _children(path: str, item: Any) -> Iterator[tuple[str, object]]:
+    if isinstance(item, dict):
+        for key, inner in item.items():
+            inner_path = f"{path}.{str(key)[:100]}".lstrip(".")
+            yield from ((inner_path, key), (inner_path, inner))
+    else:
+        yield from ((f"{path}[{at}]", inner) for at, inner in enumerate(item))

@@ -1,0 +1,184 @@
+import math
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sentinel.recall.search.blob import pack, unpack
+from sentinel.recall.search.index import Index
+from sentinel.recall.search.types import Filter
+from sentinel.recall.search.vectors import quantize
+from tests.support.search import encoder, entry, search
+
+QUESTION = "remote access for contractors"
+
+
+def blob(text, like=None):
+    return encoder().encode_like(encoder().query(like or text), "id", text)
+
+
+def serials(index, k=100, **wanted):
+    return sorted(hit.serial for hit in search(index, QUESTION, k, **wanted))
+
+
+def index_with(*states):
+    index, encoded = Index(), blob(QUESTION)
+    index.apply(entry(serial, encoded, **state) for serial, state in enumerate(states))
+    return index
+
+
+def test_an_empty_index_finds_nothing():
+    index = Index()
+    index.apply([])
+    assert serials(index) == []
+
+
+@pytest.mark.parametrize(
+    "hidden", [{"scopes": ["hr"]}, {"live_until": 0.0}, {"tags": ["other"]}, {"category": "policy"}]
+)
+def test_filters_apply_before_the_cut(hidden):
+    index, close, weak = Index(), blob(QUESTION), blob("lunch menu")
+    index.apply(entry(serial, weak) for serial in range(5))
+    index.apply(entry(serial, close, **hidden) for serial in range(10, 210))
+    wanted = {"scopes": frozenset(), "tags": ["mine"], "categories": ["note"]}
+    assert serials(index, 5, **wanted) == [0, 1, 2, 3, 4]
+
+
+def test_a_reader_must_hold_every_scope():
+    index = index_with({}, {"scopes": ["a"]}, {"scopes": ["a", "b"]}, {"scopes": ["a", "a"]})
+    assert serials(index, scopes=frozenset()) == [0]
+    assert serials(index, scopes=frozenset("az")) == [0, 1, 3]
+    assert serials(index, scopes=frozenset("ab")) == serials(index, scopes=None) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("match", "expected"),
+    [("any", [0, 1, 2]), ("all", [0, 2]), ("any_strict", [1, 2]), ("all_strict", [2])],
+)
+def test_tag_matching(match, expected):
+    index = index_with({}, {"tags": ["a"]}, {"tags": ["a", "b", "c"]}, {"tags": ["c"]})
+    assert serials(index, tags=["a", "b", "a"], tags_match=match) == expected
+
+
+@pytest.mark.parametrize(
+    ("standing", "before", "after"),
+    [
+        ("live", [0, 1, 2, 3], [0, 1, 2]),
+        ("evidence", [0, 2, 3], [0]),
+        ("unreviewed", [1], [1, 2]),
+        ("missed", [], [3]),
+        ("any", [0, 1, 2, 3, 4], [0, 1, 2, 3, 4]),
+    ],
+)
+def test_standing_changes_at_the_very_instant(standing, before, after):
+    index = index_with(
+        {},
+        {"unreviewed_from": -math.inf},
+        {"unreviewed_from": 10.0},
+        {"live_until": 10.0, "missed_from": 10.0},
+        {"live_until": -math.inf},
+    )
+    assert serials(index, standing=standing, now=9.999) == before
+    assert serials(index, standing=standing, now=10) == after
+
+
+def test_a_search_can_be_held_to_serials_or_ids():
+    index = index_with({}, {}, {"memory_id": "m1"})
+    assert serials(index, serials=[2, 99]) == [2]
+    assert serials(index, memory_ids=["m1", "absent"]) == [1, 2]
+    assert serials(index, serials=[]) == serials(index, memory_ids=[]) == []
+
+
+def test_a_filter_does_not_change_similarity():
+    index = Index()
+    index.apply([entry(1, blob(QUESTION)), entry(2, blob("remote work"))])
+    alone = search(index, QUESTION, serials=[2])[0]
+    assert alone.similarity == pytest.approx(search(index, QUESTION)[1].similarity)
+
+
+def test_one_query_sees_what_was_applied_between_its_searches():
+    index, query, wanted = index_with({}), encoder().query(QUESTION), Filter(now=0, scopes=None)
+    index.search(query, wanted, 5)
+    index.apply([entry(0, b""), entry(7, blob(QUESTION))])
+    assert [hit.serial for hit in index.search(query, wanted, 5)] == [7]
+
+
+def test_erasure_leaves_neither_vector_nor_term():
+    secret = blob("zeppelin whistleblower")
+    index = Index()
+    index.apply([entry(1, secret), entry(2, blob(QUESTION))])
+    index.apply([entry(1, b"")])
+
+    assert serials(index, standing="any") == [2]
+    assert index._postings.frequencies(encoder().query("zeppelin whistleblower").terms).sum() == 0
+    assert not index._vectors._vectors.values[0].any()
+    assert not any(column.values[0] for column in index._vectors._signs)
+
+
+TEXTS = ["remote access", "contractors need access badges", "lunch", "remote sites. " * 200]
+LABELS = st.lists(st.sampled_from("ab"), max_size=2)
+CHANGE = st.tuples(st.integers(0, 6), st.sampled_from([None, "", *TEXTS]), LABELS, LABELS)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.lists(CHANGE, max_size=4), max_size=8))
+def test_any_history_of_changes_equals_a_fresh_build(batches):
+    query = encoder().query(QUESTION)
+    blobs = {None: None, "": b""} | {
+        text: encoder().encode_like(query, "i", text) for text in TEXTS
+    }
+    changed, fresh, final = Index(), Index(), {}
+    for batch in batches:
+        changed.apply(entry(n * 7, blobs[text], tags=t, scopes=s) for n, text, t, s in batch)
+        for n, text, tags, scopes in batch:
+            held = final[n].encoded if text is None and n in final else blobs[text]
+            final[n] = entry(n * 7, held, tags=tags, scopes=scopes)
+    fresh.apply(final.values())
+
+    wanted = Filter(now=0, scopes=frozenset("a"), tags=["b"])
+    one, other = (index.search(query, wanted, 10) for index in (changed, fresh))
+    scores = {hit.serial: hit.similarity for hit in one}
+    assert scores == pytest.approx({hit.serial: hit.similarity for hit in other}, abs=1e-5)
+    assert len(scores) == len(one)
+    assert [*scores.values()] == sorted(scores.values(), reverse=True)
+    assert all(0 <= score <= 1 for score in scores.values())
+
+
+def test_a_large_index_agrees_with_exact_search_though_one_memory_fills_the_shortlist():
+    random, query = np.random.default_rng(0), encoder().query(QUESTION)
+    noise = random.normal(0, query.vector.std(), (22_000, len(query.vector)))
+    vectors = noise + random.beta(1, 8, (len(noise), 1)) * query.vector
+    index, wanted = Index(), Filter(now=0, scopes=None)
+    index.apply(
+        entry(serial, pack([(0, 9)], [quantize(vector)], [{serial: 1}]))
+        for serial, vector in enumerate(vectors)
+    )
+    index.apply([entry(99_999, pack([(0, 9)] * 2_000, [query.vector] * 2_000, [{1: 1}] * 2_000))])
+
+    hits = index.search(query, wanted, 10)
+
+    assert hits == index.search(query, wanted, 10, exact=True)
+    assert len({hit.serial for hit in hits}) == 10
+
+
+@pytest.mark.parametrize("dimension", [50, 768])
+def test_vectors_of_any_dimension_are_stored_whole(dimension):
+    vector = quantize(np.linspace(-1, 1, dimension))
+    encoded = pack([(0, 1)], [vector], [{1: 1}])
+    Index().apply([entry(1, encoded)])
+    assert unpack([encoded])[1].vectors.tolist() == [vector.tolist()]
+
+
+@pytest.mark.parametrize("size", [3, 3_000])
+def test_nbytes_is_close_to_the_memory_really_held(size):
+    encoded = blob(QUESTION)
+    index_with({"tags": ["warm-up"]})
+    tracemalloc.start()
+    index = Index()
+    index.apply(entry(n + 999, encoded, tags=[f"own:{n}", "shared"]) for n in range(size))
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 0.7 < index.nbytes / held < 1.4, (index.nbytes, held)
+    assert held < 16_000 + 1_500 * size
