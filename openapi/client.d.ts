@@ -267,6 +267,9 @@ export interface Citation {
   occurred_at: string | null;
   support: number;
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
+  title: string | null;
+  heading: string | null;
+  lead_in: string | null;
 }
 
 /** What run `id` found, against what was open as of run `since`. */
@@ -329,16 +332,23 @@ export interface Decision {
   warnings: DecisionWarning[];
   history: HistoryEntry[];
   recurrence: Recurrence;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  model_outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
+  conditions: string[];
+  follows: string | null;
   scopes: string[];
   retention: Retention;
   review: Review;
   erased: boolean;
 }
 
+/** A doubt about an answer. `sentence` is the answer's, and `clause` what it fails against. */
 export interface DecisionWarning {
-  code: "citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited";
+  code: "citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited" | "unsupported_conclusion";
   detail: string;
   memory_id: string | null;
+  sentence: string | null;
+  clause: string | null;
 }
 
 /** `id` is the message's `webhook-id` header, and is the same on every attempt. */
@@ -486,6 +496,8 @@ export interface HistoryEntry {
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
   source: string | null;
+  title: string | null;
+  passages: Passage[];
 }
 
 /** The memories that the decision is about to be made from. */
@@ -601,6 +613,7 @@ export interface Memory {
   category: "decision" | "finding" | "incident" | "note" | "policy";
   status: "active" | "erased" | "expired" | "retracted" | "superseded";
   recorded_at: string;
+  title: string | null;
   occurred_at: string | null;
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   tags: string[];
@@ -782,6 +795,15 @@ export interface Page_Webhook_ {
   next_cursor: string | null;
 }
 
+/** A clause of a memory that matched. `start` and `end` count UTF-16 code units. */
+export interface Passage {
+  text: string;
+  start: number;
+  end: number;
+  heading: string | null;
+  lead_in: string | null;
+}
+
 /** `detail` names the field and the cause. `code` is stable, for programs. */
 export interface Problem {
   type: string;
@@ -828,7 +850,7 @@ export interface QueueItem {
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened";
   reopened_because: string | null;
   governance_flags: string[];
-  warnings: ("citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited")[];
+  warnings: ("citation_rejected" | "contradicts_history" | "history_cut" | "invented_reference" | "no_history" | "overlooked_precedent" | "policy_expired" | "uncited" | "unsupported_conclusion")[];
   erased: boolean;
   open: number;
   awaiting_since: string;
@@ -895,6 +917,7 @@ export interface Recalled {
   category: "decision" | "finding" | "incident" | "note" | "policy";
   status: "active" | "erased" | "expired" | "retracted" | "superseded";
   recorded_at: string;
+  title: string | null;
   occurred_at: string | null;
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   tags: string[];
@@ -911,6 +934,7 @@ export interface Recalled {
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
   similarity: number;
   excerpt: string;
+  passages: Passage[];
   entities: string[];
 }
 
@@ -949,6 +973,10 @@ export interface Reflection {
   warnings: DecisionWarning[];
   history: HistoryEntry[];
   recurrence: Recurrence;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  model_outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
+  conditions: string[];
+  follows: string | null;
   scopes: string[];
   retention: Retention;
   review: Review;
@@ -1071,6 +1099,7 @@ export interface SeenMemory {
   category: "decision" | "finding" | "incident" | "note" | "policy";
   status: "active" | "erased" | "expired" | "retracted" | "superseded";
   recorded_at: string;
+  title: string | null;
   occurred_at: string | null;
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   tags: string[];
@@ -1127,6 +1156,8 @@ export interface TimelineEntry {
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
   source: string | null;
+  title: string | null;
+  passages: Passage[];
   quotes: string[];
 }
 

@@ -22,7 +22,7 @@ def memory_columns(now: str) -> str:
     return f"""
         id, version, text, category, recorded_at, occurred_at, risk_level, tags, scopes, context,
         source, incident_id, supersedes, superseded_by, retraction_reason, decision_id, query_hash,
-        {status_sql(now)} AS status,
+        NULL AS title, {status_sql(now)} AS status,
         CASE WHEN review_status = 'pending' THEN least(expires_at, grounds_end_at)
              ELSE expires_at END AS expires_at,
         CASE WHEN review_status <> 'pending' AND grounds_end_at <= {now} THEN 'reopened'

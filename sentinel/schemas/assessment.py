@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sentinel.schemas.fields import NOT_BLANK, RiskLevel
+from sentinel.schemas.fields import NOT_BLANK, Outcome, RiskLevel
 
 
 class ClaimedCitation(Struct, forbid_unknown_fields=True):
@@ -42,3 +42,12 @@ class Assessment(Struct, forbid_unknown_fields=True):
         Meta(description="Concerns for a governance team, in snake_case, if any.", max_length=50),
     ]
     citations: Annotated[list[ClaimedCitation], Meta(max_length=100)]
+    outcome: Annotated[Outcome, Meta(description="About the proposed action.")] = "undetermined"
+    conditions: Annotated[
+        list[Annotated[str, Meta(max_length=2_000)]],
+        Meta(description="What must hold, or who must approve.", max_length=50),
+    ] = []
+    searches: Annotated[
+        list[Annotated[str, Meta(max_length=2_000)]],
+        Meta(description="Up to three short queries for a rule that may govern this."),
+    ] = []

@@ -10,10 +10,12 @@ from sentinel.schemas.fields import (
     MAX_SAFE_INTEGER,
     Category,
     Label,
+    Outcome,
     Prose,
     ReviewStatus,
     RiskLevel,
 )
+from sentinel.schemas.memory import Passage
 from sentinel.schemas.recall import RecallOptions
 from sentinel.schemas.review import Review
 
@@ -28,6 +30,7 @@ WarningCode = Literal[
     "contradicts_history",
     "policy_expired",
     "history_cut",
+    "unsupported_conclusion",
 ]
 RetentionReason = Literal[
     "high_risk", "flagged", "reviewed", "low_signal", "held_for_review", "rejected"
@@ -73,6 +76,9 @@ class Citation(Struct, kw_only=True):
     occurred_at: datetime | None
     support: float
     review_status: ReviewStatus | None = None
+    title: str | None = None
+    heading: str | None = None
+    lead_in: str | None = None
 
 
 class RejectedCitation(Struct, kw_only=True):
@@ -85,9 +91,13 @@ class RejectedCitation(Struct, kw_only=True):
 
 
 class DecisionWarning(Struct, kw_only=True):
+    """A doubt about an answer. `sentence` is the answer's, and `clause` what it fails against."""
+
     code: WarningCode
     detail: str
     memory_id: str | None = None
+    sentence: str | None = None
+    clause: str | None = None
 
 
 class HistoryEntry(Struct, kw_only=True):
@@ -102,6 +112,8 @@ class HistoryEntry(Struct, kw_only=True):
     risk_level: RiskLevel | None = None
     review_status: ReviewStatus | None = None
     source: str | None = None
+    title: str | None = None
+    passages: list[Passage] = []
 
 
 class Recurrence(Struct, kw_only=True):
@@ -147,6 +159,10 @@ class Answer(Struct, kw_only=True):
     warnings: list[DecisionWarning]
     history: list[HistoryEntry]
     recurrence: Recurrence
+    outcome: Outcome = "undetermined"
+    model_outcome: Outcome | None = None
+    conditions: list[str] = []
+    follows: str | None = None
 
 
 class Decision(Answer, kw_only=True):

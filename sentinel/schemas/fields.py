@@ -29,6 +29,7 @@ Prose = Annotated[str, Meta(pattern=NOT_BLANK, max_length=MAX_QUESTION_CHARACTER
 
 RiskLevel = Literal["LOW", "MEDIUM", "HIGH", "CRITICAL", "UNKNOWN"]
 RISK_RANK: dict[RiskLevel, int] = {"UNKNOWN": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3, "CRITICAL": 4}
+Outcome = Literal["proceed", "do_not_proceed", "needs_approval", "undetermined"]
 Category = Literal["incident", "policy", "decision", "finding", "note"]
 ReviewStatus = Literal["not_required", "pending", "approved", "rejected", "corrected", "reopened"]
 AWAITING_REVIEW: tuple[ReviewStatus, ...] = ("pending", "reopened")

@@ -59,6 +59,7 @@ class Memory(Struct, kw_only=True):
     category: Category
     status: MemoryStatus
     recorded_at: datetime
+    title: str | None = None
     occurred_at: datetime | None = None
     risk_level: RiskLevel | None = None
     tags: list[str] = []
@@ -80,9 +81,20 @@ class Memory(Struct, kw_only=True):
         return self.review_status in AWAITING_REVIEW
 
 
+class Passage(Struct, kw_only=True):
+    """A clause of a memory that matched. `start` and `end` count UTF-16 code units."""
+
+    text: str
+    start: int
+    end: int
+    heading: str | None = None
+    lead_in: str | None = None
+
+
 class Recalled(Memory, kw_only=True):
     """A memory that a search found. `excerpt` is the passage of its text that matched."""
 
     similarity: float
     excerpt: str
+    passages: list[Passage] = []
     entities: list[str] = []
