@@ -20,6 +20,7 @@ from sentinel.audits.shapes import (
 )
 from sentinel.db.database import Row
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.ledger.journal import Journal
 from sentinel.schemas.caller import Caller, Role
 from sentinel.schemas.fields import Line, Page
@@ -32,13 +33,13 @@ _TARGET = f"""
     SELECT target, scopes, series, (SELECT max(number) {_OF_SERIES}) AS run_count,
            ARRAY(SELECT trend_point {_OF_SERIES} {store.LATEST_FIRST} LIMIT $3) AS points
     FROM audit_runs AS first
-    WHERE namespace = $1 AND number = 1 AND ($2::text[] IS NULL OR scopes <@ $2)
+    WHERE namespace = $1 AND number = 1 AND {in_scope("$2")}
 """
 _TARGETS = f"""{_TARGET}
     AND ($4::text IS NULL OR target = $4)
     AND ($5::text IS NULL OR (target, series) > (
         SELECT target, series FROM audit_runs WHERE namespace = $1 AND series = $5 AND number = 1
-          AND ($2::text[] IS NULL OR scopes <@ $2)))
+          AND {in_scope("$2")}))
     ORDER BY target, series LIMIT $6
 """
 
@@ -101,7 +102,7 @@ async def runs_page(journal: Journal, caller: Caller, query: RunQuery) -> Page[R
     async with journal.database.transaction(caller.namespace) as transaction:
         runs = await transaction.column(
             f"""SELECT run FROM audit_runs
-                WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2) AND {only_one}
+                WHERE namespace = $1 AND {in_scope("$2")} AND {only_one}
                   AND id < $4 ORDER BY id DESC LIMIT $5""",
             *(caller.scope_limit, query.target, pager.after or "~", pager.fetch),
         )

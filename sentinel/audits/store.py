@@ -11,6 +11,7 @@ from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
 from sentinel.db.database import Row, Transaction
+from sentinel.db.scopes import in_scope
 from sentinel.errors import NotFoundError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
@@ -36,7 +37,7 @@ class StoredRun(Struct):
 
 
 async def read_run(transaction: Transaction, caller: Caller, run_id: str) -> StoredRun:
-    sql = f"{_RUN} AND id = $2 AND ($3::text[] IS NULL OR scopes <@ $3)"
+    sql = f"{_RUN} AND id = $2 AND {in_scope('$3')}"
     if row := await transaction.row(sql, run_id, caller.scope_limit):
         return _stored(row)
     raise NotFoundError(f"There is no audit run with the id {run_id!r}.")

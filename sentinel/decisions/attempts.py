@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
 from sentinel.schemas import codec
@@ -68,7 +69,7 @@ async def attempts_page(
     async with journal.database.transaction(caller.namespace) as transaction:
         rows = await transaction.rows(
             f"""SELECT decision_id, number, attempt FROM model_attempts
-                WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2)
+                WHERE namespace = $1 AND {in_scope("$2")}
                   AND (decision_id, number) > ($3, $4) AND {only_one}
                 ORDER BY decision_id, number LIMIT $5""",
             *(caller.scope_limit, after_id, int(after_number), pager.fetch, query.decision_id),

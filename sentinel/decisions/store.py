@@ -6,6 +6,7 @@ from msgspec import Meta, structs
 
 from sentinel.db.database import Row, Transaction
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.decisions.validity import reopen_due
 from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
@@ -22,7 +23,7 @@ DECISION_COLUMNS = """
      WHERE namespace = $1 AND decision_id = decisions.id AND revision = review_revision) AS review
 """
 # These take `reader(caller)` as $2, $3 and $4.
-IN_SCOPE = "($2::text[] IS NULL OR scopes <@ $2)"
+IN_SCOPE = in_scope("$2")
 MAY_OPEN = """(
     $3::text IS NULL OR (asked_by = $3 AND asked_via IS NOT DISTINCT FROM $4)
     OR ($4::text IS NULL AND asked_via = $3))"""

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from sentinel.db.database import Transaction
+from sentinel.db.scopes import in_scope
 from sentinel.decisions.attempts import LoggedAttempt
 from sentinel.decisions.store import read_decision
 from sentinel.decisions.validity import reopen_due
@@ -30,7 +31,7 @@ _SEEN = f"""
     SELECT found.*, part FROM decision_memories AS seen, LATERAL (
         SELECT {memory_columns("$4")} FROM memories
         WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version
-          AND ($3::text[] IS NULL OR scopes <@ $3)
+          AND {in_scope("$3")}
     ) AS found
     WHERE namespace = $1 AND seen.decision_id = $2 ORDER BY part, id
 """
@@ -90,8 +91,8 @@ def printable_page(evidence: Evidence) -> str:
 
 async def _attempts(snapshot: Transaction, caller: Caller, decision_id: str) -> list[LoggedAttempt]:
     rows = await snapshot.rows(
-        """SELECT number, attempt FROM model_attempts
-           WHERE namespace = $1 AND decision_id = $2 AND ($3::text[] IS NULL OR scopes <@ $3)
+        f"""SELECT number, attempt FROM model_attempts
+           WHERE namespace = $1 AND decision_id = $2 AND {in_scope("$3")}
            ORDER BY number""",
         *(decision_id, caller.scope_limit),
     )

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from sentinel.db.database import Row, Transaction
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns
@@ -31,7 +32,7 @@ _WHEN = "coalesce(occurred_at, 'infinity')"
 _CANDIDATES = f"""
     SELECT serial, id, {_WHEN}::text AS position FROM memories
     WHERE namespace = $1 AND replaced_at IS NULL AND erased_at IS NULL
-      AND ($2::text[] IS NULL OR scopes <@ $2) AND ({_WHEN}, id) > ($3::text::timestamptz, $4)
+      AND {in_scope("$2")} AND ({_WHEN}, id) > ($3::text::timestamptz, $4)
       AND (text ~ $5 OR concat_ws(' ', id, incident_id, array_to_string(tags, ' ')) ~ $5)
     ORDER BY {_WHEN}, id LIMIT {_CANDIDATES_PER_SCAN}
 """

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sentinel.db.database import Transaction
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns, memory_from, status_sql
@@ -13,7 +14,7 @@ from sentinel.schemas.memory import Memory, MemoryStatus
 
 _READABLE = f"""
     SELECT {memory_columns("$2")} FROM memories
-    WHERE namespace = $1 AND ($3::text[] IS NULL OR scopes <@ $3)
+    WHERE namespace = $1 AND {in_scope("$3")}
 """
 _CURRENT = f"{_READABLE} AND replaced_at IS NULL"
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec import structs
 
 from sentinel.db.database import Database, Row
+from sentinel.db.scopes import in_scope
 from sentinel.ledger.journal import UnknownNamespaceError
 from sentinel.memory.entities import entities_of
 from sentinel.memory.rows import memory_columns, memory_from
@@ -30,7 +31,7 @@ _HITS = f"""
     SELECT epoch, memory_clock, found.* FROM namespaces LEFT JOIN (
         SELECT serial, {memory_columns("$2")} FROM memories
         WHERE namespace = $1 AND serial = ANY($3) AND erased_at IS NULL
-          AND ($4::text[] IS NULL OR scopes <@ $4)
+          AND {in_scope("$4")}
     ) AS found ON true WHERE name = $1
 """
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from sentinel.db.scopes import in_scope
 from sentinel.decisions.store import IN_SCOPE, read_decision
 from sentinel.decisions.validity import reopen_due
 from sentinel.errors import ConflictError, InvalidInputError
@@ -17,7 +18,7 @@ _ASSIGN = f"""
         UPDATE decisions SET assignee = $4
         WHERE namespace = $1 AND {IN_SCOPE} AND awaiting_since IS NOT NULL
           AND queue_matter = (SELECT queue_matter FROM decisions WHERE namespace = $1 AND id = $3)
-          AND ($5::text[] IS NULL OR scopes <@ $5) AND asked_by IS DISTINCT FROM $4
+          AND {in_scope("$5")} AND asked_by IS DISTINCT FROM $4
         RETURNING id
     )
     SELECT count(*) FROM assigned

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sentinel.db.database import Transaction
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.decisions.store import (
     DECISION_COLUMNS,
     READABLE,
@@ -38,12 +39,12 @@ _SEEN = f"""
         SELECT memory_id, version AS seen_version, ground_version FROM decision_memories
         WHERE namespace = $1 AND decision_id = $3
     ) AS seen JOIN memories ON id = memory_id
-    WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2)
+    WHERE namespace = $1 AND {in_scope("$2")}
       AND (version IN (seen_version, ground_version) OR replaced_at IS NULL)
 """
 _VERSIONS = f"""
     SELECT {memory_columns("$4")} FROM memories
-    WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2) AND id = $3
+    WHERE namespace = $1 AND {in_scope("$2")} AND id = $3
     ORDER BY version DESC LIMIT {MOST_VERSIONS}
 """
 _READ = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE}"

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from sentinel.db.paging import Pager, Paging
+from sentinel.db.scopes import in_scope
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns, memory_from, status_sql
 from sentinel.schemas.caller import ANY_ROLE, Caller
@@ -17,7 +18,7 @@ _EXPIRING = f"""
         SELECT {memory_columns("$3")}, expires_at <= $3 AS has_expired,
                greatest(expires_at - $3, $3 - expires_at) AS distance
         FROM memories
-        WHERE namespace = $1 AND ($2::text[] IS NULL OR scopes <@ $2) AND replaced_at IS NULL
+        WHERE namespace = $1 AND {in_scope("$2")} AND replaced_at IS NULL
           AND expires_at <= $4 AND superseded_by IS NULL AND decision_id IS NULL
           AND {status_sql("$3")} IN ('active', 'expired')
     ) AS ending ORDER BY has_expired, distance, id OFFSET $5 LIMIT $6

@@ -42,7 +42,7 @@ class Caller(Struct, kw_only=True, frozen=True):
 
     @property
     def scope_limit(self) -> list[str] | None:
-        """For SQL, as `($n::text[] IS NULL OR scopes <@ $n)`. None holds every scope."""
+        """The scopes held, as the argument of `db.scopes.in_scope`. None holds them all."""
         return None if EVERY_SCOPE in self.scopes else sorted(self.scopes)
 
     def holds(self, scopes: Iterable[str]) -> bool:
