@@ -6,18 +6,19 @@ from datetime import datetime
 from typing import Any
 
 from sentinel.errors import TooLargeError
-from sentinel.imports import dates, ids
+from sentinel.imports import file_dates, ids
 from sentinel.imports.categories import category_of_titles
 from sentinel.imports.cells import clean_text, label_of, name_of, number_in, sentence
 from sentinel.imports.column_names import REVISED
 from sentinel.imports.files import MIB, InputFile, printable
 from sentinel.imports.options import ImportOptions, Role
 from sentinel.imports.outline import Outline, outline_of
-from sentinel.imports.risk_levels import level_of_rank
 from sentinel.imports.scales import stated_level
 from sentinel.imports.source import Mapping, NothingToImportError, Skipped
 from sentinel.imports.text_files import read_text
 from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category
+from sentinel.text import dates
+from sentinel.text.severity import level_of_rank
 
 MAX_TEXT_BYTES = 4 * MIB
 RECORD_NUMBER = re.compile(
@@ -69,10 +70,10 @@ def read_document(file: InputFile, options: ImportOptions) -> Document:
     names = _field_names(outline, options)
     values = {role: outline.fields[name] for role, name in names.items()}
 
-    written = dates.date_in_prose(values.get("date") or stem.replace("_", " ")[:255])
+    written = dates.first_date(values.get("date") or stem.replace("_", " ")[:255])
     if not written and category == "incident":
-        written = dates.date_in_prose(title)
-    evidence = dates.OrderEvidence(options.date_order)
+        written = dates.first_date(title)
+    evidence = file_dates.OrderEvidence(options.date_order)
     evidence.add(written or "", f"{file.name}, {names.get('date', 'its name')}")
     evidence.add_hints(outline.fields.values())
     order = evidence.order()
@@ -89,7 +90,7 @@ def read_document(file: InputFile, options: ImportOptions) -> Document:
         "id": _document_id(name, title, category, moment if has_fixed_date else None, options),
         "text": _memory_text(title, outline),
         "category": category,
-        "occurred_at": dates.in_zone(moment, options),
+        "occurred_at": file_dates.in_zone(moment, options),
         "risk_level": stated_level(severity, options)
         or (None if rank is None else level_of_rank(rank)),
         "source": f"{title} ({stem}{file.suffix})" if is_nameless else f"{stem}{file.suffix}",
@@ -144,7 +145,7 @@ def _field_names(outline: Outline, options: ImportOptions) -> dict[Role, str]:
             value = outline.fields.get(name, "") if name else ""
             first_line = value.partition("\n")[0]
             if role == "date":
-                value = dates.date_in_prose(value) or ""
+                value = dates.first_date(value) or ""
             elif role == "severity" and not (
                 stated_level(first_line, options) or name.startswith("sev")
             ):

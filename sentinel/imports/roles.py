@@ -8,9 +8,9 @@ from typing import get_args
 from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import LETTER, name_of, number_in
 from sentinel.imports.column_names import NOT_AN_EVENT, REVISED, rank_of
-from sentinel.imports.dates import is_date
 from sentinel.imports.options import Role
-from sentinel.imports.risk_levels import level_of_word
+from sentinel.text.dates import is_date
+from sentinel.text.severity import level_of_word
 
 _DATE_NAME = re.compile(r"\b(?:date|timestamp|at|on)$|^date\b|^(?:updated|resolved|closed)$")
 _LIKELIHOOD = re.compile(r"\b(?:likelihood|probability|proba)\b")

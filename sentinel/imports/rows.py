@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 
 from sentinel.errors import InvalidInputError
-from sentinel.imports import dates, ids
+from sentinel.imports import file_dates, ids
 from sentinel.imports.categories import category_of_table
 from sentinel.imports.cells import LETTER, label_of, sentence
 from sentinel.imports.column_names import REVISED
@@ -23,6 +23,7 @@ from sentinel.imports.source import (
     checked_record,
 )
 from sentinel.imports.tables import Row, Table, find_header, why_not_data
+from sentinel.text import dates
 
 _SAMPLE_ROWS = 500
 _SAMPLE_CELL_CHARACTERS = 300
@@ -130,7 +131,7 @@ class _TableReader:
             "id": memory_id,
             "text": text,
             "category": self.category,
-            "occurred_at": dates.in_zone(moment, self.options),
+            "occurred_at": file_dates.in_zone(moment, self.options),
             "risk_level": self.rate(cells) if self.rate else None,
             "source": link
             if link.startswith("http") and len(link) <= _LONGEST_LINK
@@ -146,9 +147,9 @@ class _TableReader:
         cells = [*cells]
         for index in self.counted_dates:
             if counted := dates.parse_date(cells[index], None):
-                cells[index] = dates.restated(cells[index], counted)
+                cells[index] = file_dates.restated(cells[index], counted)
         if moment:
-            cells[self.index["date"]] = dates.restated(cells[self.index["date"]], moment)
+            cells[self.index["date"]] = file_dates.restated(cells[self.index["date"]], moment)
         lines = [self._cell(cells, "title")]
         if (body := self._cell(cells, "body")) and body != lines[0]:
             is_plain = self._name("body") in _SPEAKS_FOR_ITSELF
@@ -206,7 +207,7 @@ class _TableReader:
                     "read as a date. Write dates as 2026-03-04, or set the date column to none."
                 )
             return None
-        evidence = dates.OrderEvidence(self.options.date_order)
+        evidence = file_dates.OrderEvidence(self.options.date_order)
         others = [
             c.index for c in self.columns if c is not self.roles["date"] and c.mostly(dates.is_date)
         ]

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Callable
 
-from sentinel.imports import risk_levels
 from sentinel.imports.cells import number_in
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.roles import Column
 from sentinel.schemas.fields import Category, RiskLevel
 from sentinel.text.normalise import normalise
+from sentinel.text.severity import (
+    level_of_cvss,
+    level_of_product,
+    level_of_rank,
+    level_of_rating,
+    level_of_word,
+)
 
 _IMPACT = re.compile(r"\b(?:impact|consequence|severity)\b")
 _ONE_IS_LOW = re.compile(r"\b1\W{1,4}low", re.IGNORECASE)
@@ -22,7 +28,7 @@ def stated_level(severity: str, options: ImportOptions) -> RiskLevel | None:
     for written, level in options.risk_levels.items():
         if normalise(written) == normalise(severity):
             return level
-    return risk_levels.level_of_word(severity)
+    return level_of_word(severity)
 
 
 def row_rater(
@@ -51,24 +57,24 @@ def _number_rater(severity: Column, columns: list[Column], category: Category) -
     highest = max(_numbers(severity), default=0)
 
     if severity.name.startswith("cvss"):
-        return by(risk_levels.level_of_cvss, severity)
+        return by(level_of_cvss, severity)
     if _ONE_IS_HIGH.search(severity.heading):
-        return by(risk_levels.level_of_rank, severity)
+        return by(level_of_rank, severity)
     if likelihood and impact and all(number >= 1 for number in _numbers(likelihood)):
         scale = _scale(likelihood, impact)
         is_product = max(_numbers(likelihood, impact)) < highest <= scale**2
         factors = [severity] if is_product else [likelihood, impact]
-        return by(lambda product: risk_levels.level_of_product(product, scale), *factors)
+        return by(lambda product: level_of_product(product, scale), *factors)
     if _ONE_IS_LOW.search(severity.heading) or (is_register and severity is impact):
         scale = _scale(severity)
-        return by(lambda rating: risk_levels.level_of_rating(rating, scale), severity)
+        return by(lambda rating: level_of_rating(rating, scale), severity)
     if is_register and 5 < highest <= 25:
-        return by(lambda product: risk_levels.level_of_product(product, 5), severity)
+        return by(lambda product: level_of_product(product, 5), severity)
     is_rank = re.search("priority|urgency", severity.name) or (
         category == "incident" and re.search(r"\bsev", severity.name)
     )
     if is_rank and highest <= 5 and not is_register:
-        return by(risk_levels.level_of_rank, severity)
+        return by(level_of_rank, severity)
     return lambda _cells: None
 
 

@@ -8,9 +8,9 @@ from itertools import islice
 from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import LETTER, clean_cell, number_in
 from sentinel.imports.column_names import is_known_name
-from sentinel.imports.dates import is_date
 from sentinel.imports.files import InputFile
 from sentinel.imports.source import Skipped
+from sentinel.text.dates import is_date
 
 MAX_COLUMNS = 5_000
 _ROWS_SEARCHED = 100

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.errors import InvalidInputError
-from sentinel.imports.dates import parse_date
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.reading import read_path
+from sentinel.text.dates import parse_date
 from tests.support.imports import mapping_of, memories_in, write
 
 
@@ -22,6 +22,7 @@ def log_of(tmp_path, *written):
         *("2026-03-14T21:30:00Z", "2026-03-15T03:00:00.000+0530", "2026/3/14 21:30"),
         *("14/Mar/26 9:30 PM", "March 14th, 2026 at 9:30pm", "3/14/26 9:30 PM", "14.03.2026 21:30"),
         *("Sat, 14 Mar 2026 23:30:00 GMT+2", "2026-03-14 14:30 PDT", "2026-03-14 21:30:00 UTC"),
+        *("14 mars 2026 21:30", "14. März 2026 21:30", "14 de marzo de 2026 21:30"),
         *("1773523800", "1773523800000", "46095.8958333333"),
     ],
 )
@@ -71,8 +72,8 @@ def test_what_is_no_date_stays_in_the_text_and_is_counted(tmp_path, written):
 
 
 def test_a_date_column_that_cannot_be_read_is_refused(tmp_path):
-    with pytest.raises(InvalidInputError, match="'14 août 2026' can't be read as a date"):
-        memories_in(log_of(tmp_path, "14 août 2026"))
+    with pytest.raises(InvalidInputError, match="'14 elokuuta 2026' can't be read as a date"):
+        memories_in(log_of(tmp_path, "14 elokuuta 2026"))
 
 
 @settings(derandomize=True)

@@ -1,15 +1,15 @@
-"""A risk level from a severity, a priority or a score."""
+"""The severity scale: a risk level from a word, a priority or a score."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
-from sentinel.imports.cells import name_of
 from sentinel.schemas.fields import RiskLevel
 
 _WORDS: dict[RiskLevel, str] = {
     "CRITICAL": "critical|blocker|highest|very high|extreme|catastrophic|severe|emergency|urgent"
     "|critique|kritisch|sehr hoch|tres elevee?|critic[oa]|muy alt[oa]",
-    "HIGH": "high|major|serious|significant|red|medium high|elevee?|haute?|hoch|alt[oa]",
+    "HIGH": "high|major|serious|significant|important|red|medium high|elevee?|haute?|hoch|alt[oa]",
     "MEDIUM": "medium|med|moderate|normal|amber|yellow|low medium|moyen(?:ne)?|mittel|medi[oa]",
     "LOW": "low|lowest|very low|minor|trivial|negligible|insignificant|minimal|none|planning|info"
     "|informational|green|(?:tres )?faible|basse?|niedrig|gering|baj[oa]",
@@ -30,19 +30,33 @@ _INITIALS: dict[str, RiskLevel] = {
     "l": "LOW",
     "vl": "LOW",
 }
+# What a scanner calls its levels. In a spreadsheet, "Error" or "Note" is no rating.
+_SCANNER_LEVELS: dict[str, RiskLevel] = {
+    "error": "HIGH",
+    "warning": "MEDIUM",
+    "warn": "MEDIUM",
+    "note": "LOW",
+}
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _RANKED = re.compile(r"(?:p|s|sev|severity|priority) ?(\d)")
 _EXPLANATION = re.compile(r" [-–—] |[:,;.] ")
 
 
 def level_of_word(severity: str) -> RiskLevel | None:
-    """Reads `High`, `2 - High`, `High (12)`, `P2` and `SEV-2`. A bare number needs its scale."""
+    """Read `High`, `2 - High`, `High (12)`, `P2` and `SEV-2`. A bare number needs its scale."""
     return _level_of_word(severity[:80])
+
+
+def level_of_finding(severity: str) -> RiskLevel | None:
+    """Read a scanner's severity: any word of the scale, or a level such as `error`."""
+    return _SCANNER_LEVELS.get(_plain(severity[:80])) or level_of_word(severity)
 
 
 @lru_cache(maxsize=1024)
 def _level_of_word(severity: str) -> RiskLevel | None:
-    parts = [severity.replace("(", " "), *_EXPLANATION.split(severity)[:2]]
-    names = [name_of(part) for part in parts]
+    parts = [severity, *_EXPLANATION.split(_ASIDE.sub(" ", severity))[:2]]
+    names = [_plain(part) for part in parts]
     for name in names:
         for level, pattern in _LEVELS:
             if pattern.fullmatch(name):
@@ -50,6 +64,13 @@ def _level_of_word(severity: str) -> RiskLevel | None:
     if ranked := _RANKED.fullmatch(names[1]):
         return level_of_rank(int(ranked[1]))
     return _INITIALS.get(names[0])
+
+
+def _plain(words: str) -> str:
+    """Lower-case words, without accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", _CAMEL_HUMP.sub(" ", words).casefold())
+    unaccented = "".join(each for each in letters if not unicodedata.combining(each))
+    return " ".join(re.findall(r"[^\W_]+", unaccented))
 
 
 def level_of_rank(rank: float) -> RiskLevel | None:
@@ -60,6 +81,7 @@ def level_of_rank(rank: float) -> RiskLevel | None:
 
 
 def level_of_cvss(score: float) -> RiskLevel | None:
+    """A CVSS score, by the standard's own bands."""
     return _by_thresholds(score / 10, (0.9, 0.7, 0.4))
 
 
