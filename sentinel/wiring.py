@@ -57,27 +57,46 @@ class Services:
 
 
 @asynccontextmanager
+async def open_journal(
+    settings: Settings, clock: Clock = utc_now, *, upgrade: bool = True
+) -> AsyncIterator[Journal]:
+    """Open the database alone, for work that needs no model and no search.
+
+    Without `upgrade`, its schema is left as it is.
+    """
+    with database_url(settings) as url:
+        if upgrade:
+            await migrate(url)
+        async with open_database(url, settings.database_pool_size) as database:
+            to_hindsight = follow_changes if settings.hindsight_url else follow_erasures
+            consequences = [follow_memory_changes, queue_deliveries, to_hindsight]
+            yield Journal(database, settings, clock, consequences)
+
+
+@asynccontextmanager
 async def open_services(
-    settings: Settings, clock: Clock = utc_now, encoder: Encoder | None = None
+    settings: Settings,
+    clock: Clock = utc_now,
+    encoder: Encoder | None = None,
+    *,
+    with_model: bool = True,
 ) -> AsyncIterator[Services]:
+    """Open every part. Without `with_model`, the model's settings are not even read."""
     async with AsyncExitStack() as stack:
-        model = await stack.enter_async_context(configured_model(settings))
-        checker = support_checker(settings, model)
+        model = await stack.enter_async_context(configured_model(settings)) if with_model else None
+        checker = support_checker(settings if with_model else Settings(), model)
         limits = Limits(settings)
         stack.push_async_callback(limits.aclose)
         encoding = EmbeddingPool(encoder or Encoder(settings.embedding_model))
         stack.callback(encoding.close)
 
-        url = stack.enter_context(database_url(settings))
-        await migrate(url)
-        database = await stack.enter_async_context(open_database(url, settings.database_pool_size))
+        journal = await stack.enter_async_context(open_journal(settings, clock))
+        database = journal.database
 
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
         engine, banks = _recall_engine(settings, database, clock)
         stack.push_async_callback(engine.aclose)
-        consequences = [follow_memory_changes, queue_deliveries, indexes.note_change]
-        consequences.append(follow_changes if banks else follow_erasures)
-        journal = Journal(database, settings, clock, consequences)
+        journal.consequences.append(indexes.note_change)
         recall = Recall(database, encoding, indexes, engine, clock)
         writer = MemoryWriter(journal, encoding)
         yield Services(

@@ -33,7 +33,5 @@ async def change_settings(journal: Journal, caller: Caller, request: SettingsCha
         given["ttl_days"] = before.ttl_days | given.get("ttl_days", {})
         after = structs.replace(before, **given)
         if after != before:
-            sql = "UPDATE namespaces SET settings = $2 WHERE name = $1"
-            await change.run(sql, codec.encode(after).decode())
-            change.record("settings.changed", caller.namespace, **structs.asdict(after))
+            await change.save_settings(after)
         return await journal.rules(change)

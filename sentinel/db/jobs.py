@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, cast
 import asyncpg
 import msgspec
 
-from sentinel.db.database import Connection, Row
+from sentinel.db.database import Connection, Row, Transaction
 
 Handler = Callable[[dict[str, Any]], Awaitable[None]]
 
 LONGEST_RETRY_SECONDS = 30
+_OF_NAMESPACE = "convert_from(payload, 'UTF8')::json ->> 'namespace' = $1"
 
 
 class JobKind(NamedTuple):
@@ -45,6 +46,20 @@ async def enqueue(
         dedupe_key=[unless_waiting] * len(payloads),
         on_conflict="skip",
     )
+
+
+async def waiting_jobs(transaction: Transaction) -> list[tuple[str, str]]:
+    """List the namespace's jobs, oldest first, each as its name and its JSON payload."""
+    rows = await transaction.rows(
+        f"""SELECT entrypoint, convert_from(payload, 'UTF8') FROM pgqueuer
+            WHERE {_OF_NAMESPACE} ORDER BY id"""
+    )
+    return [(name, payload) for name, payload in rows]
+
+
+async def delete_jobs(transaction: Transaction) -> None:
+    """Delete every job of the namespace."""
+    await transaction.run(f"DELETE FROM pgqueuer WHERE {_OF_NAMESPACE}")
 
 
 async def backlog(connection: Connection) -> list[Row]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import asyncpg
 
+from sentinel.db.database import Connection
 from sentinel.db.route import PLAIN_ROLE, SKIPS_ROW_SECURITY, OwnConnection
 from sentinel.db.route import connect as connect
 from sentinel.errors import SetupError
@@ -50,10 +51,11 @@ async def migrate(url: str, wanted: list[str] | None = None) -> None:
         await connection.close()
 
 
-async def _has(connection: OwnConnection, wanted: list[str]) -> bool:
+async def applied_migrations(connection: "Connection | OwnConnection") -> list[str]:
+    """List the database's migrations, in order. One that this program lacks is an error."""
     sql = "SELECT true FROM pg_tables WHERE (schemaname, tablename) = ('public', '_pogo_migration')"
     if not await connection.fetchval(sql):
-        return False
+        return []
     rows = await connection.fetch("SELECT migration_id FROM public._pogo_migration")
     applied = {row[0] for row in rows}
     if newer := applied.difference(known_migrations()):
@@ -61,7 +63,11 @@ async def _has(connection: OwnConnection, wanted: list[str]) -> bool:
             f"This database was upgraded by a newer Sentinel (migration {max(newer)}). "
             "Upgrade this program; nothing was changed."
         )
-    return applied.issuperset(wanted)
+    return sorted(applied)
+
+
+async def _has(connection: OwnConnection, wanted: list[str]) -> bool:
+    return set(wanted) <= set(await applied_migrations(connection))
 
 
 async def _apply(connection: OwnConnection, wanted: list[str]) -> None:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from sentinel.db.database import Transaction
+from sentinel.db.jobs import delete_jobs
 from sentinel.erasure.legal_hold import refuse_under_legal_hold
 from sentinel.ledger.journal import Journal
 from sentinel.recall.hindsight.queueing import forget_namespace
@@ -14,9 +15,6 @@ _CONTENTS = """
            (SELECT count(*) FROM memories WHERE namespace = $1 AND replaced_at IS NULL) AS memories,
            (SELECT count(*) FROM decisions WHERE namespace = $1) AS decisions
     FROM namespaces WHERE name = $1
-"""
-_DELETE_JOBS = """
-    DELETE FROM pgqueuer WHERE convert_from(payload, 'UTF8')::jsonb ->> 'namespace' = $1
 """
 
 
@@ -43,10 +41,9 @@ async def erase_namespace(
     async with journal.change(caller.namespace, caller.name) as change:
         refuse_under_legal_hold(change.rules)
         report = await _report(change, dry_run=False, legal_hold=False)
-        await change.run(_DELETE_JOBS)
+        await delete_jobs(change)
         await forget_namespace(change)
-        # Every table's rows go with it, by their foreign keys.
-        await change.run("DELETE FROM namespaces WHERE name = $1")
+        await change.delete_namespace()
     indexes.forget(caller.namespace)
     return report
 

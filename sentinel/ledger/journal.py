@@ -1,4 +1,4 @@
-"""The one way to write: a transaction that holds its namespace's lock and chains its events.
+"""A recorded change: a transaction that holds its namespace's lock and chains its events.
 
 The lock makes event numbers and the memory clock follow commit order, which sequences don't.
 """
@@ -68,7 +68,7 @@ class Change(Transaction):
     def record(
         self, kind: EventKind, subject: str, digest: str | None = None, /, **detail: object
     ) -> None:
-        """`detail` outlives erasure, so it takes ids, times and statuses, never text."""
+        """Chain an event. `detail` outlives erasure: it takes ids and states, never text."""
         self._event_count += 1
         event = Event(
             number=self._event_count,
@@ -87,6 +87,16 @@ class Change(Transaction):
         self._memory_clock += 1
         return self._memory_clock
 
+    async def save_settings(self, settings: NamespaceSettings) -> None:
+        """Replace the namespace's own settings, and record that."""
+        sql = "UPDATE namespaces SET settings = $2 WHERE name = $1"
+        await self.run(sql, codec.encode(settings).decode())
+        self.record("settings.changed", self.namespace, **msgspec.structs.asdict(settings))
+
+    async def delete_namespace(self) -> None:
+        """Delete the namespace. Every table's rows go with it, by their foreign keys."""
+        await self.run("DELETE FROM namespaces WHERE name = $1")
+
     async def append_events(self) -> None:
         fields = Event.__struct_fields__
         columns = list(zip(*map(msgspec.structs.astuple, self.events), strict=True))
@@ -98,7 +108,7 @@ Consequence = Callable[[Change], Awaitable[None]]
 
 
 class Journal:
-    """`consequences` run in order at the end of every change, inside its transaction."""
+    """Opens changes. `consequences` run in order at the end of each, inside its transaction."""
 
     def __init__(
         self,
@@ -109,8 +119,8 @@ class Journal:
     ) -> None:
         self.database = database
         self.clock = clock
-        self._settings = settings
-        self._consequences = consequences
+        self.settings = settings
+        self.consequences = list(consequences)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
@@ -121,7 +131,7 @@ class Journal:
             head = await _directory_row(transaction, " FOR NO KEY UPDATE")
             change = Change(transaction, head, actor, self.clock(), self._rules(head))
             yield change
-            for consequence in self._consequences:
+            for consequence in self.consequences:
                 await consequence(change)
             if change.events or change.memory.changed_ids:
                 await change.append_events()
@@ -131,7 +141,7 @@ class Journal:
 
     def _rules(self, head: Row) -> Rules:
         own = codec.decode(head["settings"], NamespaceSettings)
-        return own.in_force(self._settings.policy_ttl_days, self._settings.retain_min_risk)
+        return own.in_force(self.settings.policy_ttl_days, self.settings.retain_min_risk)
 
     async def namespaces(self, only: str | None = None) -> list[str]:
         """Every namespace, or just the one named, which must exist."""

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from sentinel.db.database import Transaction
-from sentinel.db.migrate import known_migrations
-from sentinel.errors import InvalidInputError
+from sentinel.db.jobs import waiting_jobs
+from sentinel.db.migrate import applied_migrations
+from sentinel.errors import InvalidInputError, NotFoundError
 from sentinel.ledger.journal import Journal
 from sentinel.operations.archive import (
     FORMAT,
@@ -21,20 +22,18 @@ from sentinel.operations.archive import (
 )
 from sentinel.schemas import codec
 
-_WAITING_JOBS = """
-    SELECT entrypoint, convert_from(payload, 'UTF8') FROM pgqueuer
-    WHERE convert_from(payload, 'UTF8')::json ->> 'namespace' = $1 ORDER BY id
-"""
-
 
 async def back_up(journal: Journal, target: Path, only: str | None = None) -> Manifest:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup in the database's own format, whole or not at all, for its owner alone."""
     async with journal.database.connection() as connection:
+        migrations = await applied_migrations(connection)
         columns = await stored_columns(connection)
+    if not migrations:
+        raise NotFoundError("This database holds nothing of Sentinel's to back up.")
     manifest = Manifest(
         format=FORMAT,
         made_at=journal.clock(),
-        migrations=known_migrations(),
+        migrations=migrations,
         columns=columns,
         namespaces={},
     )
@@ -65,5 +64,4 @@ async def _save(
                 query, snapshot.namespace, output=cast("BinaryIO", member)
             )
         rows[table] = int(status.split()[-1])
-    jobs = [(row[0], row[1]) for row in await snapshot.rows(_WAITING_JOBS)]
-    return SavedNamespace(rows=rows, jobs=jobs)
+    return SavedNamespace(rows=rows, jobs=await waiting_jobs(snapshot))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.running import any_namespace_option, with_services
+from sentinel.cli.running import any_namespace_option, with_journal
 from sentinel.errors import ConflictError
 
 
@@ -15,5 +15,5 @@ def command(file: Path, namespace: str | None) -> None:
 
     if file.exists():
         raise ConflictError(f"{file} already exists. Choose another name.")
-    manifest = with_services(lambda services: back_up(services.journal, file, namespace))
+    manifest = with_journal(lambda journal: back_up(journal, file, namespace), upgrade=False)
     click.echo(f"Backed up {manifest.contents()} to {file}.")

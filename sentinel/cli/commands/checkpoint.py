@@ -2,10 +2,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sentinel.cli.running import any_namespace_option, print_json, with_services
+from sentinel.cli.running import any_namespace_option, print_json, with_journal
 
 if TYPE_CHECKING:
-    from sentinel.wiring import Services
+    from sentinel.ledger.journal import Journal
 
 
 @click.command("checkpoint")
@@ -15,8 +15,8 @@ def command(namespace: str | None) -> None:
     from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
     from sentinel.schemas.caller import Caller
 
-    async def work(services: "Services") -> Checkpoint:
-        names = await services.journal.namespaces(namespace)
-        return await take_checkpoint(services.journal, *map(Caller.operator, names))
+    async def work(journal: "Journal") -> Checkpoint:
+        names = await journal.namespaces(namespace)
+        return await take_checkpoint(journal, *map(Caller.operator, names))
 
-    print_json(with_services(work))
+    print_json(with_journal(work))

@@ -49,7 +49,7 @@ def command(
             return await eraser.decision(caller, decision_ids[0], dry_run=dry_run)
         return await erase_namespace(journal, services.indexes, caller, dry_run=dry_run)
 
-    report = with_services(work)
+    report = with_services(work, with_model=False)
     if as_json:
         print_json(report)
         return

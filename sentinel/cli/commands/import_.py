@@ -53,6 +53,7 @@ def command(
 
     options = codec.convert({name: value for name, value in fields.items() if value}, ImportOptions)
     result = with_services(
-        lambda services: import_paths(services, namespace, paths, options, dry_run=dry_run)
+        lambda services: import_paths(services, namespace, paths, options, dry_run=dry_run),
+        with_model=False,
     )
     report(result, as_json=as_json)

@@ -28,7 +28,8 @@ def command(namespace: str | None, delete_bank: bool, as_json: bool) -> None:
                 *(services.journal, services.encoding, services.banks, namespace),
                 delete_bank=delete_bank,
                 on_progress=show,
-            )
+            ),
+            with_model=False,
         )
     if as_json:
         print_json(results)

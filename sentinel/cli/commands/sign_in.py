@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING
 import click
 
 from sentinel.cli.commands.keys import ROLES
-from sentinel.cli.running import namespace_option, with_services
+from sentinel.cli.running import namespace_option, with_journal
 
 if TYPE_CHECKING:
-    from sentinel.wiring import Services
+    from sentinel.ledger.journal import Journal
 
 
 @click.command("sign-in")
@@ -23,8 +23,8 @@ def command(namespace: str, url: str | None, **fields: object) -> None:
 
     person = codec.convert(fields, KeyRequest)
 
-    async def work(services: "Services") -> str:
-        server = url or services.settings.public_url or "http://127.0.0.1:8000"
-        return server.rstrip("/") + await create_link(services.journal, namespace, person)
+    async def work(journal: "Journal") -> str:
+        server = url or journal.settings.public_url or "http://127.0.0.1:8000"
+        return server.rstrip("/") + await create_link(journal, namespace, person)
 
-    click.echo(with_services(work))
+    click.echo(with_journal(work))

@@ -1,6 +1,6 @@
 import click
 
-from sentinel.cli.running import any_namespace_option, json_option, print_json, with_services
+from sentinel.cli.running import any_namespace_option, json_option, print_json, with_journal
 
 
 @click.command("sweep")
@@ -10,7 +10,7 @@ def command(namespace: str | None, as_json: bool) -> None:
     """Record what has expired, and reopen the approvals that rested on it."""
     from sentinel.ttl.sweeper import sweep
 
-    swept = with_services(lambda services: sweep(services.journal, namespace))
+    swept = with_journal(lambda journal: sweep(journal, namespace))
     if as_json:
         print_json(swept)
     else:

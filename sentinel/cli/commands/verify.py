@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from sentinel.cli.running import any_namespace_option, json_option, print_json, with_services
+from sentinel.cli.running import any_namespace_option, json_option, print_json, with_journal
 from sentinel.cli.terminal import inert
 from sentinel.errors import InvalidInputError
 
@@ -26,7 +26,7 @@ def command(namespace: str | None, file: BinaryIO | None, as_json: bool) -> None
     from sentinel.evidence.verification import verify_installation
 
     kept = _read_checkpoint(file) if file else None
-    reports = with_services(lambda services: verify_installation(services.journal, namespace, kept))
+    reports = with_journal(lambda journal: verify_installation(journal, namespace, kept))
     failed = [report for report in reports if not report.ok]
     if as_json:
         print_json({"ok": not failed, "namespaces": reports})
