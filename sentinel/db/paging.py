@@ -13,7 +13,9 @@ from sentinel.schemas.fields import MAX_PAGE_ITEMS, Input, Page
 
 Item = TypeVar("Item")
 Query = TypeVar("Query", bound="Paging")
+Position = TypeVar("Position")
 _CHECK_BYTES = 8
+_FOREIGN_CURSOR = "cursor: Not one that this list issued"
 
 
 class Paging(Input, kw_only=True):
@@ -22,13 +24,20 @@ class Paging(Input, kw_only=True):
 
 
 class Pager:
-    """`listing` names the list. A query resumes `after` a position and takes `fetch` rows."""
+    """Pages the list named `listing`. A query resumes `after` a position and takes `fetch` rows."""
 
     def __init__(self, paging: Paging, listing: str) -> None:
         self._listing = listing
         self._limit = paging.limit
         self.fetch = paging.limit + 1
         self.after = None if paging.cursor is None else self._position(paging.cursor)
+
+    def after_as(self, parse: Callable[[str], Position]) -> Position | None:
+        """Return `after` as the list's own type. A position that `parse` refuses is a 422."""
+        try:
+            return None if self.after is None else parse(self.after)
+        except (ValueError, OverflowError) as error:
+            raise InvalidInputError(_FOREIGN_CURSOR) from error
 
     def page(self, items: list[Item], position: Callable[[Item], object]) -> Page[Item]:
         shown = items[: self._limit]
@@ -47,7 +56,14 @@ class Pager:
                 return position
         except ValueError:
             pass
-        raise InvalidInputError("cursor: Not one that this list issued")
+        raise InvalidInputError(_FOREIGN_CURSOR)
+
+
+def row_number(position: str) -> int:
+    """Parse a position that is a count, such as a version, within what PostgreSQL takes."""
+    if not 0 <= (number := int(position)) < 2**31:
+        raise ValueError(position)
+    return number
 
 
 async def every_item(
