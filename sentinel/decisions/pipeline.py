@@ -54,7 +54,7 @@ class Decider:
         self._checker = checker
         self._limits = limits
 
-    def asking(
+    def request(
         self,
         caller: Caller,
         question: Question,
@@ -76,11 +76,16 @@ class Decider:
 
     async def decide(
         self,
-        asking: DecisionRequest,
+        caller: Caller,
+        question: Question,
+        *,
+        kind: DecisionKind = "decision",
+        trial: bool = False,
         receipt: IdempotencyReceipt = UNKEYED,
         on_history: OnHistory | None = None,
     ) -> Decision:
         """If a memory lapses while the model thinks, the question is put again without it."""
+        asking = self.request(caller, question, kind=kind, trial=trial)
         caller = asking.caller
         for _ in range(MOST_PASSES):
             briefing = await self.brief(asking)

@@ -56,7 +56,5 @@ async def tour(services: Services, namespace: str) -> AsyncIterator[tuple[Stop, 
     caller, decider = Caller.operator(namespace, "demo-asker"), services.decider
     for stop in STOPS:
         for _ in range(stop.times_asked):
-            decision = await decider.decide(
-                decider.asking(caller, Question(question=stop.question))
-            )
+            decision = await decider.decide(caller, Question(question=stop.question))
         yield stop, decision

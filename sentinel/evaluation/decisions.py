@@ -89,7 +89,7 @@ async def _answer_again(
         facts=decision.facts,
         incident_id=decision.incident_id,
     )
-    asking = decider.asking(Caller.operator(namespace), question, kind=decision.kind, trial=True)
+    asking = decider.request(Caller.operator(namespace), question, kind=decision.kind, trial=True)
     return await decider.answer(await decider.brief(asking), [])
 
 

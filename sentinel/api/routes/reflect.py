@@ -25,11 +25,12 @@ async def reflect(call: Call, body: ReflectionQuestion) -> Reflection | ServerSe
     lookup calls no model. Takes the role `asker`. With `Accept: text/event-stream` the answer is
     200 and streamed.
     """
-    asking = call.services.decider.asking(call.caller, body, kind="reflection")
 
     async def answer(on_history: OnHistory | None = None) -> Reflection:
         decision = await call.once(
-            lambda receipt: call.services.decider.decide(asking, receipt, on_history),
+            lambda receipt: call.services.decider.decide(
+                call.caller, body, kind="reflection", receipt=receipt, on_history=on_history
+            ),
             lambda result: call.services.decisions.get(call.caller, result),
         )
         return reflection_of(decision)

@@ -18,7 +18,5 @@ def command(namespace: str, as_json: bool, **fields: Any) -> None:
     from sentinel.schemas.decision import Question
 
     question, caller = question_from(fields, Question), Caller.operator(namespace)
-    decision = with_services(
-        lambda services: services.decider.decide(services.decider.asking(caller, question))
-    )
+    decision = with_services(lambda services: services.decider.decide(caller, question))
     (print_json if as_json else print_decision)(decision)

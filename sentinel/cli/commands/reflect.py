@@ -20,9 +20,7 @@ def command(namespace: str, as_json: bool, **fields: Any) -> None:
 
     question, caller = question_from(fields, ReflectionQuestion), Caller.operator(namespace)
     decision = with_services(
-        lambda services: services.decider.decide(
-            services.decider.asking(caller, question, kind="reflection")
-        )
+        lambda services: services.decider.decide(caller, question, kind="reflection")
     )
     reflection = reflection_of(decision)
     if as_json:
