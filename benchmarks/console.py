@@ -64,7 +64,7 @@ async def seed(services, size):
     operator = Caller.operator(NAMESPACE)
     await services.journal.create_namespace(NAMESPACE)
     await services.writer.write(operator, [INCIDENT])
-    await services.decider.decide(services.decider.asking(operator, QUESTION))
+    await services.decider.decide(operator, QUESTION)
     for first in range(1, size, 1_000):
         async with services.database.transaction(NAMESPACE) as transaction:
             await transaction.run(COPIES, first, min(first + 999, size - 1), size)

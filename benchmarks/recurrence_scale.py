@@ -42,7 +42,7 @@ _COPY = """
 async def _filled(services: Services, size: int) -> Caller:
     caller, decider = Caller.operator(f"of-{size}"), services.decider
     await services.journal.create_namespace(caller.namespace)
-    await decider.decide(decider.asking(caller, Question(question=ASKED)))
+    await decider.decide(caller, Question(question=ASKED))
     async with services.database.transaction(caller.namespace) as transaction:
         await transaction.run(_COPY, size)
     return caller

@@ -26,11 +26,12 @@ class Settings(Struct, kw_only=True, frozen=True):
     model_url: str | None = None
     model_api_key: str | None = None
     model_api: Literal["openai", "anthropic"] = "openai"
-    model_timeout_seconds: Seconds = 60
+    model_timeout_seconds: Seconds = 180
     model_context_tokens: Count | None = None
     model_output_tokens: Count | None = None
     model_output_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     model_temperature: Annotated[float, Meta(ge=0, le=2)] | Literal["omit"] | None = None
+    model_effort: Annotated[str, Meta(pattern=r"^[a-z]{1,20}$")] | None = None
     model_concurrency: Count = 512
     support_checker: str = "default"
 
@@ -76,7 +77,12 @@ class Settings(Struct, kw_only=True, frozen=True):
             raise SetupError(f"{variable_name(name)} is not valid. {cause}") from error
 
 
-_CASELESS = {"retain_min_risk": str.upper, "log_level": str.upper, "model_api": str.lower}
+_CASELESS = {
+    "retain_min_risk": str.upper,
+    "log_level": str.upper,
+    "model_api": str.lower,
+    "model_effort": str.lower,
+}
 
 
 def variable_name(setting: str) -> str:

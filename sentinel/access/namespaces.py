@@ -16,6 +16,7 @@ class SettingsChange(Input, kw_only=True):
     retain_min_risk: Threshold | UnsetType | None = UNSET
     review_due_days: Days | UnsetType | None = UNSET
     legal_hold: bool | UnsetType = UNSET
+    flag_policy_applies: bool | UnsetType = UNSET
 
 
 async def read_rules(journal: Journal, caller: Caller) -> Rules:

@@ -18,6 +18,9 @@ class NamespaceSettings(Input, kw_only=True):
     retain_min_risk: Threshold | None = None
     review_due_days: Days | None = None
     legal_hold: bool = False
+    flag_policy_applies: Annotated[
+        bool, Meta(description="With no model, send a question that a rule restricts to review.")
+    ] = True
 
     def in_force(self, policy_ttl_days: float, retain_min_risk: Threshold) -> "Rules":
         return Rules(
@@ -25,6 +28,7 @@ class NamespaceSettings(Input, kw_only=True):
             retain_min_risk=self.retain_min_risk or retain_min_risk,
             review_due_days=self.review_due_days or REVIEW_DUE_DAYS,
             legal_hold=self.legal_hold,
+            flag_policy_applies=self.flag_policy_applies,
         )
 
 
@@ -35,6 +39,7 @@ class Rules(Struct, kw_only=True):
     retain_min_risk: Threshold
     review_due_days: float
     legal_hold: bool
+    flag_policy_applies: bool
 
     def expiry(self, category: Category, now: datetime) -> datetime | None:
         days = self.ttl_days.get(category)

@@ -19,7 +19,7 @@ def counts(listed):
 async def test_no_data_is_null_and_a_trial_is_no_data(sentinel, model, reviewer):
     decider, question = sentinel.services.decider, Question(question=RENEWAL)
     model.says(assessment(risk_level="HIGH", governance_flags=["vendor"]))
-    await decider.decide(decider.asking(Caller.operator("acme"), question, trial=True))
+    await decider.decide(Caller.operator("acme"), question, trial=True)
 
     found = await overview(reviewer)
 

@@ -32,11 +32,12 @@ async def ask(call: Call, body: Question) -> Decision | ServerSentEvent:
 
     Takes the role `asker`. With `Accept: text/event-stream` the answer is 200 and streamed.
     """
-    asking = call.services.decider.asking(call.caller, body)
 
     async def decide(on_history: OnHistory | None = None) -> Decision:
         return await call.once(
-            lambda receipt: call.services.decider.decide(asking, receipt, on_history),
+            lambda receipt: call.services.decider.decide(
+                call.caller, body, receipt=receipt, on_history=on_history
+            ),
             lambda result: call.services.decisions.get(call.caller, result),
         )
 

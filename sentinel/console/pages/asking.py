@@ -21,9 +21,9 @@ async def ask(visit: Visit) -> Html:
         facts = codec.decode(visit.form["facts"], Facts) if "facts" in visit.form else None
     except InvalidInputError as error:
         raise InvalidInputError(f"Facts must be a JSON object. {error.detail}") from error
-    decider = visit.services.decider
-    asking = decider.asking(visit.caller, visit.form.read(Question, facts=facts), trial=True)
-    return visit.redirect(f"/console/decisions/{(await decider.decide(asking)).id}")
+    question = visit.form.read(Question, facts=facts)
+    decision = await visit.services.decider.decide(visit.caller, question, trial=True)
+    return visit.redirect(f"/console/decisions/{decision.id}")
 
 
 @page("GET", "/decisions")
