@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from sentinel.citations.dates import Calendar, Day, find_dates
 from sentinel.citations.folding import visible
-from sentinel.citations.identifiers import (
+from sentinel.text.identifiers import (
     IDENTIFIER,
-    names_a_record,
+    Parts,
     parts_of,
     pieces_of,
-    prefixes_of,
+    record_ids_in,
 )
 
 _NUMBERED_RECORD = re.compile(
@@ -19,17 +19,12 @@ _NUMBERED_RECORD = re.compile(
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_DIGIT_OR_JOIN = re.compile(r"[\d_‐‑–-]")
-_TRAILING_WORD = re.compile(r"(?<=\d)(?:[-_][a-z]{3,})+$")
-
-Parts = tuple[str, ...]
 
 
 def invented_references(prose: str, sources: Iterable[str], ids: Iterable[str]) -> list[str]:
     """`sources` is read only until every reference is accounted for: put the short ones first."""
     prose = visible(prose)
-    prefixes = prefixes_of(ids)
-    identifiers = dict(_record_identifiers(prose, prefixes))
+    identifiers = dict(_record_identifiers(prose, ids))
     dates = [(prose[date.start : date.end], date.readings) for date in find_dates(prose)]
     calendar = Calendar()
     for source in map(visible, sources):
@@ -47,12 +42,9 @@ def invented_references(prose: str, sources: Iterable[str], ids: Iterable[str]) 
     return list(dict.fromkeys([*identifiers.values(), *(written for written, _ in dates)]))
 
 
-def _record_identifiers(prose: str, prefixes: frozenset[str]) -> Iterator[tuple[Parts, str]]:
-    for token in filter(_DIGIT_OR_JOIN.search, IDENTIFIER.findall(prose)):
-        # "INC-2041-style" speaks of INC-2041.
-        identifier = _TRAILING_WORD.sub("", token)
-        if names_a_record(identifier, prefixes):
-            yield parts_of(identifier), identifier
+def _record_identifiers(prose: str, ids: Iterable[str]) -> Iterator[tuple[Parts, str]]:
+    for identifier in record_ids_in(prose, ids):
+        yield parts_of(identifier), identifier
     for found in _NUMBERED_RECORD.finditer(prose):
         yield parts_of(found[1]), found[0]
 

@@ -6,7 +6,9 @@ and looks behind it only where it matched.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
+from sentinel.text.identifiers import record_ids_in
 from sentinel.text.scripts import HANGUL, UNSPACED_LETTERS
 from sentinel.text.words import STOP_WORDS
 
@@ -28,17 +30,6 @@ _ABBREVIATED = re.compile(r"(?:\b(?:Inc|Ltd|Co|Corp)|\.\w)\.$")
 _NO_VALUE = frozenset(["none", "n/a", "na", "unknown", "tbd", "yes", "no", "-", ""])
 _MOST_NAME_WORDS = 10
 
-_NUMBER = re.compile(r"-\d(?<=[A-Z0-9]-\d)\d*+[A-Z]?+(?:[-.]\d++)*+(?:\(\d{1,3}\))*+(?!\w)")
-_PREFIX = re.compile(r"(?<![\w-])[A-Z][A-Z0-9]*+(?:[-.][A-Z][A-Z0-9]*+)*+\Z")
-_LONGEST_PREFIX = 24
-_TICKET = re.compile(r"0(?<=[A-Z]{3}0)\d{5,}\b")
-_NOT_A_RECORD = frozenset(
-    """
-    AES ANSI BASE CHACHA COVID CRC DES ECMA EU FIPS GMT GPT HMAC HS HTTP IEC IEEE ISO LATIN MD P
-    PKCS RFC RS RSA SARS SEV SHA SOC SSL TLS TOP UCS US UTC UTF WPA X
-    """.split()  # noqa: SIM905
-)
-
 _NAME = r"[A-ZÀ-Þ][\w&-]*+(?: [A-ZÀ-Þ][\w&-]*+){0,3}"
 _AFTER_ITS_KIND = {kind: re.compile(rf"{kind},? ({_NAME})") for kind in ("endor", "upplier")}
 _BEFORE_ITS_KIND = {
@@ -59,11 +50,12 @@ _SPACED_LETTER = rf"[^\W_{UNSPACED_LETTERS}{HANGUL}]"
 
 
 def entities_in(text: str, tags: Iterable[str] = ()) -> list[str]:
-    """Each once, as written. The text's spelling is preferred to a tag's."""
+    """The entities that a text and its tags name, each once. The text's spelling is preferred."""
     text = f"\n{text}"
     tagged = [tag[1] for tag in map(_TAG.fullmatch, tags) if tag]
     spellings: dict[str, str] = {}
-    for name in (*_labelled(text), *_codes(text), *_named(text), *tagged):
+    codes = islice(record_ids_in(text), MOST_ENTITIES)
+    for name in (*_labelled(text), *codes, *_named(text), *tagged):
         spellings.setdefault(name.casefold(), name)
     keys = dict.fromkeys([*map(str.casefold, tagged), *spellings])
     return [spellings[key] for key in keys][:MOST_ENTITIES]
@@ -76,18 +68,6 @@ def _labelled(text: str) -> Iterator[str]:
             name = name if _ABBREVIATED.search(name) else name.removesuffix(".")
             if name.casefold() not in _NO_VALUE and name.count(" ") < _MOST_NAME_WORDS:
                 yield name
-
-
-def _codes(text: str) -> Iterator[str]:
-    found = 0
-    for pattern in (_NUMBER, _TICKET):
-        for number in pattern.finditer(text):
-            at = number.start()
-            prefix = _PREFIX.search(text, max(at - _LONGEST_PREFIX, 0), at)
-            if prefix and prefix[0].partition("-")[0] not in _NOT_A_RECORD:
-                yield prefix[0] + number[0]
-            if (found := found + 1) > MOST_ENTITIES:
-                return
 
 
 def _named(text: str) -> Iterator[str]:

@@ -24,7 +24,6 @@ async def invented(**fields):
             "INC-9999",
             "inc-9999",
             "INC-204",
-            "INC–2042",
             "INC20419",
             "AC-17",
             "AC-2(3)",
@@ -91,3 +90,7 @@ async def test_an_invented_reference_fails_the_answer():
     result = await checked([], summary="See INC-7 and INC-7.")
     assert codes(result) == ["no_history", "invented_reference"]
     assert result.failed
+
+
+async def test_an_id_with_a_typographic_dash_is_read():
+    assert await invented(summary="See INC–2042.") == ["INC-2042"]

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TypeVar
 
 from sentinel.citations.dates import Calendar, Day
-from sentinel.citations.identifiers import parts_of, pieces_of
 from sentinel.citations.wording.lexicon import Meaning
 from sentinel.citations.wording.stance import MOST_SCOPE, mark_stance
 from sentinel.citations.wording.terms import Term, read_sentences
+from sentinel.text.identifiers import parts_of, pieces_of
 
 Key = TypeVar("Key")
 

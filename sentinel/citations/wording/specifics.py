@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from sentinel.citations.dates import Day
-from sentinel.citations.identifiers import parts_of
 from sentinel.citations.wording.lexicon import RIVALS, has_ordinary_ending, is_ordinary, words
 from sentinel.citations.wording.quantities import unit_named
 from sentinel.citations.wording.reading import COPIED_SLOT, MOST_CANDIDATES, Reading, same_slot
 from sentinel.citations.wording.terms import Term
+from sentinel.text.identifiers import parts_of
 
 _VERBS = words(
     "s is was has had does did will must shall should may can could kept held sent lost took gave "

@@ -7,9 +7,9 @@ from typing import Literal
 
 from sentinel.citations.dates import Day, find_dates
 from sentinel.citations.folding import UNSPACED, visible
-from sentinel.citations.identifiers import IDENTIFIER, parts_of
 from sentinel.citations.wording.lexicon import PHRASES, SMALL_WORDS, Meaning, meaning_of
 from sentinel.citations.wording.quantities import OPENERS, QUANTITY, Quantity, read_quantity
+from sentinel.text.identifiers import IDENTIFIER, parts_of
 from sentinel.text.sentences import sentence_spans
 
 Kind = Literal["word", "small", "mark", "identifier", "date", "quantity"]
