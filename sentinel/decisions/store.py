@@ -7,6 +7,7 @@ from msgspec import Meta, structs
 from sentinel.db.database import Row, Transaction
 from sentinel.db.paging import Pager, Paging
 from sentinel.db.scopes import in_scope
+from sentinel.decisions.standing import ruling_of, standing_of
 from sentinel.decisions.validity import reopen_due
 from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
@@ -58,8 +59,11 @@ def decision_of(
     erased: bool = False,
 ) -> Decision:
     retained = outcome.is_retained and memory_id is not None and not erased
+    standing = standing_of(answer, review)
     return Decision(
         **structs.asdict(answer),
+        standing=standing,
+        ruling=ruling_of(answer.id, standing, review, review.valid_until),
         scopes=scopes,
         retention=Retention(
             retained=retained, reason=outcome.reason, memory_id=memory_id if retained else None

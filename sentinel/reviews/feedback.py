@@ -1,9 +1,5 @@
 """An asker's opinion of a decision. It brings a reviewer in; it never makes precedent."""
 
-from datetime import datetime
-
-from msgspec import Struct
-
 from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.decisions.store import read_decision
@@ -14,17 +10,12 @@ from sentinel.ledger.journal import Change, Journal
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
-from sentinel.schemas.review import Feedback
+from sentinel.schemas.review import Feedback, GivenFeedback
+
+__all__ = ["GivenFeedback", "feedback_on", "give_feedback"]
 
 MOST_FEEDBACK = 100
 _DISAGREES = "Feedback disagrees with its verdict."
-
-
-class GivenFeedback(Struct, kw_only=True):
-    by: str
-    at: datetime
-    useful: bool
-    note: str | None
 
 
 async def give_feedback(

@@ -10,10 +10,21 @@ from sentinel.errors import ForbiddenError
 Role = Literal["asker", "writer", "reviewer", "auditor", "admin"]
 ANY_ROLE: tuple[Role, ...] = ("asker", "writer", "reviewer", "auditor")
 EVERY_SCOPE = "*"
+# The audience of what a server key asks. Any other audience is one person.
+SERVER_KEYS = "keys"
+
+
+def personal_audience(name: str, via: str | None) -> str:
+    """Return the audience that is one person alone. Two keys may each have a user of one name."""
+    return f"{len(via or '')}:{via or ''}:{name}"
 
 
 class Caller(Struct, kw_only=True, frozen=True):
-    """For an end user's token, `name` is the end user and `via` names the key that issued it."""
+    """An authenticated key, end user or signed-in person.
+
+    For an end user's token, `name` is the end user and `via` names the key that issued it.
+    `signed_in` is a person in the console who came with no key.
+    """
 
     namespace: str
     name: str
@@ -21,10 +32,11 @@ class Caller(Struct, kw_only=True, frozen=True):
     scopes: frozenset[str]
     key_id: str = ""
     via: str | None = None
+    signed_in: bool = False
 
     @classmethod
     def operator(cls, namespace: str, name: str = "operator") -> Self:
-        """Whoever runs a command already holds the database."""
+        """Return the admin that commands act as: whoever runs one already holds the database."""
         return cls(
             namespace=namespace,
             name=name,
@@ -44,6 +56,27 @@ class Caller(Struct, kw_only=True, frozen=True):
     def scope_limit(self) -> list[str] | None:
         """The scopes held, as the argument of `db.scopes.in_scope`. None holds them all."""
         return None if EVERY_SCOPE in self.scopes else sorted(self.scopes)
+
+    @property
+    def audience(self) -> str:
+        """Whose history this caller's unreviewed decisions are."""
+        is_person = self.is_end_user or self.signed_in
+        return personal_audience(self.name, self.via) if is_person else SERVER_KEYS
+
+    @property
+    def history_audiences(self) -> list[str]:
+        """The audiences whose decisions this caller's questions may be shown and may count.
+
+        It is no wider for an admin, since an answer passes on what it was shown.
+        """
+        return sorted({self.audience, personal_audience(self.name, self.via)})
+
+    @property
+    def audience_limit(self) -> list[str] | None:
+        """The audiences whose memories this caller may read, for `db.scopes.in_audience`."""
+        if self.has_role("reviewer", "auditor"):
+            return None
+        return self.history_audiences if self.has_role("asker") else []
 
     def holds(self, scopes: Iterable[str]) -> bool:
         return EVERY_SCOPE in self.scopes or self.scopes.issuperset(scopes)

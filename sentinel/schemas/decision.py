@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from sentinel.schemas import codec
 from sentinel.schemas.fields import (
@@ -44,6 +44,9 @@ class Question(RecallOptions, kw_only=True):
     question: Prose
     facts: Facts | None = None
     incident_id: Label | None = None
+    follows: Annotated[
+        Label | None, Meta(description="The caller's earlier decision that this continues.")
+    ] = None
 
     def __post_init__(self) -> None:
         if self.facts:
@@ -163,11 +166,41 @@ class Answer(Struct, kw_only=True):
     model_outcome: Outcome | None = None
     conditions: list[str] = []
     follows: str | None = None
+    answered_by: Annotated[
+        str | None, Meta(description="The decision whose ruling gave this answer its words.")
+    ] = None
+
+
+class Standing(Struct, kw_only=True):
+    """The answer as it stands now: the reviewer's if there is one, else the first."""
+
+    outcome: Outcome
+    risk_level: RiskLevel
+    summary: str
+    recommendation: str
+    conditions: list[str]
+    by: Literal["model", "precedent", "reviewer"]
+
+
+class Ruling(Struct, kw_only=True):
+    """A reviewer's approval or correction that is in force. `decision_id` is the one reviewed."""
+
+    decision_id: str
+    outcome: Outcome
+    risk_level: RiskLevel
+    recommendation: str
+    conditions: list[str]
+    rationale: str
+    by: str
+    at: datetime
+    valid_until: datetime | None
 
 
 class Decision(Answer, kw_only=True):
     """A checked answer, with where it now stands in retention and review."""
 
+    standing: Standing
+    ruling: Ruling | None
     scopes: list[str]
     retention: Retention
     review: Review

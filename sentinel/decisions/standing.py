@@ -1,0 +1,81 @@
+"""The answer as it stands, and the ruling behind it. Both are computed here and nowhere else."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import structs
+
+from sentinel.schemas.decision import Answer, Ruling, Standing
+from sentinel.schemas.review import Correction, Review
+
+# How much of a ruling a repeat is told: all of it; all but the first summary, where the same
+# question was another person's; or only the reviewer's shared wording.
+Disclosure = Literal["whole", "verdict", "shared"]
+
+REJECTED = "A reviewer rejected this answer."
+
+
+def standing_of(answer: Answer, review: Review, disclosure: Disclosure = "whole") -> Standing:
+    """Return what stands of `answer` under `review`."""
+    if review.verdict == "reject":
+        return Standing(
+            outcome="undetermined",
+            risk_level="UNKNOWN",
+            summary=REJECTED,
+            recommendation="",
+            conditions=[],
+            by="reviewer",
+        )
+    standing = accepted_words(answer, review, disclosure)
+    # A go-ahead is not left standing on grounds that have gone.
+    if review.status == "reopened" and standing.outcome == "proceed":
+        standing.outcome = "undetermined"
+    return standing
+
+
+def accepted_words(answer: Answer, review: Review, disclosure: Disclosure = "whole") -> Standing:
+    """Return the answer with its correction, if any, laid over it."""
+    correction, rationale = review.correction or Correction(), review.rationale or ""
+    outcome = correction.outcome or answer.outcome
+    # The first words argued for an outcome that the reviewer has reversed.
+    is_reversed = answer.outcome not in (outcome, "undetermined")
+    keeps_summary = disclosure == "whole" and not is_reversed
+    words = Standing(
+        outcome=outcome,
+        risk_level=correction.risk_level or answer.risk_level,
+        summary=correction.summary or (answer.summary if keeps_summary else rationale),
+        recommendation=correction.recommendation
+        or (rationale if is_reversed else answer.recommendation),
+        conditions=answer.conditions if correction.conditions is None else correction.conditions,
+        by="reviewer" if review.verdict else answer.engine,
+    )
+    if disclosure == "shared":
+        share = review.share or ""
+        return structs.replace(words, summary=share, recommendation=share, conditions=[])
+    return words
+
+
+def disclosed(review: Review, disclosure: Disclosure) -> Review:
+    """Return a ruling's review as one of its repeats is told it."""
+    if disclosure == "shared":
+        return structs.replace(review, rationale=review.share or "", correction=None)
+    return review
+
+
+def ruling_of(
+    decision_id: str, standing: Standing, review: Review, valid_until: datetime | None
+) -> Ruling | None:
+    """Return the ruling that `review` makes, or None unless it is an approval in force."""
+    if review.status not in ("approved", "corrected") or not (review.by and review.at):
+        return None
+    return Ruling(
+        decision_id=decision_id,
+        outcome=standing.outcome,
+        risk_level=standing.risk_level,
+        recommendation=standing.recommendation,
+        conditions=standing.conditions,
+        rationale=review.rationale or "",
+        by=review.by,
+        at=review.at,
+        valid_until=valid_until,
+    )
