@@ -1,4 +1,4 @@
-"""The scope predicate: a reader must hold every scope of a row."""
+"""The SQL conditions for who may read a row: every scope held, and the right audience."""
 
 
 def in_scope(limit: str, scopes: str = "scopes") -> str:
@@ -7,3 +7,11 @@ def in_scope(limit: str, scopes: str = "scopes") -> str:
     `limit` is the placeholder, such as `$2`, for `Caller.scope_limit`; `scopes` is the column.
     """
     return f"({limit}::text[] IS NULL OR {scopes} <@ {limit})"
+
+
+def in_audience(limit: str, audience: str = "audience") -> str:
+    """Return the SQL condition that a memory is for everyone, or for one of the reader's audiences.
+
+    `limit` is the placeholder for `Caller.audience_limit` or `Caller.history_audiences`.
+    """
+    return f"({audience} IS NULL OR {limit}::text[] IS NULL OR {audience} = ANY({limit}))"

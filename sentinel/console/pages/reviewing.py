@@ -1,5 +1,3 @@
-from msgspec import structs
-
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.decisions.attempts import AttemptQuery, attempts_page
@@ -11,7 +9,7 @@ from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
 from sentinel.reviews.verdicts import MOST_AT_ONCE, is_own_question
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Decision
-from sentinel.schemas.review import Correction, Feedback, ReviewRequest
+from sentinel.schemas.review import Feedback, ReviewRequest
 
 QUEUE = "/console/queue"
 _REPEAT = "repeat-"
@@ -87,8 +85,8 @@ async def feedback(visit: Visit, decision_id: str) -> Html:
 
 def _standing(decision: Decision) -> dict[str, str]:
     """The fields that a reviewer can correct, as they now read."""
-    corrected = structs.asdict(decision.review.correction or Correction())
-    return {name: value or getattr(decision, name) for name, value in corrected.items()}
+    names = ("summary", "risk_level", "recommendation")
+    return {name: getattr(decision.standing, name) for name in names}
 
 
 def _changes(visit: Visit, decision: Decision) -> dict[str, str]:
