@@ -15,15 +15,17 @@ find_python() {
 
 prepare_environment() {
     venv="$root/.venv"
-    installed="$venv/installed-${1:-base}.toml"
+    installed="$venv/installed-${1:-base}"
     if [ ! -x "$venv/bin/pip" ]; then
         python=$(find_python)
         "$python" -m venv "$venv"
     fi
-    if ! cmp -s "$root/pyproject.toml" "$installed"; then
+    wanted=$(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)
+    if [ "$wanted" != "$(cat "$installed" 2>/dev/null)" ]; then
         echo "Installing Sentinel into .venv (first run only)..." >&2
-        "$venv/bin/pip" install --quiet --editable "$root${1:+[$1]}"
-        cp "$root/pyproject.toml" "$installed"
+        "$venv/bin/pip" install --quiet --constraint "$root/constraints.txt" \
+            --editable "$root${1:+[$1]}"
+        echo "$wanted" >"$installed"
     fi
     # An editable install isn't compiled, which doubles the start-up time where Python may not.
     "$venv/bin/python" -m compileall -q "$root/sentinel"
