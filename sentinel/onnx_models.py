@@ -1,5 +1,6 @@
 """ONNX models and their tokenizers, from the Hugging Face hub or a folder."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,10 @@ from sentinel.errors import SetupError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
     from tokenizers import CompiledTokenizer
+
+# Each library reads its variable when it is first imported, and reports home unless it is set.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # In order of preference: the quantized file is a quarter of the size, and faster on a CPU.
 ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")

@@ -3,11 +3,13 @@ ahead of them."""
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.search.types import Query
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.recall import TextToEncode
 
 # Writers take turns at this grain, so a small write waits little behind a large one.
 _MEMORIES_PER_TURN = 32
@@ -33,6 +35,10 @@ class EmbeddingPool:
             turn = waiting[start : start + _MEMORIES_PER_TURN]
             encoded += await loop.run_in_executor(self._for_memories, self.encoder.encode, turn)
         return encoded
+
+    async def encode(self, caller: Caller, texts: Sequence[TextToEncode]) -> list[bytes]:
+        """A blob for each text, to store with its version."""
+        return await self.memories((one.id, one.text) for one in texts)
 
     def close(self) -> None:
         self._for_queries.shutdown(cancel_futures=True)

@@ -1,8 +1,9 @@
 """Finding the memories that bear on a question."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from msgspec import structs
 
@@ -23,6 +24,8 @@ from sentinel.schemas.clock import Clock
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
 from sentinel.telemetry.stages import stage
+from sentinel.text.clauses import Clause, clauses_overlapping, split_clauses
+from sentinel.text.excerpts import ClauseMatch, ExcerptedMemory
 
 MOST_UNREVIEWED = 2
 MOST_MISSED = 3
@@ -40,9 +43,11 @@ _HITS = f"""
 class History:
     """`missed` is expired policy with no successor that would otherwise be in `memories`."""
 
-    memories: list[Recalled]
+    memories: list[Any]
     missed: list[Recalled]
     query: Query
+    # The memory and clause that the model's searches rank first, without the question.
+    best_for_searches: tuple[str, Clause] | None = None
 
 
 class Recall:
@@ -69,16 +74,28 @@ class Recall:
             memory.entities = entities_of(memory)
         return results
 
-    async def history(self, caller: Caller, text: str, options: RecallOptions) -> History:
+    async def history(
+        self,
+        caller: Caller,
+        text: str,
+        options: RecallOptions,
+        searches: Sequence[str] = (),
+        *,
+        opening: bool = False,
+    ) -> History:
         """Only what is really related."""
         wanted: dict[Standing, int] = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED}
         query, found = await self._find(
-            caller, text, options, {**wanted, "missed": MOST_MISSED}, floor=True
+            caller,
+            " ".join([text, *searches]),
+            options,
+            {**wanted, "missed": MOST_MISSED},
+            floor=True,
         )
         memories, missed = history_of(
             found["evidence"].related, found["unreviewed"].related, found["missed"].related, options
         )
-        return History(memories, missed, query)
+        return History(list(map(_excerpted, memories)), missed, query)
 
     async def _find(
         self,
@@ -169,3 +186,11 @@ def _recalled(hits: list[Hit], rows: dict[int, Row]) -> Matches:
             memory = memory_from(row, Recalled, similarity=similarity, excerpt=excerpt)
             (found.related if hit.related else found.others).append(memory)
     return found
+
+
+def _excerpted(memory: Recalled) -> ExcerptedMemory:
+    clauses = split_clauses(memory.text, memory.title)
+    start = memory.text.find(memory.excerpt)
+    matched = clauses_overlapping(clauses, start, start + len(memory.excerpt))
+    matches = [ClauseMatch(clause=clause, similarity=memory.similarity) for clause in matched]
+    return ExcerptedMemory(**structs.asdict(memory), matches=matches, clauses=clauses)

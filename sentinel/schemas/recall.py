@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -36,3 +36,11 @@ class RecallRequest(RecallOptions, kw_only=True):
 
 class RecallResults(Struct):
     results: list[Recalled]
+
+
+class TextToEncode(NamedTuple):
+    """What the search index is built from, of one version of a memory."""
+
+    id: str
+    text: str
+    title: str | None = None

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -35,6 +36,8 @@ class Clause(Struct, frozen=True, kw_only=True):
     Headings, lead-ins and a table's header are clauses too, so that every word is in one.
     """
 
+    # Its place among its memory's clauses, from 0.
+    position: int = 0
     # Code points into the stored text, and the stored text between them, markup and all.
     start: int
     end: int
@@ -111,6 +114,7 @@ class _Splitter:
     def __init__(self, text: str, masked: Masked, title: str | None) -> None:
         self._text, self._masked, self._title = text, masked, title
         self._astral = [] if text.isascii() else [each.start() for each in _ASTRAL.finditer(text)]
+        self._positions = count()
         self._headings: list[tuple[int, str]] = []
         self._heading: str | None = None
         self._items: list[_OpenItem] = []
@@ -249,6 +253,7 @@ class _Splitter:
         number: str | None = None,
     ) -> Clause:
         return Clause(
+            position=next(self._positions),
             start=start,
             end=end,
             stored=self._text[start:end],
