@@ -42,6 +42,8 @@ class Clause(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     stored: str
+    # The stored text between the clause before and this one.
+    gap: str = ""
     # How many UTF-16 code units more than code points come before it.
     utf16_shift: int = 0
     # On one line and without markup. A table row names each cell's header.
@@ -114,7 +116,7 @@ class _Splitter:
     def __init__(self, text: str, masked: Masked, title: str | None) -> None:
         self._text, self._masked, self._title = text, masked, title
         self._astral = [] if text.isascii() else [each.start() for each in _ASTRAL.finditer(text)]
-        self._positions = count()
+        self._positions, self._last_end = count(), 0
         self._headings: list[tuple[int, str]] = []
         self._heading: str | None = None
         self._items: list[_OpenItem] = []
@@ -252,11 +254,13 @@ class _Splitter:
         lead_in: str | None,
         number: str | None = None,
     ) -> Clause:
+        gap, self._last_end = self._text[self._last_end : start], end
         return Clause(
             position=next(self._positions),
             start=start,
             end=end,
             stored=self._text[start:end],
+            gap=gap,
             utf16_shift=bisect_left(self._astral, start),
             text=text,
             kind=kind,
