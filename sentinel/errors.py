@@ -43,6 +43,11 @@ class NotFoundError(SentinelError):
     code = "not_found"
 
 
+class RequestTimeoutError(SentinelError):
+    status = 408
+    code = "request_timeout"
+
+
 class ConflictError(SentinelError):
     status = 409
     code = "conflict"

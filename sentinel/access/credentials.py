@@ -14,6 +14,7 @@ from sentinel.db.database import Database, Transaction
 from sentinel.errors import UnauthenticatedError
 from sentinel.schemas.caller import EVERY_SCOPE, Caller, Role
 from sentinel.schemas.fields import is_namespace
+from sentinel.shares import Party
 
 Kind = Literal["key", "token", "session", "link"]
 _PREFIX = "snt_"
@@ -65,7 +66,8 @@ async def authenticate(
     namespace = secret.removeprefix(_PREFIX).rpartition("_")[0]
     row = None
     if is_namespace(namespace):
-        async with database.connection() as connection:
+        # Nobody is known yet, so naming a namespace must not spend that tenant's share.
+        async with database.connection(Party(member=namespace)) as connection:
             row = await connection.fetchrow(
                 "SELECT * FROM find_credential($1, $2, $3)", namespace, secret_hash(secret), now
             )
@@ -79,6 +81,7 @@ async def authenticate(
         scopes=frozenset(row["scopes"] + everywhere),
         key_id=row["parent_id"] or row["id"],
         via=row["parent_name"] if row["kind"] == "token" else None,
+        signed_in=row["kind"] in ("session", "link") and row["parent_id"] is None,
     )
 
 

@@ -15,9 +15,11 @@ import msgspec
 from litestar import Request, Response
 from litestar.handlers import HTTPRouteHandler
 
-from sentinel.api.call import authenticated_call
+from sentinel.api.bodies import MOST_BYTES, USUAL_BODY_BYTES
+from sentinel.api.call import Call, authenticated_call
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
+from sentinel.schemas.fields import MAX_BODY_BYTES
 
 PREFIX = "/v1/namespaces/{namespace}"
 JSON = "application/json"
@@ -35,7 +37,8 @@ class Endpoint:
 
     `errors` are statuses beyond those that any route can give, each with when it happens.
     `other_media` maps further media types of the answer to what they hold. `upload` describes a
-    body of raw bytes, which the route reads for itself.
+    body of raw bytes, which the route reads for itself. Only an upload or a `large_body` may pass
+    1 MiB, and either takes the role `writer` before any of it is read.
     """
 
     method: Method
@@ -47,6 +50,7 @@ class Endpoint:
     errors: Mapping[int, str] = field(default_factory=dict)
     other_media: Mapping[str, str] = field(default_factory=dict)
     upload: str | None = None
+    large_body: bool = False
     example: object = None
 
     @cached_property
@@ -57,20 +61,29 @@ class Endpoint:
     def path_parameters(self) -> list[str]:
         return re.findall(r"{(\w+)}", self.path)
 
+    @cached_property
+    def most_body_bytes(self) -> int:
+        return MAX_BODY_BYTES if self.large_body or self.upload else USUAL_BODY_BYTES
+
     def handler(self) -> HTTPRouteHandler:
         async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
-            with request.app.state.admission.admit():
-                result = await self._answer(request)
+            call = await authenticated_call(request)
+            with request.app.state.admission.admit(call.caller):
+                result = await self._answer(call)
             if isinstance(result, Response):
                 return result
             body = codec.encode(result)
             return Response(body, status_code=self.status, media_type=JSON, headers=PRIVATE)
 
-        path = _routed(self.path)
-        return HTTPRouteHandler(path, http_method=self.method, status_code=self.status)(handle)
+        return HTTPRouteHandler(
+            _routed(self.path),
+            http_method=self.method,
+            status_code=self.status,
+            opt={MOST_BYTES: self.most_body_bytes},
+        )(handle)
 
-    async def _answer(self, request: Request[Any, Any, Any]) -> object:
-        call = await authenticated_call(request)
+    async def _answer(self, call: Call) -> object:
+        request = call.request
         arguments: dict[str, Any] = {}
         if self.path_parameters:
             in_path = {name: request.path_params[name] for name in self.path_parameters}
@@ -84,6 +97,8 @@ class Endpoint:
                 raise InvalidInputError(f"{nulls[0]}: Leave it out, rather than send null")
         elif request.scope["query_string"] and request.query_params:
             raise InvalidInputError(f"{next(iter(request.query_params))!r}: Unknown parameter")
+        if self.large_body or self.upload:
+            call.caller.require("writer")
         if "body" in self.types:
             arguments["body"] = codec.decode(await request.body() or b"{}", self.types["body"])
         if "idempotency-key" in request.headers:

@@ -7,6 +7,7 @@ ERROR_CODES = {
     "forbidden": (403, "The caller lacks a role or scope, or belongs to another namespace."),
     "not_found": (404, "There is no such route, or no such record within the caller's scopes."),
     "method_not_allowed": (405, "The route exists, but not with this method."),
+    "request_timeout": (408, "The body stopped arriving, or came too slowly."),
     "conflict": (409, "The record's present state doesn't allow this."),
     "too_large": (413, "The body is past its size limit."),
     "invalid_input": (422, "`detail` names a field that is unknown or not valid."),

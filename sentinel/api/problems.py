@@ -8,9 +8,8 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException
 from msgspec import Struct
 
-from sentinel.errors import SentinelError, TooLargeError
+from sentinel.errors import SentinelError
 from sentinel.schemas import codec
-from sentinel.schemas.fields import MAX_BODY_BYTES
 from sentinel.telemetry.logs import fault_fields
 
 MEDIA_TYPE = "application/problem+json"
@@ -29,8 +28,6 @@ class Problem(Struct, kw_only=True):
 
 
 def problem_of(error: BaseException) -> Problem:
-    if isinstance(error, HTTPException) and error.status_code == TooLargeError.status:
-        error = TooLargeError(f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
     if isinstance(error, HTTPException) and error.status_code < 500:
         status = HTTPStatus(error.status_code)
         return Problem(
@@ -54,6 +51,8 @@ def problem_headers(problem: Problem, error: BaseException) -> dict[str, str]:
         headers["Retry-After"] = str(problem.retry_after_seconds)
     if problem.status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
+    if problem.status == HTTPStatus.REQUEST_TIMEOUT:
+        headers["Connection"] = "close"
     return headers
 
 

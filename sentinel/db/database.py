@@ -12,11 +12,13 @@ from sentinel.db.route import CONNECT_TIMEOUT_SECONDS, Route, find_route
 from sentinel.db.watchdog import Loan, Watchdog
 from sentinel.errors import InvalidInputError, UnavailableError
 from sentinel.schemas.fields import is_namespace
+from sentinel.shares import Party, Turns, current_party
 
 Row = asyncpg.Record
 Connection: TypeAlias = "asyncpg.Connection[Row] | PoolConnectionProxy[Row]"
 
 ACQUIRE_TIMEOUT_SECONDS = 30
+HEAVY_WORK_AT_ONCE = 2
 _CLOSE_SECONDS = 5
 # The timeout frees a namespace's lock from a process that stalls while it holds it.
 _BEGIN = (
@@ -81,13 +83,22 @@ class Database:
         self.route = route
         self._watchdog = watchdog
         # Waiters queue here and not in the pool, so that they all hear of an outage at once.
-        self._places = asyncio.Semaphore(pool.get_max_size())
+        self._places = Turns(
+            "database work", pool.get_max_size(), wait_seconds=ACQUIRE_TIMEOUT_SECONDS
+        )
+        self._heavy_work = Turns("heavy work", HEAVY_WORK_AT_ONCE, most_per_tenant=1)
+        self._doing_heavy_work: set[asyncio.Task[Any] | None] = set()
         self._begin = _BEGIN + (f"; SET LOCAL ROLE {route.role}" if route.role else "")
 
     @asynccontextmanager
-    async def connection(self) -> AsyncIterator[Connection]:
-        """For the few tables that belong to no namespace: the directory and the job queue."""
-        await self._wait_for_a_place()
+    async def connection(self, party: Party | None = None) -> AsyncIterator[Connection]:
+        """Lend a connection from `party`'s share of the pool, with no namespace set.
+
+        It is for the few tables that belong to no namespace: the directory and the job queue.
+        """
+        if self._watchdog.is_down:
+            raise DatabaseDownError(TimeoutError())
+        await self._places.take(party := party or current_party())
         loan = Loan()
         self._watchdog.loans.add(loan)
         try:
@@ -101,16 +112,23 @@ class Database:
                     await self._pool.release(connection)
         finally:
             self._watchdog.loans.discard(loan)
-            self._places.release()
+            self._places.give_back(party)
 
-    async def _wait_for_a_place(self) -> None:
-        if self._watchdog.is_down:
-            raise DatabaseDownError(TimeoutError())
-        try:
-            async with asyncio.timeout(ACQUIRE_TIMEOUT_SECONDS if self._places.locked() else None):
-                await self._places.acquire()
-        except TimeoutError as error:
-            raise DatabaseDownError(error) from error
+    @asynccontextmanager
+    async def heavy_work(self, namespace: str) -> AsyncIterator[None]:
+        """Wait for a turn at work that reads or rewrites a whole namespace, such as a verify.
+
+        Enter it before any transaction. A task that has a turn already keeps it.
+        """
+        if (task := asyncio.current_task()) in self._doing_heavy_work:
+            yield
+            return
+        async with self._heavy_work.turn(current_party(namespace)):
+            self._doing_heavy_work.add(task)
+            try:
+                yield
+            finally:
+                self._doing_heavy_work.discard(task)
 
     async def _acquire(self) -> "PoolConnectionProxy[Row]":
         if self._watchdog.is_down:
@@ -148,7 +166,7 @@ class Database:
             mode=" ISOLATION LEVEL REPEATABLE READ READ ONLY" if snapshot else "",
             idle_seconds=0 if snapshot else 30,
         )
-        async with self.connection() as connection:
+        async with self.connection(current_party(namespace)) as connection:
             try:
                 await connection.execute(begin)
                 yield Transaction(connection, namespace)
@@ -164,7 +182,7 @@ class Database:
             # A role has to be taken before the statement is planned.
             async with self.transaction(namespace) as transaction:
                 return await transaction.rows(sql, *arguments)
-        async with self.connection() as connection:
+        async with self.connection(current_party(namespace)) as connection:
             return await connection.fetch(_IN_NAMESPACE.format(sql), namespace, *arguments)
 
     async def namespaces(self) -> list[str]:

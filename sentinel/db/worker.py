@@ -14,6 +14,7 @@ from pgqueuer.types import JobId
 
 from sentinel.db.jobs import LONGEST_RETRY_SECONDS, Handler, JobKind, RetryLaterError
 from sentinel.db.route import OwnConnection, Route
+from sentinel.shares import Party, working_for
 from sentinel.telemetry.logs import fault_fields
 
 # A killed worker's jobs are taken over after this long.
@@ -110,7 +111,9 @@ class _Shift:
             try:
                 async with deadline:
                     self._deadlines.add(deadline)
-                    await handler(msgspec.json.decode(job.payload or b"{}"))
+                    payload = msgspec.json.decode(job.payload or b"{}")
+                    with working_for(Party(payload.get("namespace", ""))):
+                        await handler(payload)
             except RetryLaterError as later:
                 seconds = later.seconds
             except Exception as error:

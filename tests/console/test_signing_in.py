@@ -118,5 +118,5 @@ async def test_the_keys_rate_limit_and_the_bound_in_flight_apply(start):
     limited = await console.get("/queue")
 
     assert "in a minute" in words(limited, 429) and limited.headers["retry-after"]
-    with sentinel.app.state.admission.admit():
+    with sentinel.app.state.admission.admit(None):
         assert "in flight" in await console.read("/sign-in", 503)
