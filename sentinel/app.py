@@ -6,7 +6,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from litestar import Litestar
 
-from sentinel.api.admission import Admission, within_body_budget
+from sentinel.api.admission import Admission
+from sentinel.api.bodies import within_body_limits
 from sentinel.api.cors import cors_config
 from sentinel.api.handlers import all_handlers
 from sentinel.api.observing import observed
@@ -14,7 +15,6 @@ from sentinel.background import running_in_background
 from sentinel.console.oidc import check_oidc_settings
 from sentinel.console.router import console_handlers
 from sentinel.console.routing import page_or_problem
-from sentinel.schemas.fields import MAX_BODY_BYTES
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from sentinel.wiring import open_services
@@ -29,13 +29,13 @@ def build_app(
         route_handlers=[*all_handlers(), *console_handlers()],
         exception_handlers={Exception: page_or_problem},
         cors_config=cors_config(settings),
-        request_max_body_size=MAX_BODY_BYTES,
+        request_max_body_size=None,  # See `within_body_limits`.
         lifespan=[lifespan],
         openapi_config=None,
         logging_config=None,
     )
     app.state.admission = Admission(settings.max_requests_in_flight)
-    app.asgi_handler = observed(within_body_budget(app.asgi_handler))
+    app.asgi_handler = observed(within_body_limits(app.asgi_handler))
     return app
 
 

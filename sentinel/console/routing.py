@@ -37,7 +37,11 @@ class Page:
         async def handle(request: Request[Any, Any, Any]) -> Html:
             visit = Visit(request)
             try:
-                with request.app.state.admission.admit():
+                visit.csrf_secret = visit.cookies.get("visitor")
+                if not self.public and not await _is_signed_in(visit):
+                    sign_in = visit.redirect(f"{HOME}/sign-in", next=self._way_back(visit))
+                    return _protected(sign_in, visit)
+                with request.app.state.admission.admit(None if self.public else visit.caller):
                     return _protected(await self._answer(visit), visit)
             except Exception as error:
                 return _error_page(visit, error)
@@ -46,9 +50,6 @@ class Page:
         return HTTPRouteHandler(path, http_method=self.method, status_code=200)(handle)
 
     async def _answer(self, visit: Visit) -> Html:
-        visit.csrf_secret = visit.cookies.get("visitor")
-        if not self.public and not await _is_signed_in(visit):
-            return visit.redirect(f"{HOME}/sign-in", next=self._way_back(visit))
         visit.query = Fields(visit.request.scope["query_string"])
         if self.method == "POST":
             await self._read_form(visit)

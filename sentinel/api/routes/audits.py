@@ -16,6 +16,7 @@ class Since(Input, kw_only=True):
     "/audits",
     status=201,
     idempotent=True,
+    large_body=True,
     errors={
         502: "For `output`: the model can't be reached, or gave no valid answer.",
         504: "For `output`: the model didn't answer in time.",

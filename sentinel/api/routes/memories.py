@@ -23,6 +23,7 @@ _INCIDENT = {
     "POST",
     "/memories",
     idempotent=True,
+    large_body=True,
     errors={409: "An id was erased, or belongs to a retained decision."},
     example={"memories": [_INCIDENT]},
 )
