@@ -24,7 +24,7 @@ _ROWS = """
               WHERE namespace = $1 AND serial = own.serial) AS reaffirmations,
         ARRAY(SELECT id FROM memories
               WHERE namespace = $1 AND supersedes = own.id AND replaced_at IS NULL
-                AND retracted_at IS NULL) AS successors,
+                AND retracted_at IS NULL AND (withdrawn_at < starts_at) IS NOT TRUE) AS successors,
         ARRAY(SELECT (occurred_at, recorded_at) FROM memories
               WHERE namespace = $1 AND id = own.superseded_by ORDER BY version) AS successor_dates
     FROM memories AS own WHERE namespace = $1
@@ -37,6 +37,7 @@ class _Story:
 
     sealed: Entry
     erased_at: datetime | None = None
+    withdrawn_at: datetime | None = None
     retraction: Entry | None = None
     reaffirmations: dict[datetime, datetime] = field(default_factory=dict)
 
@@ -79,6 +80,8 @@ def _stories(events: list[Entry]) -> dict[int, _Story]:
             story.sealed, story.erased_at = event, event.at
         elif event.kind == "memory.reaffirmed" and (expires_at := event.time("expires_at")):
             stories[event.detail["version"]].reaffirmations[event.at] = expires_at
+        elif event.kind == "memory.withdrawn":
+            stories[event.detail["version"]].withdrawn_at = event.at
         elif event.kind == "memory.retracted":
             # A person retracts a whole memory, with a reason; a rejection, a decision's versions.
             for story in stories.values() if event.digest else [stories[event.detail["version"]]]:
@@ -100,6 +103,7 @@ def _check_state(
         story.sealed.number,
         {**row, "reaffirmations": dict(row["reaffirmations"]), "retraction_reason": is_true_reason},
         erased_at=story.erased_at,
+        withdrawn_at=story.withdrawn_at,
         retracted_at=retraction.at if retraction else None,
         retraction_reason=True,
         reaffirmations=story.reaffirmations,

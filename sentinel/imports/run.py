@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 from sentinel.db.database import Database
 from sentinel.imports.id_resolution import ids_to_look_up, settle_ids
 from sentinel.imports.source import Mapping, Record, Skipped, Source
-from sentinel.memory.refusals import RefusedMemoriesError
-from sentinel.memory.writer import Draft, MemoryWriter
+from sentinel.memory.drafts import Draft, RefusedMemoriesError, plan_batch
+from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.memory import BatchResult, MemoryInput
 
@@ -86,7 +86,7 @@ class Import:
 
     def _is_first_of_its_id(self, record: Record) -> bool:
         """Two contents under one id would swap places on every import."""
-        draft = Draft(0, record.memory)
+        draft = Draft(record.memory)
         earlier = self._content_by_id.get(hash(draft.id))
         if earlier is None:
             self._content_by_id[hash(draft.id)] = hash(draft.fingerprint)
@@ -124,5 +124,6 @@ class Import:
 
     async def _write(self, memories: list[MemoryInput]) -> BatchResult:
         if isinstance(self.result, ImportPreview):
-            return (await self._writer.preview(self._caller, memories)).result
+            async with self._database.transaction(self._caller.namespace) as reader:
+                return (await plan_batch(reader, self._caller, [*map(Draft, memories)])).result
         return await self._writer.write(self._caller, memories)

@@ -8,10 +8,9 @@ from msgspec import Meta, Struct
 
 from sentinel.db.database import Row, Transaction
 from sentinel.db.paging import Pager, Paging
-from sentinel.db.scopes import in_scope
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.memory.rows import memory_columns
+from sentinel.memory.rows import memory_columns, read_limits, readable_sql
 from sentinel.schemas.caller import ANY_ROLE, Caller
 from sentinel.schemas.fields import Category, Instant, Page, ReviewStatus, RiskLevel
 from sentinel.schemas.memory import MemoryStatus, Recalled
@@ -32,8 +31,8 @@ _WHEN = "coalesce(occurred_at, 'infinity')"
 _CANDIDATES = f"""
     SELECT serial, id, {_WHEN}::text AS position FROM memories
     WHERE namespace = $1 AND replaced_at IS NULL AND erased_at IS NULL
-      AND {in_scope("$2")} AND ({_WHEN}, id) > ($3::text::timestamptz, $4)
-      AND (text ~ $5 OR concat_ws(' ', id, incident_id, array_to_string(tags, ' ')) ~ $5)
+      AND {readable_sql("$2", "$3")} AND ({_WHEN}, id) > ($4::text::timestamptz, $5)
+      AND (text ~ $6 OR concat_ws(' ', id, incident_id, array_to_string(tags, ' ')) ~ $6)
     ORDER BY {_WHEN}, id LIMIT {_CANDIDATES_PER_SCAN}
 """
 _TEXTS = f"""
@@ -47,6 +46,7 @@ class Mention(Struct, kw_only=True):
 
     id: str
     version: int
+    title: str | None
     occurred_at: datetime | None
     category: Category
     status: MemoryStatus
@@ -98,10 +98,10 @@ async def _mentions(
     transaction: Transaction, caller: Caller, name: str, pager: Pager, now: datetime
 ) -> list[Mention]:
     mention, roughly = mention_of(name), _rough_pattern(name)
-    after = _place(pager.after)
+    after = pager.after_as(_place) or ("-infinity", "")
     found: list[Mention] = []
     while True:
-        candidates = await transaction.rows(_CANDIDATES, caller.scope_limit, *after, roughly)
+        candidates = await transaction.rows(_CANDIDATES, *read_limits(caller), *after, roughly)
         for start in range(0, len(candidates), _TEXTS_PER_FETCH):
             serials = [row["serial"] for row in candidates[start : start + _TEXTS_PER_FETCH]]
             rows = await transaction.rows(_TEXTS, now, serials)
@@ -117,12 +117,9 @@ def _position(mention: Mention) -> str:
     return f"{mention.occurred_at.isoformat() if mention.occurred_at else 'infinity'} {mention.id}"
 
 
-def _place(position: str | None) -> tuple[str, str]:
-    when, _, memory_id = (position or "-infinity").partition(" ")
-    try:
-        return when if when.lstrip("-") == "infinity" else str(Instant.parse(when)), memory_id
-    except ValueError as error:
-        raise InvalidInputError("cursor: Not one that this list issued") from error
+def _place(position: str) -> tuple[str, str]:
+    when, _, memory_id = position.partition(" ")
+    return when if when == "infinity" else str(Instant.parse(when)), memory_id
 
 
 def _rough_pattern(name: str) -> str:

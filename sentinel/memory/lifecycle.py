@@ -4,17 +4,14 @@ from datetime import datetime, timedelta
 
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError
-from sentinel.ledger.chain import salted_digest
 from sentinel.ledger.journal import Change, Journal
+from sentinel.memory import store
 from sentinel.memory.reader import read_memory
-from sentinel.memory.supersession import restore_predecessor
-from sentinel.memory.versions import mark
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.fields import Input, Instant, Line
 from sentinel.schemas.memory import Memory
 
 _UNSET_TTL = timedelta(days=365)
-_VERSION = "FROM memories WHERE namespace = $1 AND id = $2 AND version = $3"
 
 
 class Reaffirmation(Input, kw_only=True):
@@ -43,19 +40,8 @@ async def reaffirm(
             raise ConflictError(f"{memory_id!r} is an unreviewed decision. Review it instead.")
         if request.expires_at and request.expires_at <= change.now:
             raise InvalidInputError("expires_at: Must be in the future")
-        if expires_at := request.expires_at or _renewed_expiry(change, memory):
-            await mark(
-                change,
-                "expires_at = $6, expiry_notice = NULL",
-                "id = $4 AND version = $5",
-                *(memory.id, memory.version, expires_at),
-            )
-            await change.run(
-                f"""INSERT INTO reaffirmations SELECT $1, serial, $4, $5 {_VERSION}
-                    ON CONFLICT (namespace, serial, at) DO UPDATE SET expires_at = $5""",
-                *(memory.id, memory.version, change.now, expires_at),
-            )
-        change.record("memory.reaffirmed", memory.id, version=memory.version, expires_at=expires_at)
+        expires_at = request.expires_at or _renewed_expiry(change, memory)
+        await store.reaffirm_memory(change, memory.id, expires_at)
         await receipt.record(change, memory.id)
         return await read_memory(change, caller, memory_id, change.now)
 
@@ -90,16 +76,6 @@ async def retract(
                 f"That would bring back {memory.supersedes!r} beside the later "
                 f"{memory.superseded_by!r}. Retract that one first, or leave both superseded."
             )
-        await mark(
-            change,
-            "retracted_at = $3, retraction_reason = $5",
-            "id = $4 AND retracted_at IS NULL",
-            *(memory.id, request.reason),
-        )
-        if memory.supersedes:
-            await restore_predecessor(change, memory.id, memory.supersedes)
-        salt = await change.value(f"SELECT salt {_VERSION}", memory.id, memory.version)
-        digest = salted_digest(salt, request.reason)
-        change.record("memory.retracted", memory.id, digest, version=memory.version)
+        await store.retract_memory(change, memory.id, request.reason)
         await receipt.record(change, memory.id)
         return await read_memory(change, caller, memory_id, change.now)

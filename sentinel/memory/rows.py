@@ -1,28 +1,60 @@
-"""A `memories` row as callers see it. Status is computed at read time, never stored."""
+"""A `memories` row as callers see it: whether it is in force, and who may read it.
+
+Status is computed at read time, never stored. Each `now` is a placeholder, such as `$2`.
+"""
 
 from typing import Any, TypeVar
 
 from sentinel.db.database import Row
+from sentinel.db.scopes import in_audience, in_scope
+from sentinel.schemas.caller import Caller
 from sentinel.schemas.memory import Memory
 
 AnyMemory = TypeVar("AnyMemory", bound=Memory)
 
+# A current version is in force from `starts_at`, if it has one, until `stands_until`.
+IS_CURRENT = "coalesce(replaced_at, retracted_at, erased_at, withdrawn_at) IS NULL"
+
+
+def in_force_sql(now: str) -> str:
+    """Return the condition that a version is in force, which is what `active` means."""
+    return f"({IS_CURRENT} AND (stands_until <= {now} OR starts_at > {now}) IS NOT TRUE)"
+
 
 def status_sql(now: str) -> str:
+    """Return the expression for a version's status: `active`, or why it is not in force."""
     return f"""CASE
+        WHEN {in_force_sql(now)} THEN 'active'
         WHEN erased_at IS NOT NULL THEN 'erased'
         WHEN retracted_at IS NOT NULL THEN 'retracted'
         WHEN replaced_at IS NOT NULL OR superseded_from <= {now} THEN 'superseded'
+        WHEN withdrawn_at IS NOT NULL THEN 'withdrawn'
         WHEN stands_until <= {now} THEN 'expired'
-        ELSE 'active' END"""
+        ELSE 'scheduled' END"""
 
 
-def memory_columns(now: str) -> str:
-    """`now` is the placeholder that holds the time, such as `$2`."""
+def readable_sql(scopes: str, audiences: str) -> str:
+    """Return the condition that a caller may read a version. Its arguments are `read_limits`.
+
+    A caller with no audience at all, such as a key that only writes, reads no decision.
+    """
+    reads_decisions = f"{audiences}::text[] IS DISTINCT FROM ARRAY[]::text[]"
+    return (
+        f"({in_scope(scopes)} AND {in_audience(audiences)}"
+        f" AND (decision_id IS NULL OR {reads_decisions}))"
+    )
+
+
+def read_limits(caller: Caller) -> tuple[list[str] | None, list[str] | None]:
+    return caller.scope_limit, caller.audience_limit
+
+
+def memory_columns(now: str, text: str = "text") -> str:
+    """List the columns for `memory_from`. `text` is the expression to read in place of the text."""
     return f"""
-        id, version, text, category, recorded_at, occurred_at, risk_level, tags, scopes, context,
-        source, incident_id, supersedes, superseded_by, retraction_reason, decision_id, query_hash,
-        NULL AS title, {status_sql(now)} AS status,
+        id, version, {text} AS text, title, category, recorded_at, occurred_at, risk_level, tags,
+        scopes, context, source, incident_id, supersedes, superseded_by, retraction_reason,
+        decision_id, query_hash, withdrawn_at, {status_sql(now)} AS status,
         CASE WHEN review_status = 'pending' THEN least(expires_at, grounds_end_at)
              ELSE expires_at END AS expires_at,
         CASE WHEN review_status <> 'pending' AND grounds_end_at <= {now} THEN 'reopened'

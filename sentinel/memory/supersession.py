@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping
 from sentinel.db.database import Row
 from sentinel.errors import InvalidInputError, SentinelError
 from sentinel.ledger.journal import Change
-from sentinel.memory.refusals import RefusedMemoriesError
-from sentinel.memory.versions import CURRENT_VERSIONS, NewVersion, mark
+from sentinel.memory import store
+from sentinel.memory.drafts import RefusedMemoriesError
+from sentinel.memory.versions import NewVersion
 from sentinel.schemas.caller import Caller
 
 _LATER_LINKS = """
@@ -26,26 +27,25 @@ _LATER_LINKS = """
 async def link_successors(
     change: Change, caller: Caller, versions: Mapping[int, NewVersion]
 ) -> None:
-    """`versions` were just appended, and are keyed by their position in the batch."""
+    """Check and make the links of versions just appended, each by its position in the batch."""
     successors = {at: new for at, new in versions.items() if new.written.supersedes}
     for new in successors.values():
         if new.previous and new.previous["supersedes"] not in (None, new.written.supersedes):
-            await restore_predecessor(change, new.written.id, new.previous["supersedes"])
+            await store.unlink_successors(change, {new.written.id: new.previous["supersedes"]})
     related = {new.written.supersedes for new in successors.values()}
     related |= {new.previous["superseded_by"] for new in versions.values() if new.previous}
-    if not related - {None}:
+    if not (related_ids := [one for one in related if one]):
         return
-    rows = await change.rows(f"{CURRENT_VERSIONS} AND id = ANY($2)", list(related))
-    current = {row["id"]: row for row in rows}
+    current = await store.current_versions(change, related_ids)
     refusals: dict[int, SentinelError] = {}
     linked: set[str | None] = set()
     for at, new in successors.items():
-        target = current.get(new.written.supersedes)
+        target = current.get(new.written.supersedes or "")
         if cause := _bad_link(caller, new, target, taken=new.written.supersedes in linked):
             refusals[at] = InvalidInputError(f"supersedes: {new.written.supersedes!r} {cause}")
         else:
             linked.add(new.written.supersedes)
-            await _link(change, new)
+            await store.link_successor(change, new.written)
     looped = await _in_cycles(change, [new.written.id for new in successors.values()])
     for at, new in versions.items():
         successor = current.get(new.previous["superseded_by"]) if new.previous else None
@@ -70,25 +70,6 @@ def _bad_link(caller: Caller, new: NewVersion, target: Row | None, *, taken: boo
     if not set(new.written.written_scopes) <= set(target["scopes"]):
         return "can be read by people who couldn't read this successor; give both the same scopes"
     return None
-
-
-async def _link(change: Change, successor: NewVersion) -> None:
-    written = successor.written
-    await mark(
-        change,
-        "superseded_by = $5, superseded_from = coalesce($6, superseded_from, $3)",
-        "id = $4 AND replaced_at IS NULL",
-        *(written.supersedes, written.id, written.occurred_at),
-    )
-
-
-async def restore_predecessor(change: Change, successor_id: str, predecessor_id: str) -> None:
-    await mark(
-        change,
-        "superseded_by = NULL, superseded_from = NULL",
-        "id = $4 AND replaced_at IS NULL AND superseded_by = $5",
-        *(predecessor_id, successor_id),
-    )
 
 
 async def _in_cycles(change: Change, memory_ids: Collection[str]) -> set[str]:

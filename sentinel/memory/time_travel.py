@@ -12,7 +12,8 @@ Standing = Literal["live", "evidence", "unreviewed", "missed"]
 _IN_FORCE = """
     WITH known AS (
         SELECT DISTINCT ON (id) id, serial, supersedes, written_expires_at, expires_at,
-               review_status, grounds_end_at, coalesce(occurred_at, recorded_at) AS happened_at
+               review_status, grounds_end_at, starts_at, withdrawn_at,
+               coalesce(occurred_at, recorded_at) AS happened_at
         FROM memories
         WHERE namespace = $1 AND recorded_at <= $3 AND (retracted_at IS NULL OR retracted_at > $3)
           AND ($4::timestamptz IS NULL OR coalesce(occurred_at, recorded_at) <= $4)
@@ -21,7 +22,12 @@ _IN_FORCE = """
         SELECT serial, (review_status = 'pending' OR grounds_end_at <= $3) IS TRUE AS is_unreviewed
         FROM known
         WHERE id NOT IN (
-                SELECT supersedes FROM known WHERE supersedes IS NOT NULL AND happened_at <= $2)
+                SELECT supersedes FROM known WHERE supersedes IS NOT NULL AND happened_at <= $2
+                  AND (withdrawn_at < starts_at AND withdrawn_at <= $3) IS NOT TRUE)
+          AND id NOT IN (
+                SELECT id FROM memories WHERE namespace = $1 AND withdrawn_at <= least($2, $3)
+                  AND (replaced_at <= least($2, $3)) IS NOT TRUE)
+          AND (starts_at > $2) IS NOT TRUE
           AND (review_status = 'pending' AND grounds_end_at <= $2) IS NOT TRUE
           AND (expires_at IS NULL OR (coalesce((
                 SELECT expires_at FROM reaffirmations

@@ -19,14 +19,19 @@ from sentinel.schemas.fields import (
     RiskLevel,
 )
 
-MemoryStatus = Literal["active", "expired", "superseded", "retracted", "erased"]
+MemoryStatus = Literal[
+    "active", "scheduled", "expired", "superseded", "withdrawn", "retracted", "erased"
+]
+LONGEST_TITLE = 300
+Title = Annotated[str, Meta(pattern=NOT_BLANK, max_length=LONGEST_TITLE)]
+MemoryText = Annotated[str, Meta(pattern=NOT_BLANK, max_length=MAX_MEMORY_CHARACTERS)]
 
 
 class MemoryInput(Input, kw_only=True):
     """Something that the organisation knows. Only `text` is required."""
 
     id: MemoryId | None = None
-    text: Annotated[str, Meta(pattern=NOT_BLANK, max_length=MAX_MEMORY_CHARACTERS)]
+    text: MemoryText
     category: Category = "note"
     occurred_at: Instant | None = None
     risk_level: RiskLevel | None = None
@@ -37,6 +42,7 @@ class MemoryInput(Input, kw_only=True):
     incident_id: Label | None = None
     expires_at: Instant | None = None
     supersedes: MemoryId | None = None
+    title: Title | None = None
 
 
 class MemoryBatch(Input):
@@ -70,6 +76,7 @@ class Memory(Struct, kw_only=True):
     expires_at: datetime | None = None
     supersedes: str | None = None
     superseded_by: str | None = None
+    withdrawn_at: datetime | None = None
     retraction_reason: str | None = None
     decision_id: str | None = None
     query_hash: str | None = None

@@ -2,75 +2,70 @@
 
 from datetime import timedelta
 
+import structlog
 from msgspec import Struct
 
 from sentinel.access.credentials import forget_expired_credentials
 from sentinel.db.idempotency import forget_old_keys
 from sentinel.decisions.validity import reopen_due
 from sentinel.imports.uploads import forget_old_uploads
-from sentinel.ledger.chain import EventKind
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError
+from sentinel.memory.store import ExpiryNotice, is_notice_due, notice_expiries
+from sentinel.telemetry.logs import fault_fields
 from sentinel.webhooks.deliveries import forget_old_deliveries
 
 EXPIRING_SOON = timedelta(days=30)
 # Small, because a decision in the same namespace waits for the lock that each batch holds.
 BATCH_MEMORIES = 100
 
-# Ordered as its index is: after `IS NULL`, PostgreSQL would otherwise sort the whole backlog.
-_DUE = """
-    SELECT serial FROM memories
-    WHERE namespace = $1 AND replaced_at IS NULL AND expiry_notice {notice} AND expires_at <= $2
-    ORDER BY expiry_notice, expires_at LIMIT {limit}
-"""
-_NOTICE = """
-    UPDATE memories
-    SET expiry_notice = CASE WHEN expires_at <= $3 THEN 'expired' ELSE 'expiring' END
-    WHERE namespace = $1 AND serial = ANY(ARRAY({due}))
-    RETURNING id, version, expires_at, expiry_notice,
-              coalesce(retracted_at, erased_at) IS NULL
-              AND (superseded_from IS NULL OR superseded_from > expires_at) AS matters
-"""
+_log = structlog.get_logger()
 
 
 class Swept(Struct):
+    """What a sweep recorded, and the namespaces where it failed."""
+
     expired: int = 0
     expiring: int = 0
     reopened: int = 0
+    failed: list[str] = []
 
 
 async def sweep(journal: Journal, only: str | None = None) -> Swept:
-    """Safe to run many at once: each batch claims its rows under the namespace's lock."""
+    """Sweep each namespace. One that fails is logged and listed, and the rest go on.
+
+    Many may run at once: each batch claims its rows under the namespace's lock.
+    """
     swept = Swept()
     for namespace in await journal.namespaces(only):
         try:
-            await _notice_expiries(journal, namespace, "IS NULL", EXPIRING_SOON, swept)
-            await _notice_expiries(journal, namespace, "= 'expiring'", timedelta(), swept)
-            swept.reopened += await reopen_due(journal, namespace)
+            await _sweep_namespace(journal, namespace, swept)
         except UnknownNamespaceError:
             continue  # Erased since it was listed.
-        async with journal.database.transaction(namespace) as transaction:
-            await forget_old_keys(transaction)
-            await forget_old_uploads(transaction, journal.clock())
-            await forget_old_deliveries(transaction, journal.clock())
-            await forget_expired_credentials(transaction, journal.clock())
+        except Exception as error:
+            _log.error("sweep_failed", namespace=namespace, **fault_fields(error))
+            swept.failed.append(namespace)
     return swept
 
 
+async def _sweep_namespace(journal: Journal, namespace: str, swept: Swept) -> None:
+    await _notice_expiries(journal, namespace, None, EXPIRING_SOON, swept)
+    await _notice_expiries(journal, namespace, "expiring", timedelta(), swept)
+    swept.reopened += await reopen_due(journal, namespace)
+    async with journal.database.transaction(namespace) as transaction:
+        await forget_old_keys(transaction)
+        await forget_old_uploads(transaction, journal.clock())
+        await forget_old_deliveries(transaction, journal.clock())
+        await forget_expired_credentials(transaction, journal.clock())
+
+
 async def _notice_expiries(
-    journal: Journal, namespace: str, notice: str, ahead: timedelta, swept: Swept
+    journal: Journal, namespace: str, last: ExpiryNotice | None, ahead: timedelta, swept: Swept
 ) -> None:
     while True:
         async with journal.database.transaction(namespace) as transaction:
-            probe = _DUE.format(notice=notice, limit=1)
-            if not await transaction.value(probe, journal.clock() + ahead):
+            if not await is_notice_due(transaction, last, journal.clock() + ahead):
                 return
         async with journal.change(namespace, SERVICE_ACTOR) as change:
-            sql = _NOTICE.format(due=_DUE.format(notice=notice, limit=BATCH_MEMORIES))
-            for row in await change.rows(sql, change.now + ahead, change.now):
-                if not row["matters"]:
-                    continue
-                has_expired = row["expiry_notice"] == "expired"
-                kind: EventKind = "memory.expired" if has_expired else "memory.expiring"
-                change.record(kind, row["id"], version=row["version"], expires_at=row["expires_at"])
-                swept.expired += has_expired
-                swept.expiring += not has_expired
+            given = await notice_expiries(change, last, change.now + ahead, BATCH_MEMORIES)
+        swept.expired += given.count("expired")
+        swept.expiring += given.count("expiring")

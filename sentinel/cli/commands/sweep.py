@@ -17,3 +17,5 @@ def command(namespace: str | None, as_json: bool) -> None:
         click.echo(
             f"Expired: {swept.expired}  Expiring soon: {swept.expiring}  Reopened: {swept.reopened}"
         )
+    if swept.failed:
+        raise click.ClickException(f"The sweep failed in: {', '.join(swept.failed)}.")
