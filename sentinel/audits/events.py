@@ -7,11 +7,11 @@ recalled as today's state, and `as_of` and the timeline have the rest.
 
 import hashlib
 import re
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from sentinel.audits.embedding import Embedded
 from sentinel.audits.finding_memories import as_sentence
 from sentinel.audits.findings import risk_level_of
 from sentinel.audits.scoping import chosen_scopes
@@ -19,7 +19,9 @@ from sentinel.db.database import Row, Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.journal import Journal
+from sentinel.memory.drafts import Draft
 from sentinel.memory.reader import read_memory
+from sentinel.memory.writer import MemoryWriter
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
@@ -72,17 +74,14 @@ async def record_event(
         raise InvalidInputError("status: Required for a status_change")
     if event.valid_until and event.valid_until <= event.occurred_at:
         raise InvalidInputError("valid_until: Must be after occurred_at")
-    embedded = Embedded(journal, encoding)
-    async with journal.database.transaction(caller.namespace) as transaction:
-        memory_id, memories = await _plan(transaction, caller, event)
-    while True:
-        await embedded.prepare(memories)
-        async with journal.change(caller.namespace, caller.name) as change:
-            memory_id, memories = await _plan(change, caller, event)
-            if embedded.has(memories):
-                await embedded.store(change, caller, memories)
-                await receipt.record(change, memory_id)
-                return await read_memory(change, caller, memory_id, change.now)
+
+    async def plan(reader: Transaction, _now: datetime) -> tuple[str, list[list[Draft]]]:
+        memory_id, memories = await _plan(reader, caller, event)
+        return memory_id, [[*map(Draft, memories)]]
+
+    async with MemoryWriter(journal, encoding).write_planned(caller, plan) as written:
+        await receipt.record(written.change, written.found)
+        return await read_memory(written.change, caller, written.found, written.change.now)
 
 
 def event_sentence(event: FindingEvent) -> str:

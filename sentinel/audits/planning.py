@@ -13,7 +13,7 @@ from sentinel.audits.lineage import Coverage, compare
 from sentinel.audits.series import memory_id_prefix, place_in_time, series_of
 from sentinel.audits.shapes import AuditRequest, Finding, RunRecord, RunSource
 from sentinel.db.database import Transaction
-from sentinel.memory.versions import CURRENT_VERSIONS
+from sentinel.memory.store import current_versions
 from sentinel.schemas.codec import plain_instant
 
 
@@ -66,11 +66,8 @@ async def plan_run(
         for one in [*report.findings, *_still_applying(report, before)]
     ]
     memory_ids = [one.memory_id for one in findings]
-    rows = await transaction.rows(
-        f"{CURRENT_VERSIONS} AND id = ANY($2)", memory_ids + [one.memory_id for one in before]
-    )
-    current = {row["id"]: row for row in rows}
-    erased = {row["id"] for row in rows if row["erased_at"]}
+    current = await current_versions(transaction, memory_ids + [one.memory_id for one in before])
+    erased = {memory_id for memory_id, row in current.items() if row["erased_at"]}
     findings = [without_words(one) if one.memory_id in erased else one for one in findings]
 
     first_seen = await store.first_sightings(transaction, memory_ids, ordered_at)

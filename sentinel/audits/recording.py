@@ -1,12 +1,12 @@
 """Recording a run: the run, its memories and its event are written in one transaction."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec import structs
 
 from sentinel.access.limits import Limits
 from sentinel.audits import store
-from sentinel.audits.embedding import Embedded
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import EVERY_CHECK, Coverage
 from sentinel.audits.planning import Posting, Report, RunPlan, plan_run
@@ -14,14 +14,16 @@ from sentinel.audits.raw_output import OutputReading
 from sentinel.audits.sarif import read_sarif
 from sentinel.audits.scoping import chosen_scopes
 from sentinel.audits.shapes import AuditRequest, AuditRun
+from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient
+from sentinel.memory.drafts import Draft
+from sentinel.memory.writer import MemoryWriter
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.clock import timed_id
-from sentinel.schemas.memory import MemoryInput
 
 
 @dataclass(frozen=True)
@@ -54,28 +56,20 @@ class RunRecorder:
         receipt: IdempotencyReceipt,
         reading: OutputReading | None = None,
     ) -> AuditRun:
-        embedded = Embedded(self.journal, self.encoding)
-        async with self.journal.database.transaction(caller.namespace, snapshot=True) as reader:
-            plan = await plan_run(reader, posting, report, self.journal.clock())
+        async def plan(reader: Transaction, now: datetime) -> tuple[RunPlan, list[list[Draft]]]:
+            run = await plan_run(reader, posting, report, now)
+            batches = (run.versions.opening, run.versions.closing)
+            return run, [[*map(Draft, batch)] for batch in batches if batch]
+
         # A finding must close even if its memory has since gained a scope that this key lacks.
         keeper = Caller.operator(caller.namespace, caller.name)
-        while True:
-            await embedded.prepare(_memories(plan))
-            async with self.journal.change(caller.namespace, caller.name) as change:
-                plan = await plan_run(change, posting, report, change.now)
-                if not embedded.has(_memories(plan)):
-                    continue
-                await embedded.store(change, keeper, plan.versions.opening)
-                await embedded.store(change, keeper, plan.versions.closing)
-                if reading:
-                    await reading.log(change, plan.findings)
-                await store.add_run(change, plan.record, plan.findings)
-                await receipt.record(change, posting.id)
-                return AuditRun(**structs.asdict(plan.record), findings=plan.findings)
-
-
-def _memories(plan: RunPlan) -> list[MemoryInput]:
-    return plan.versions.opening + plan.versions.closing
+        async with MemoryWriter(self.journal, self.encoding).write_planned(keeper, plan) as written:
+            change, run = written.change, written.found
+            if reading:
+                await reading.log(change, run.findings)
+            await store.add_run(change, run.record, run.findings)
+            await receipt.record(change, posting.id)
+            return AuditRun(**structs.asdict(run.record), findings=run.findings)
 
 
 def _check_shape(request: AuditRequest) -> None:

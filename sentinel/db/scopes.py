@@ -15,3 +15,8 @@ def in_audience(limit: str, audience: str = "audience") -> str:
     `limit` is the placeholder for `Caller.audience_limit` or `Caller.history_audiences`.
     """
     return f"({audience} IS NULL OR {limit}::text[] IS NULL OR {audience} = ANY({limit}))"
+
+
+def with_scopes(added: str) -> str:
+    """Return the SQL for a row's scopes and those in the placeholder `added`, in order."""
+    return f"ARRAY(SELECT DISTINCT unnest(scopes || {added}::text[]) ORDER BY 1)"

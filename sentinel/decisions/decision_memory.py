@@ -4,14 +4,8 @@ from datetime import datetime
 
 from sentinel.db.database import Row
 from sentinel.ledger.journal import Change
-from sentinel.memory.versions import (
-    CURRENT_VERSIONS,
-    NewVersion,
-    Written,
-    append_versions,
-    mark,
-    next_version,
-)
+from sentinel.memory.store import append_versions, current_by_retention_key, current_versions
+from sentinel.memory.versions import NewVersion, Written, next_version
 from sentinel.retention.identity import query_hash, retention_key
 from sentinel.retention.sentence import retained_text, standing_risk
 from sentinel.schemas.clock import timed_id
@@ -81,30 +75,12 @@ async def retainer_for(
 ) -> Retainer:
     """`memory_id` is the memory that this decision already has, if any."""
     key = retention_key(answer.question, answer.facts, scopes, answer.kind)
-    own = await change.row(f"{CURRENT_VERSIONS} AND id = $2", memory_id) if memory_id else None
+    own = (await current_versions(change, [memory_id])).get(memory_id) if memory_id else None
     # Scopes added since may have hidden its memory, or the decision, from some who saw it.
     if own and set(own["scopes"]) <= set(scopes):
         kept_key = key if own["retention_key"] == key else None
         return Retainer(change, answer, scopes, key=kept_key, memory_id=own["id"], current=own)
-    current = await change.row(f"{CURRENT_VERSIONS} AND retention_key = $2", key)
+    current = await current_by_retention_key(change, key)
     new_id = f"decision-{timed_id(change.now) if own else answer.id}"
     memory_id = current["id"] if current else new_id
     return Retainer(change, answer, scopes, key=key, memory_id=memory_id, current=current)
-
-
-async def withdraw(change: Change, decision_id: str, memory_id: str) -> None:
-    """Retract this decision's versions. The last of another decision's, if any, stands again."""
-    retracted = await mark(
-        change, "retracted_at = $3", "decision_id = $4 AND retracted_at IS NULL", decision_id
-    )
-    for row in retracted:
-        change.record("memory.retracted", row["id"], version=row["version"])
-    standing = await change.value(
-        """SELECT max(version) FROM memories
-           WHERE namespace = $1 AND id = $2 AND retracted_at IS NULL AND erased_at IS NULL""",
-        memory_id,
-    )
-    if standing:
-        others = "id = $4 AND version <> $5 AND replaced_at IS NULL"
-        await mark(change, "replaced_at = $3", others, memory_id, standing)
-        await mark(change, "replaced_at = NULL", "id = $4 AND version = $5", memory_id, standing)

@@ -5,11 +5,10 @@ is stored on the decision and on its memory, so that reads enforce it without wa
 Once that time has passed it never moves: only a new verdict gives a decision new grounds.
 """
 
-from collections.abc import Collection
-
+from sentinel.db.scopes import with_scopes
 from sentinel.ledger.journal import SERVICE_ACTOR, Change, Journal
 from sentinel.memory.rows import status_sql
-from sentinel.memory.versions import mark, restrict, widened_sql
+from sentinel.memory.store import restrict_decision_versions, set_grounds_end
 
 REOPENED_AT_ONCE = 500
 
@@ -32,7 +31,7 @@ _REFRESH = f"""
     UPDATE decisions SET grounds_end_at = CASE WHEN end_at < $2 THEN $2 ELSE end_at END
     FROM fresh
     WHERE namespace = $1 AND decisions.id = fresh.id AND grounds_end_at IS DISTINCT FROM end_at
-    RETURNING decisions.id
+    RETURNING decisions.id, grounds_end_at
 """
 _DUE = "namespace = $1 AND review_status IN ('approved', 'corrected') AND grounds_end_at <= $2"
 _REOPEN = f"""
@@ -62,21 +61,10 @@ async def follow_memory_changes(change: Change) -> None:
         for memory_id, scopes in restricted.items():
             await _restrict_decisions_that_saw(change, memory_id, sorted(scopes))
         if shaken and (
-            moved := await change.column(_REFRESH, change.now, *zip(*shaken, strict=True))
+            moved := await change.rows(_REFRESH, change.now, *zip(*shaken, strict=True))
         ):
-            await copy_grounds_to_memories(change, moved)
+            await set_grounds_end(change, {row[0]: row[1] for row in moved})
             await record_reopenings(change)
-
-
-async def copy_grounds_to_memories(change: Change, decision_ids: Collection[str]) -> None:
-    await mark(
-        change,
-        """grounds_end_at = (
-            SELECT grounds_end_at FROM decisions WHERE namespace = $1 AND id = memories.decision_id
-        )""",
-        "decision_id = ANY($4) AND (grounds_end_at IS NULL OR grounds_end_at > $3)",
-        decision_ids,
-    )
 
 
 async def record_reopenings(change: Change) -> int:
@@ -99,7 +87,7 @@ async def reopen_due(journal: Journal, namespace: str) -> int:
 
 
 async def _restrict_decisions_that_saw(change: Change, memory_id: str, scopes: list[str]) -> None:
-    widen = f"SET scopes = {widened_sql('$3')} WHERE namespace = $1 AND NOT scopes @> $3"
+    widen = f"SET scopes = {with_scopes('$3')} WHERE namespace = $1 AND NOT scopes @> $3"
     await change.run(f"UPDATE model_attempts {widen} AND $2 = ANY(memory_ids)", memory_id, scopes)
     decision_ids = await change.column(
         f"""UPDATE decisions {widen} AND id = ANY(ARRAY(
@@ -107,4 +95,4 @@ async def _restrict_decisions_that_saw(change: Change, memory_id: str, scopes: l
             RETURNING id""",
         *(memory_id, scopes),
     )
-    await restrict(change, "decision_id = ANY($5)", scopes, decision_ids)
+    await restrict_decision_versions(change, decision_ids, scopes)

@@ -4,30 +4,14 @@ tamper-evident, while the old digest can no longer confirm a guess at the text."
 from sentinel.audits.digests import erase_finding_text
 from sentinel.decisions.attempts import without_text
 from sentinel.erasure.plan import Plan, as_columns, batches
-from sentinel.erasure.records import Version, asked_texts
+from sentinel.erasure.records import asked_texts
 from sentinel.erasure.redaction import Redaction
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
-from sentinel.memory.versions import Written, mark
+from sentinel.memory.store import erase_versions
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 
-_BLANK = """
-    erased_at = $3, text = '', tags = '{}', context = NULL, source = NULL, incident_id = NULL,
-    retraction_reason = NULL, query_hash = NULL, content_hash = NULL, retention_key = NULL
-"""
-_SERIALS = """
-    SELECT serial FROM unnest($2::text[], $3::integer[]) AS erased (id, version)
-    JOIN memories ON namespace = $1 AND memories.id = erased.id
-                 AND memories.version = erased.version
-"""
-# Of each memory whose current version is going, the last version that another decision gave it.
-_STANDING_AGAIN = """
-    SELECT id, max(version) FILTER (WHERE coalesce(erased_at, retracted_at) IS NULL) AS version
-    FROM memories WHERE namespace = $1 AND id = ANY($2) GROUP BY id
-    HAVING bool_or(replaced_at IS NULL AND erased_at IS NOT NULL)
-       AND bool_or(coalesce(erased_at, retracted_at) IS NULL)
-"""
 # Each record's table, and its columns for the decision and for its number among the decision's.
 _PLACES = {
     "answer": ("decisions", "id", "NULL"),
@@ -51,33 +35,13 @@ Rewritten = tuple[str, int | None, object]
 
 async def carry_out(change: Change, plan: Plan) -> None:
     for versions in batches(sorted(plan.versions)):
-        await _erase_versions(change, versions)
-    for memory_id, version in await change.rows(_STANDING_AGAIN, plan.memory_ids):
-        await mark(change, "replaced_at = $3", "id = $4 AND replaced_at IS NULL", memory_id)
-        await mark(change, "replaced_at = NULL", "id = $4 AND version = $5", memory_id, version)
+        await erase_versions(change, versions)
     await erase_finding_text(change, plan.memory_ids)
     for redactions in batches(plan.redactions.values()):
         await _redact_decisions(change, redactions)
     for attempts in batches(plan.attempts):
         await _blank_attempts(change, attempts)
     await _forget_request_hashes(change, plan)
-
-
-async def _erase_versions(change: Change, versions: list[Version]) -> None:
-    serials = await change.column(_SERIALS, *as_columns(versions))
-    chosen = "namespace = $1 AND serial = ANY($2)"
-    await mark(change, _BLANK, "serial = ANY($4)", serials)
-    await change.run(f"DELETE FROM memory_encodings WHERE {chosen}", serials)
-    salts = []
-    for row in await change.rows(
-        f"SELECT {', '.join(Written.__struct_fields__)} FROM memories WHERE {chosen}", serials
-    ):
-        sealed = seal(Written(**row).sealed_text())
-        salts.append((row["id"], row["version"], sealed.salt))
-        change.record("memory.erased", row["id"], sealed.digest, version=row["version"])
-    await change.run_each(
-        "UPDATE memories SET salt = $4 WHERE namespace = $1 AND id = $2 AND version = $3", salts
-    )
 
 
 async def _redact_decisions(change: Change, redactions: list[Redaction]) -> None:

@@ -16,6 +16,7 @@ EventKind = Literal[
     "memory.written",
     "memory.reaffirmed",
     "memory.retracted",
+    "memory.withdrawn",
     "memory.expiring",
     "memory.expired",
     "memory.erased",

@@ -3,10 +3,10 @@
 from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.decisions.store import read_decision
-from sentinel.decisions.validity import copy_grounds_to_memories
 from sentinel.errors import ConflictError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
+from sentinel.memory.store import set_grounds_end
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
@@ -65,5 +65,5 @@ async def _send_to_review(change: Change, decision: Decision, feedback: Feedback
     elif status in (("rejected",) if feedback.useful else ("approved", "corrected")):
         reopen = "review_status = 'reopened', grounds_end_at = $3, reopened_because = $4"
         await change.run(update.format(reopen), decision.id, change.now, _DISAGREES)
-        await copy_grounds_to_memories(change, [decision.id])
+        await set_grounds_end(change, {decision.id: change.now})
         change.record("decision.reopened", decision.id, because=_DISAGREES)

@@ -6,13 +6,13 @@ from datetime import datetime
 from msgspec import structs
 
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
-from sentinel.decisions.decision_memory import retainer_for, withdraw
+from sentinel.decisions.decision_memory import retainer_for
 from sentinel.decisions.store import read_decision
 from sentinel.decisions.validity import END_OF_GROUNDS, reopen_due
 from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change, Journal
-from sentinel.memory.versions import mark
+from sentinel.memory.store import retract_decision_versions, set_grounds_end
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.retention.rule import can_be_precedent
 from sentinel.retention.sentence import retained_text
@@ -115,10 +115,9 @@ class Verdicts:
             decision.id,
         )
         if review.status == "rejected" and memory_id:
-            await withdraw(change, decision.id, memory_id)
+            await retract_decision_versions(change, [decision.id])
         if review.status == "corrected":
-            overruled = "decision_id = $4 AND (grounds_end_at IS NULL OR grounds_end_at > $3)"
-            await mark(change, "grounds_end_at = $3", overruled, decision.id)
+            await set_grounds_end(change, {decision.id: change.now})
         if retainer and encoded:
             await retainer.retain(review, grounds_end_at, self._encoding.name, encoded)
 

@@ -9,7 +9,7 @@ import pytest
 from sentinel.background import running_in_background
 from sentinel.db.jobs import RetryLaterError
 from sentinel.errors import SetupError, UnavailableError
-from sentinel.memory.versions import mark
+from sentinel.memory.store import erase_versions
 from sentinel.recall.hindsight import client as hindsight_client
 from sentinel.recall.hindsight.client import HindsightError
 from sentinel.recall.hindsight.jobs import sync_for_a_while
@@ -51,8 +51,8 @@ async def run_job(sentinel):
 
 async def erase(sentinel, memory_id):
     async with sentinel.services.journal.change(NAMESPACE, "admin") as change:
-        await mark(change, "erased_at = $3, text = ''", "id = $4", memory_id)
-        change.record("memory.erased", memory_id)
+        sql = "SELECT id, version FROM memories WHERE namespace = $1 AND id = $2"
+        await erase_versions(change, [tuple(row) for row in await change.rows(sql, memory_id)])
 
 
 async def get(hindsight, path):
