@@ -23,6 +23,7 @@ from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.memory import Memory
 from sentinel.schemas.review import Review
+from sentinel.text.templates import templates_of
 
 # For the printable page, which has one inline style sheet and nothing else.
 PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -106,12 +107,5 @@ async def _attempts(snapshot: Transaction, caller: Caller, decision_id: str) -> 
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sentinel.evidence"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["json"] = lambda value: codec.encode(value).decode()
-    return environment.get_template("evidence.html")
+    templates = templates_of("sentinel.evidence", json=lambda value: codec.encode(value).decode())
+    return templates.get_template("evidence.html")
