@@ -13,9 +13,9 @@ from sentinel.db.database import Row, Transaction
 from sentinel.db.scopes import with_scopes
 from sentinel.ledger.chain import salted_digest, seal
 from sentinel.ledger.journal import Change
-from sentinel.memory.versions import NewVersion, Written
+from sentinel.memory.versions import NewVersion, Written, next_version
 
-WithdrawalCause = Literal["left_source", "own_status", "by_hand"]
+WithdrawalCause = Literal["left_source", "own_status", "by_hand", "restated"]
 ExpiryNotice = Literal["expiring", "expired"]
 
 _COLUMNS = (
@@ -30,7 +30,7 @@ _INSERT = f"""
         RETURNING serial
     )
     INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
-    SELECT $1, serial, $2, $3 FROM inserted
+    SELECT $1, serial, $2, $3 FROM inserted WHERE $3::bytea IS NOT NULL
 """
 _CURRENT = """
     SELECT id, version, serial, scopes, content_hash, supersedes, superseded_by, superseded_from,
@@ -105,6 +105,37 @@ async def append_versions(change: Change, versions: Sequence[NewVersion], encode
         change.record("memory.written", written.id, sealed.digest, version=written.version)
         change.memory.changed_ids.add(written.id)
     await change.run_each(_INSERT, rows)
+
+
+async def restate_versions(change: Change, texts: Mapping[str, str]) -> None:
+    """Append a copy of each memory's current version with other text, standing as that one does."""
+    current = await current_versions(change, texts)
+    rows = await change.rows(
+        "SELECT * FROM memories WHERE namespace = $1 AND serial = ANY($2)",
+        [row["serial"] for row in current.values()],
+    )
+    versions = [
+        NewVersion(
+            written=structs.replace(
+                Written(**{name: row[name] for name in Written.__struct_fields__}),
+                version=next_version(current[row["id"]]),
+                recorded_at=change.now,
+                text=texts[row["id"]],
+                written_scopes=row["scopes"],
+                written_expires_at=row["expires_at"],
+            ),
+            encoded=None,
+            previous=current[row["id"]],
+            retention_key=row["retention_key"],
+            grounds_end_at=row["grounds_end_at"],
+            audience=row["audience"],
+        )
+        for row in rows
+    ]
+    await append_versions(change, versions, encoder="")
+    await withdraw_memories(change, [row["id"] for row in rows if row["withdrawn_at"]], "restated")
+    retracted = [row["id"] for row in rows if row["retracted_at"]]
+    await _retract_versions(change, "id = ANY($4)", retracted)
 
 
 async def link_successor(change: Change, successor: Written) -> None:
@@ -201,10 +232,7 @@ async def erase_versions(change: Change, versions: Collection[tuple[str, int]]) 
 
 async def retract_decision_versions(change: Change, decision_ids: Collection[str]) -> None:
     """Retract these decisions' versions. The last of another decision's, if any, stands again."""
-    chosen = "decision_id = ANY($4) AND retracted_at IS NULL"
-    rows = await _mark(change, "retracted_at = $3", chosen, list(decision_ids))
-    for row in rows:
-        change.record("memory.retracted", row["id"], version=row["version"])
+    rows = await _retract_versions(change, "decision_id = ANY($4)", list(decision_ids))
     await _restore_last_standing(change, [row["id"] for row in rows])
 
 
@@ -248,6 +276,13 @@ async def notice_expiries(
 
 def _due_a_notice(last: ExpiryNotice | None, limit: int) -> str:
     return _DUE_A_NOTICE.format(notice=f"= '{last}'" if last else "IS NULL", limit=limit)
+
+
+async def _retract_versions(change: Change, condition: str, ids: list[str]) -> list[Row]:
+    rows = await _mark(change, "retracted_at = $3", f"{condition} AND retracted_at IS NULL", ids)
+    for row in rows:
+        change.record("memory.retracted", row["id"], version=row["version"])
+    return rows
 
 
 async def _restore_last_standing(change: Change, memory_ids: list[str]) -> None:

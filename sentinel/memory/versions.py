@@ -49,10 +49,13 @@ class Written(Struct, kw_only=True):
 
 
 class NewVersion(Struct, kw_only=True):
-    """A version to append. `previous` is the memory's row from `current_versions`, if any."""
+    """A version to append. `previous` is the memory's row from `current_versions`, if any.
+
+    One with nothing `encoded` is embedded when a search index first reads it.
+    """
 
     written: Written
-    encoded: bytes
+    encoded: bytes | None
     previous: Row | None
     content_hash: str | None = None
     retention_key: str | None = None
