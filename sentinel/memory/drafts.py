@@ -13,7 +13,8 @@ from sentinel.memory.store import current_versions
 from sentinel.memory.versions import NewVersion, Written, hashed_form, next_version
 from sentinel.schemas import codec
 from sentinel.schemas.caller import EVERY_SCOPE, Caller
-from sentinel.schemas.memory import BatchResult, MemoryInput
+from sentinel.schemas.fields import Instant
+from sentinel.schemas.memory import BatchResult, Memory, MemoryInput
 
 # A term is counted from its start, but must end within the calendar.
 _LONGEST_WAIT = timedelta(days=36_500)
@@ -29,11 +30,19 @@ class RefusedMemoriesError(SentinelError):
         self.status, self.code, self.causes = first.status, first.code, causes
 
 
+def as_input(memory: Memory) -> MemoryInput:
+    """Return what would write this version again, with the term that it has now."""
+    fields = {name: getattr(memory, name) for name in MemoryInput.__struct_fields__}
+    times = {name: Instant.of(at) for name in ("occurred_at", "expires_at") if (at := fields[name])}
+    fields.update(times)
+    return MemoryInput(**fields)
+
+
 class Draft:
     """A memory as sent, with its id settled and its labels in one order.
 
     With `waits`, it is not in force before its date. With `keeps_term`, it ends when the version
-    before it would have. With `restores`, it is written over a withdrawn version that it equals.
+    before it would have. With `forced`, it adds a version even if it equals the current one.
     """
 
     def __init__(
@@ -42,10 +51,10 @@ class Draft:
         *,
         waits: bool = False,
         keeps_term: bool = False,
-        restores: bool = False,
+        forced: bool = False,
     ) -> None:
         self.sent = sent
-        self._waits, self._keeps_term, self._restores = waits, keeps_term, restores
+        self._waits, self._keeps_term, self._forced = waits, keeps_term, forced
         self.tags = sorted(set(sent.tags or ()))
         self.scopes = None if sent.scopes is None else sorted(set(sent.scopes))
         # Scopes and `supersedes` stay as they are when left out, so they are compared apart.
@@ -61,7 +70,7 @@ class Draft:
             or self.content_hash != current["content_hash"]
             or self.scopes not in (None, sorted(current["scopes"]))
             or self.sent.supersedes not in (None, current["supersedes"])
-            or (self._restores and current["withdrawn_at"] is not None)
+            or self._forced
         )
 
     def refusal(self, caller: Caller, current: Row | None) -> SentinelError | None:

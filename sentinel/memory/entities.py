@@ -10,7 +10,7 @@ from sentinel.db.database import Row, Transaction
 from sentinel.db.paging import Pager, Paging
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
-from sentinel.memory.rows import memory_columns, read_limits, readable_sql
+from sentinel.memory.rows import memory_columns, read_limits, readable_sql, words_pattern
 from sentinel.schemas.caller import ANY_ROLE, Caller
 from sentinel.schemas.fields import Category, Instant, Page, ReviewStatus, RiskLevel
 from sentinel.schemas.memory import MemoryStatus, Recalled
@@ -82,7 +82,7 @@ def is_labelled(
 async def entity_timeline(
     journal: Journal, caller: Caller, name: str, paging: Paging
 ) -> Page[Mention]:
-    """Oldest first, then the undated. Each memory is read in its current version."""
+    """List the current versions that name something: oldest first, then the undated."""
     caller.require(*ANY_ROLE)
     if len(name) > LONGEST_NAME or not any(map(str.isalnum, name)):
         raise InvalidInputError(
@@ -97,7 +97,7 @@ async def entity_timeline(
 async def _mentions(
     transaction: Transaction, caller: Caller, name: str, pager: Pager, now: datetime
 ) -> list[Mention]:
-    mention, roughly = mention_of(name), _rough_pattern(name)
+    mention, roughly = mention_of(name), words_pattern(name_parts(name))
     after = pager.after_as(_place) or ("-infinity", "")
     found: list[Mention] = []
     while True:
@@ -120,18 +120,6 @@ def _position(mention: Mention) -> str:
 def _place(position: str) -> tuple[str, str]:
     when, _, memory_id = position.partition(" ")
     return when if when == "infinity" else str(Instant.parse(when)), memory_id
-
-
-def _rough_pattern(name: str) -> str:
-    """For PostgreSQL, whose ideas of case and of a word depend on its locale. It finds too much."""
-
-    def any_case(letter: str) -> str:
-        forms = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
-        return "[" + "".join(f"\\U{ord(form):08x}" for form in sorted(forms)) + "]"
-
-    parts = name_parts(name)
-    opening = "(^|[^A-Za-z0-9])" if parts[0][0].isascii() and parts[0][0].isalnum() else ""
-    return opening + "[^A-Za-z0-9]+".join("".join(map(any_case, part)) for part in parts)
 
 
 def _mention_in(row: Row, mention: re.Pattern[str]) -> Mention | None:

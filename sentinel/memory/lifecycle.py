@@ -1,4 +1,4 @@
-"""What people do to a memory after it is written: reaffirm it, or retract it."""
+"""What people do to a memory after it is written: reaffirm, withdraw or retract it."""
 
 from datetime import datetime, timedelta
 
@@ -6,7 +6,8 @@ from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.memory import store
-from sentinel.memory.reader import read_memory
+from sentinel.memory.editing import SeenVersion
+from sentinel.memory.reader import read_memory, require_version
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.fields import Input, Instant, Line
 from sentinel.schemas.memory import Memory
@@ -24,6 +25,10 @@ class Retraction(Input, kw_only=True):
     reason: Line
 
 
+class Withdrawal(Input, kw_only=True):
+    version: SeenVersion | None = None
+
+
 async def reaffirm(
     journal: Journal,
     caller: Caller,
@@ -31,6 +36,7 @@ async def reaffirm(
     request: Reaffirmation,
     receipt: IdempotencyReceipt = UNKEYED,
 ) -> Memory:
+    """Say that a memory still holds, which starts its term again."""
     caller.require("writer", "reviewer")
     async with journal.change(caller.namespace, caller.name) as change:
         memory = await read_memory(change, caller, memory_id, change.now)
@@ -54,6 +60,33 @@ def _renewed_expiry(change: Change, memory: Memory) -> datetime | None:
     return max(memory.expires_at, renewed or now + _UNSET_TTL)
 
 
+async def withdraw(
+    journal: Journal,
+    caller: Caller,
+    memory_id: str,
+    request: Withdrawal,
+    receipt: IdempotencyReceipt = UNKEYED,
+) -> Memory:
+    """End a memory that was right until now. Questions about the past still find it."""
+    caller.require("writer", "reviewer")
+    async with journal.change(caller.namespace, caller.name) as change:
+        memory = await read_memory(change, caller, memory_id, change.now)
+        if memory.status not in ("active", "scheduled", "expired"):
+            raise ConflictError(f"{memory_id!r} is {memory.status}, so it can't be withdrawn.")
+        _refuse_a_decision(memory)
+        require_version(memory, request.version)
+        await store.withdraw_memories(change, [memory.id], "by_hand")
+        await receipt.record(change, memory.id)
+        return await read_memory(change, caller, memory_id, change.now)
+
+
+def _refuse_a_decision(memory: Memory) -> None:
+    if memory.decision_id:
+        raise ConflictError(
+            f"{memory.id!r} is a retained decision. Reject decision {memory.decision_id}."
+        )
+
+
 async def retract(
     journal: Journal,
     caller: Caller,
@@ -61,16 +94,13 @@ async def retract(
     request: Retraction,
     receipt: IdempotencyReceipt = UNKEYED,
 ) -> Memory:
-    """The memory was wrong. It stays readable, and whatever it superseded is in force again."""
+    """Mark a memory as wrong. It stays readable, and what it superseded is in force again."""
     caller.require("reviewer")
     async with journal.change(caller.namespace, caller.name) as change:
         memory = await read_memory(change, caller, memory_id, change.now)
         if memory.status in ("retracted", "erased"):
             raise ConflictError(f"{memory_id!r} is already {memory.status}.")
-        if memory.decision_id:
-            raise ConflictError(
-                f"{memory_id!r} is a retained decision. Reject decision {memory.decision_id}."
-            )
+        _refuse_a_decision(memory)
         if memory.supersedes and memory.superseded_by:
             raise ConflictError(
                 f"That would bring back {memory.supersedes!r} beside the later "

@@ -49,6 +49,21 @@ def read_limits(caller: Caller) -> tuple[list[str] | None, list[str] | None]:
     return caller.scope_limit, caller.audience_limit
 
 
+def words_pattern(words: list[str]) -> str:
+    """Return a regular expression for these words in a row, in any case, from a word's start.
+
+    It is for PostgreSQL, whose ideas of case and of a word depend on its locale.
+    """
+
+    def any_case(letter: str) -> str:
+        forms = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
+        return "[" + "".join(f"\\U{ord(form):08x}" for form in sorted(forms)) + "]"
+
+    first = words[0][0]
+    opening = "(^|[^A-Za-z0-9])" if first.isascii() and first.isalnum() else ""
+    return opening + "[^A-Za-z0-9]+".join("".join(map(any_case, word)) for word in words)
+
+
 def memory_columns(now: str, text: str = "text") -> str:
     """List the columns for `memory_from`. `text` is the expression to read in place of the text."""
     return f"""

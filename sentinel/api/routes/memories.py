@@ -1,8 +1,13 @@
+from collections.abc import Awaitable, Callable
+from functools import partial
+
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
+from sentinel.db.idempotency import IdempotencyReceipt
 from sentinel.db.paging import Paging
-from sentinel.memory import lifecycle
-from sentinel.memory.lifecycle import Reaffirmation, Retraction
+from sentinel.memory import editing, lifecycle
+from sentinel.memory.editing import MemoryEdit, Replacement
+from sentinel.memory.lifecycle import Reaffirmation, Retraction, Withdrawal
 from sentinel.memory.reader import MemoryQuery
 from sentinel.schemas import codec
 from sentinel.schemas.fields import Page
@@ -44,7 +49,7 @@ async def write_memories(call: Call, body: MemoryBatch) -> BatchResult:
 
 @endpoint("GET", "/memories")
 async def list_memories(call: Call, query: MemoryQuery) -> Page[Memory]:
-    """List memories, in order of id."""
+    """List memories, in order of id or with the last written first."""
     return await call.services.memories.page(call.caller, query)
 
 
@@ -64,7 +69,7 @@ async def list_memory_versions(call: Call, memory_id: str, query: Paging) -> Pag
     "POST",
     "/memories/{memory_id}/reaffirm",
     idempotent=True,
-    errors={409: "It is superseded, retracted, erased or an unreviewed decision."},
+    errors={409: "It is neither active nor expired, or is an unreviewed decision."},
     example={},
 )
 async def reaffirm_memory(call: Call, memory_id: str, body: Reaffirmation) -> Memory:
@@ -72,12 +77,8 @@ async def reaffirm_memory(call: Call, memory_id: str, body: Reaffirmation) -> Me
 
     Takes the role `writer` or `reviewer`.
     """
-    return await call.once(
-        lambda receipt: lifecycle.reaffirm(
-            call.services.journal, call.caller, memory_id, body, receipt
-        ),
-        lambda result: call.services.memories.get(call.caller, result),
-    )
+    journal = call.services.journal
+    return await _once(call, partial(lifecycle.reaffirm, journal, call.caller, memory_id, body))
 
 
 @endpoint(
@@ -90,16 +91,75 @@ async def reaffirm_memory(call: Call, memory_id: str, body: Reaffirmation) -> Me
     example={"reason": "The records were test data."},
 )
 async def retract_memory(call: Call, memory_id: str, body: Retraction) -> Memory:
-    """Withdraw a wrong memory, keeping its record.
+    """Mark a memory as wrong, keeping its record.
 
     Approvals that cited it reopen. Takes the role `reviewer`.
     """
-    return await call.once(
-        lambda receipt: lifecycle.retract(
-            call.services.journal, call.caller, memory_id, body, receipt
-        ),
-        lambda result: call.services.memories.get(call.caller, result),
-    )
+    journal = call.services.journal
+    return await _once(call, partial(lifecycle.retract, journal, call.caller, memory_id, body))
+
+
+@endpoint(
+    "PATCH",
+    "/memories/{memory_id}",
+    idempotent=True,
+    large_body=True,
+    errors={409: "It has another version now, or is withdrawn, retracted, erased or a decision."},
+    example={"version": 1, "title": "EU records stored in us-east-1"},
+)
+async def edit_memory(call: Call, memory_id: str, body: MemoryEdit) -> Memory:
+    """Change some of a memory's fields, unless someone else has changed it first.
+
+    This adds a version, with the same term. Takes the role `writer`.
+    """
+    writer = call.services.writer
+    return await _once(call, partial(editing.edit, writer, call.caller, memory_id, body))
+
+
+@endpoint(
+    "POST",
+    "/memories/{memory_id}/replace",
+    status=201,
+    idempotent=True,
+    large_body=True,
+    errors={409: "It has another version or a successor, or is retracted, erased or a decision."},
+    example={"version": 1, "text": "Acme stored EU customer records in us-east-1 for 14 days."},
+)
+async def replace_memory(call: Call, memory_id: str, body: Replacement) -> Memory:
+    """Write the next edition as a new memory, which supersedes this one.
+
+    Takes the role `writer`.
+    """
+    writer = call.services.writer
+    return await _once(call, partial(editing.replace, writer, call.caller, memory_id, body))
+
+
+@endpoint(
+    "POST",
+    "/memories/{memory_id}/withdraw",
+    idempotent=True,
+    errors={409: "It has another version now, has ended already, or is a retained decision."},
+    example={},
+)
+async def withdraw_memory(call: Call, memory_id: str, body: Withdrawal) -> Memory:
+    """End a memory that was right until now.
+
+    Rulings that rest on it reopen, and `as_of` still finds it. Takes the role `writer` or
+    `reviewer`.
+    """
+    journal = call.services.journal
+    return await _once(call, partial(lifecycle.withdraw, journal, call.caller, memory_id, body))
+
+
+@endpoint(
+    "POST", "/memories/{memory_id}/restore", idempotent=True, errors={409: "It isn't withdrawn."}
+)
+async def restore_memory(call: Call, memory_id: str) -> Memory:
+    """Put a withdrawn memory back, as a new version.
+
+    Takes the role `writer`.
+    """
+    return await _once(call, partial(editing.restore, call.services.writer, call.caller, memory_id))
 
 
 @endpoint("POST", "/recall", example={"query": "Where has Acme stored customer data?", "top_k": 5})
@@ -111,12 +171,20 @@ async def recall(call: Call, body: RecallRequest) -> RecallResults:
     return RecallResults(await call.services.recall.search(call.caller, body.query, body))
 
 
+async def _once(call: Call, change: Callable[[IdempotencyReceipt], Awaitable[Memory]]) -> Memory:
+    return await call.once(change, partial(call.services.memories.get, call.caller))
+
+
 ENDPOINTS = [
     write_memories,
     list_memories,
     get_memory,
     list_memory_versions,
     reaffirm_memory,
+    edit_memory,
+    replace_memory,
+    withdraw_memory,
+    restore_memory,
     retract_memory,
     recall,
 ]
