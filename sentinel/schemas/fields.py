@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Generic, Literal, Self, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 MAX_MEMORY_CHARACTERS = 1_000_000
@@ -70,3 +70,4 @@ Item = TypeVar("Item")
 class Page(Struct, Generic[Item]):
     items: list[Item]
     next_cursor: str | None = None
+    total: int | UnsetType = UNSET
