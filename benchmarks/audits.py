@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from sentinel.audits.pairing import pair_closest
-from sentinel.audits.recording import RunRecorder
+from sentinel.audits.recorder import RunRecorder
 from sentinel.audits.shapes import AuditRequest, FindingInput
 from sentinel.schemas.caller import Caller
 from sentinel.settings import Settings

@@ -1,21 +1,16 @@
-"""How a run is bound to its `audit.recorded` event, and how its words are erased.
+"""How a run is bound to its event in the ledger.
 
 A finding's words (claim, severity and evidence) live in `audit_findings`, once for each run that
-reported it, and in its memory. Each row has a salted digest of its words. The event's digest covers
-the run and, for each finding, its lineage and that digest. So `erase_finding_text` can drop words
-and salt and leave the event true. Targets, check ids and finding ids are identifiers, and stay.
-
-For erasure: call `erase_finding_text` in the change that erases memories. A later run that reports
-an erased finding stores it without words. Model attempts list the findings in `memory_ids`.
-
-For verifying: `stored_digests` gives what each run's event must hold.
+reported it. Each row has a salted digest of its words. The event's digest covers the run and, for
+each finding, its lineage and that digest. So erasure can drop words and salt and leave the event
+true.
 """
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
-from sentinel.audits.findings import without_words
+from sentinel.audits.findings import finding_from, without_words
 from sentinel.audits.lineage import Coverage, Standing, advance, trend_point
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord, TrendPoint
@@ -27,7 +22,7 @@ ALTERED = "altered"
 
 
 def seal_words(finding: Finding) -> tuple[str | None, str]:
-    """Salt and digest. A finding that is already erased keeps no salt."""
+    """Return the salt and digest of a finding's words. One that is already erased keeps no salt."""
     sealed = seal(_words(finding))
     return (None if finding.claim is None else sealed.salt), sealed.digest
 
@@ -37,29 +32,12 @@ def run_digest(salt: str, run: str, findings: Sequence[Finding], word_digests: l
     return salted_digest(salt, codec.encode([run, lineage, word_digests]).decode())
 
 
-async def erase_finding_text(change: Transaction, memory_ids: Collection[str]) -> list[str]:
-    """The ids of the runs that lost words. Ids of other kinds of memory are ignored."""
-    run_ids = await change.column(
-        """UPDATE audit_findings SET claim = NULL, severity = NULL, evidence = NULL, salt = NULL
-           WHERE namespace = $1 AND memory_id = ANY($2) AND salt IS NOT NULL RETURNING run_id""",
-        list(memory_ids),
-    )
-    return sorted(set(run_ids))
-
-
-async def stored_digests(transaction: Transaction) -> AsyncIterator[tuple[str, str]]:
-    """Each stored run's id, with the digest of its rows as they are now.
-
-    It equals the digest of the `audit.recorded` event whose subject is that id, unless the run was
-    altered. Words that are gone though their memory was never erased count as altered.
-    """
-    sql = "SELECT id FROM audit_runs WHERE namespace = $1 ORDER BY id"
-    for run_id in await transaction.column(sql):
-        yield run_id, await stored_digest(transaction, run_id) or ALTERED
-
-
 async def stored_digest(transaction: Transaction, run_id: str) -> str | None:
-    """As `stored_digests`, for one run. None if there is no such run."""
+    """Compute a run's digest from its rows as they are now, or None if there is no such run.
+
+    It equals the digest of the run's last event unless the run was altered. Words that are gone
+    though their memory was never erased count as altered.
+    """
     sql = "SELECT * FROM audit_runs WHERE namespace = $1 AND id = $2"
     run = await transaction.row(sql, run_id)
     if run is None:
@@ -72,7 +50,7 @@ async def stored_digest(transaction: Transaction, run_id: str) -> str | None:
            FROM audit_findings WHERE namespace = $1 AND run_id = $2 ORDER BY position""",
         run_id,
     )
-    findings = [Finding(**{name: row[name] for name in Finding.__struct_fields__}) for row in rows]
+    findings = [finding_from(row) for row in rows]
     try:
         record = msgspec.json.decode(run["run"], type=RunRecord)
         is_whole = (
@@ -90,7 +68,7 @@ async def stored_digest(transaction: Transaction, run_id: str) -> str | None:
 async def _stands_as_it_should(
     transaction: Transaction, row: Row, run: RunRecord, findings: list[Finding]
 ) -> bool:
-    """Compliance is stored but not sealed, since a late run moves it. So it is worked out again."""
+    """Work out the run's compliance again: it isn't sealed, since a late run moves it."""
     previous = await transaction.value(
         """SELECT standing FROM audit_runs
            WHERE namespace = $1 AND series = $2 AND (ordered_at, number) < ($3, $4)

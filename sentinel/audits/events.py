@@ -14,7 +14,7 @@ from msgspec import Meta, structs
 
 from sentinel.audits.finding_memories import as_sentence
 from sentinel.audits.findings import risk_level_of
-from sentinel.audits.scoping import chosen_scopes
+from sentinel.audits.scopes import chosen_scopes
 from sentinel.db.database import Row, Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ConflictError, InvalidInputError

@@ -1,5 +1,6 @@
 """A run from a file: our own JSON, a SARIF log, or raw output."""
 
+import json
 from typing import Any, BinaryIO
 
 from sentinel.audits.shapes import AuditRequest
@@ -9,14 +10,16 @@ from sentinel.schemas.fields import MAX_BODY_BYTES
 
 
 def request_from_file(file: BinaryIO, given: dict[str, Any], *, is_raw: bool) -> AuditRequest:
-    """`given` are fields that override the file's."""
+    """Read a run from a file. `given` are fields that override the file's."""
     content = file.read(MAX_BODY_BYTES + 1)
     if len(content) > MAX_BODY_BYTES:
         raise TooLargeError(f"The file is larger than {MAX_BODY_BYTES // 2**20} MiB.")
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        raise InvalidInputError(f"The file is not UTF-8, from byte {error.start}.") from error
+        raise InvalidInputError(
+            f"The file is not UTF-8 or UTF-16, from byte {error.start}."
+        ) from error
     return codec.convert(({"output": text} if is_raw else _fields(text)) | given, AuditRequest)
 
 

@@ -7,6 +7,7 @@ to another risk level. So an approval that cites it reopens on those, and not on
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sentinel.audits.secrets import without_secrets
 from sentinel.audits.series import place_in_time
 from sentinel.audits.shapes import Differences, Finding, RunRecord
 from sentinel.db.database import Row
@@ -31,23 +32,27 @@ def memory_versions(
     rechecked_by: Mapping[str, RunRecord],
     current: Mapping[str, Row],
 ) -> Versions:
-    """`rechecked_by` has the next run of each check that has run since; `current` is by memory."""
-    risk_before = {one.finding_id: one.risk_level for one in before}
-    rerated = [
-        one for one in differences.persistent if one.risk_level != risk_before[one.finding_id]
-    ]
+    """List the versions that a run gives its findings' memories.
+
+    `rechecked_by` has the next run of each check that has run since; `current` is by memory.
+    """
+    reworded = [pair for pair in differences.changed if pair.is_reworded]
+    parents = {pair.after.memory_id: pair.before.memory_id for pair in reworded}
+    was = {one.finding_id: one.risk_level for one in before}
+    # A finding that gains or loses its rating persists, but its memory must say so.
+    rated = [one for one in differences.persistent if one.risk_level != was[one.finding_id]]
     opening, closing = [], []
-    for finding in [*differences.new, *(pair.after for pair in differences.changed), *rerated]:
+    for finding in [*differences.new, *(pair.after for pair in differences.changed), *rated]:
         later = rechecked_by.get(finding.check_id)
         if later is None or finding.memory_id not in current:
             opening.append(_open(run, finding))
             if later:
                 closing.append(_closed(later, finding))
     ended: list[tuple[Finding, Finding | None]] = [(one, None) for one in differences.resolved]
-    for finding, child in ended + [(pair.before, pair.after) for pair in differences.changed]:
+    for finding, child in ended + [(pair.before, pair.after) for pair in reworded]:
         if finding.check_id not in rechecked_by:
             closing.append(_closed(run, finding, child))
-    return Versions(_writable(opening, current), _writable(closing, current))
+    return Versions(_writable(opening, current, parents), _writable(closing, current, parents))
 
 
 def as_sentence(text: str) -> str:
@@ -55,14 +60,18 @@ def as_sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?", "。")) else f"{text}."
 
 
-def _writable(memories: list[MemoryInput], current: Mapping[str, Row]) -> list[MemoryInput]:
-    """What people did to a memory outlasts later runs: erasure, retraction and added scopes."""
+def _writable(
+    memories: list[MemoryInput], current: Mapping[str, Row], parents: Mapping[str, str]
+) -> list[MemoryInput]:
+    """Keep what people did to a memory: erasure, retraction and scopes."""
     kept = []
     for memory in memories:
-        if row := current.get(memory.id or ""):
-            if row["erased_at"] or row["retracted_at"]:
-                continue
-            memory.scopes = sorted({*(memory.scopes or ()), *row["scopes"]})
+        row = current.get(memory.id or "")
+        if row and (row["erased_at"] or row["retracted_at"]):
+            continue
+        # A finding in new words is as private as the one that it replaces.
+        for earlier in filter(None, (row, current.get(parents.get(memory.id or "", "")))):
+            memory.scopes = sorted({*(memory.scopes or ()), *earlier["scopes"]})
         kept.append(memory)
     return kept
 
@@ -81,7 +90,7 @@ def _closed(run: RunRecord, finding: Finding, child: Finding | None = None) -> M
     state = "superseded" if child else "resolved"
     sentences = [
         f"{state.capitalize()} {_subject(run, finding)}, no longer reported by {_audit(run)}: "
-        f"{finding.claim}"
+        f"{without_secrets(finding.claim or '')}"
     ]
     if child:
         sentences.append(f"The check still failed, with finding {child.finding_id} in its place")

@@ -5,17 +5,12 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
+from sentinel.audits.secrets import secrets_in, without_secrets
 from sentinel.audits.shapes import MAX_EVIDENCE_CHARACTERS, Finding, FindingInput
+from sentinel.db.database import Row
 from sentinel.schemas.fields import RISK_RANK, RiskLevel
 from sentinel.text.normalise import normalise
-
-_SEVERITIES: dict[RiskLevel, tuple[str, ...]] = {
-    "CRITICAL": ("critical", "blocker", "severe", "very high"),
-    "HIGH": ("high", "major", "error", "important"),
-    "MEDIUM": ("medium", "moderate", "warning", "warn"),
-    "LOW": ("low", "minor", "note", "info", "informational", "negligible", "none"),
-}
-_LEVELS = {word: level for level, words in _SEVERITIES.items() for word in words}
+from sentinel.text.severity import level_of_finding
 
 
 def finding_id(check_id: str, claim: str) -> str:
@@ -24,19 +19,31 @@ def finding_id(check_id: str, claim: str) -> str:
 
 
 def risk_level_of(severity: str | None) -> RiskLevel | None:
-    return _LEVELS.get(normalise(severity or ""))
+    return level_of_finding(severity) if severity else None
 
 
 def distinct_findings(sent: Iterable[FindingInput]) -> list[Finding]:
-    """Repeats of one finding become one, with the worst severity and the evidence of them all."""
+    """Hide secrets, and merge repeats into one with the worst severity and all their evidence."""
     repeats: dict[str, list[FindingInput]] = {}
-    for one in sent:
+    for one in map(_without_secrets, sent):
         repeats.setdefault(finding_id(one.check_id, one.claim), []).append(one)
     return [_merged(id_, group) for id_, group in repeats.items()]
 
 
+def finding_from(row: Row) -> Finding:
+    return Finding(**{name: row[name] for name in Finding.__struct_fields__})
+
+
 def without_words(finding: Finding) -> Finding:
     return structs.replace(finding, claim=None, severity=None, evidence=None)
+
+
+def _without_secrets(sent: FindingInput) -> FindingInput:
+    found = [*secrets_in(sent.claim), *secrets_in(sent.evidence or "")]
+    if not found:
+        return sent
+    evidence = sent.evidence and without_secrets(sent.evidence, found)
+    return structs.replace(sent, claim=without_secrets(sent.claim, found), evidence=evidence)
 
 
 def _merged(id_: str, repeats: list[FindingInput]) -> Finding:

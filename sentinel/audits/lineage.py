@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.audits.pairing import pair_closest
 from sentinel.audits.shapes import (
@@ -36,6 +36,13 @@ class Coverage(Struct, frozen=True):
         named, skipped = frozenset(run.checks_run), frozenset(run.checks_skipped)
         return cls(named, skipped, tuple(run.check_prefixes))
 
+    def and_since(self, before: Standing, after: Standing) -> Self:
+        """Add the checks that other runs ran between two standings of one series."""
+        moved = {
+            name for name, check in after.items() if check.audit_id and check != before.get(name)
+        }
+        return structs.replace(self, named=self.named | moved)
+
     def ran(self, check_id: str) -> bool:
         return check_id in self.named or (
             check_id.startswith(self.prefixes) and check_id not in self.skipped
@@ -43,16 +50,21 @@ class Coverage(Struct, frozen=True):
 
 
 def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Coverage) -> Differences:
-    """`coverage` is that of the run that found `after`."""
-    earlier, later = ({one.finding_id for one in side} for side in (before, after))
+    """Sort findings by what became of them. `coverage` is that of the run that found `after`."""
+    earlier = {one.finding_id: one for one in before}
+    later = {one.finding_id for one in after}
     missing = [one for one in before if one.finding_id not in later]
     gone = [one for one in missing if coverage.ran(one.check_id)]
     appeared = [one for one in after if one.finding_id not in earlier]
-    changed = _changed(gone, appeared)
+    again = [
+        ChangedFinding(earlier[one.finding_id], one) for one in after if one.finding_id in earlier
+    ]
+    rerated = [pair for pair in again if _is_rerated(pair)]
+    changed = rerated + _reworded(gone, appeared)
     paired = {one.finding_id for pair in changed for one in (pair.before, pair.after)}
     resolved = [one for one in gone if one.finding_id not in paired]
     new = [one for one in appeared if one.finding_id not in paired]
-    persistent = [one for one in after if one.finding_id in earlier]
+    persistent = [pair.after for pair in again if pair.after.finding_id not in paired]
     return Differences(
         changes=ChangeCounts(len(resolved), len(changed), len(new), len(persistent)),
         resolved=resolved,
@@ -66,7 +78,7 @@ def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Cover
 def advance(
     before: Standing, run_id: str, coverage: Coverage, findings: Sequence[Finding]
 ) -> Standing:
-    """A check keeps the result of the last run that ran it."""
+    """Return where each check stands after a run: as the last run that ran it left it."""
     by_check = _by_check(findings)
     standing: Standing = {}
     for check_id in sorted({*before, *coverage.named, *coverage.skipped}):
@@ -111,7 +123,12 @@ def _status(findings: list[Finding]) -> CheckStatus:
     return "partial" if is_minor else "non_adhering"
 
 
-def _changed(gone: list[Finding], appeared: list[Finding]) -> list[ChangedFinding]:
+def _is_rerated(pair: ChangedFinding) -> bool:
+    was, now = pair.before.risk_level, pair.after.risk_level
+    return bool(was and now and was != now)
+
+
+def _reworded(gone: list[Finding], appeared: list[Finding]) -> list[ChangedFinding]:
     gone_by_check = _by_check(gone)
     changed = []
     for check_id, children in _by_check(appeared).items():

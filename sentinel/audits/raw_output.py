@@ -7,7 +7,8 @@ from sentinel.access.limits import Limits
 from sentinel.audits import store
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
-from sentinel.audits.planning import Posting, Report
+from sentinel.audits.plan import Posting, Report
+from sentinel.audits.secrets import without_secrets
 from sentinel.audits.series import memory_id_prefix
 from sentinel.audits.shapes import Finding, FindingInput
 from sentinel.decisions.attempts import log_attempts, without_text
@@ -15,18 +16,21 @@ from sentinel.errors import InvalidInputError, SentinelError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.llm.client import ModelClient
 from sentinel.llm.errors import InvalidAnswerError
+from sentinel.memory.store import current_versions
 from sentinel.prompting.audit_output import OutputFindings, WrittenFinding, build_output_prompt
 from sentinel.schemas.attempt import Attempt
+from sentinel.schemas.caller import Caller
 from sentinel.text.normalise import normalise
 
 
-class OutputReading:
+class OutputReader:
     """One request's exchange with the model. Its attempts are logged under the run's id."""
 
-    def __init__(self, journal: Journal, namespace: str, posting: Posting) -> None:
+    def __init__(self, journal: Journal, caller: Caller, posting: Posting) -> None:
         self._journal = journal
-        self._namespace = namespace
+        self._caller = caller
         self._posting = posting
+        self._output = without_secrets(posting.request.output or "")
         self._shown: list[Finding] = []
         self._attempts: list[Attempt] = []
 
@@ -38,18 +42,18 @@ class OutputReading:
             )
         request = self._posting.request
         self._shown = await self._previous_findings()
-        previous = [(one.check_id, one.claim or "") for one in self._shown]
+        previous = [(one.check_id, without_secrets(one.claim or "")) for one in self._shown]
         prompt = build_output_prompt(
-            *(request.target, request.output or "", request.checks_run, previous),
+            *(request.target, self._output, request.checks_run, previous),
             budget_tokens=model.prompt_budget_tokens,
         )
-        await limits.count_model_call(self._namespace)
+        await limits.count_model_call(self._caller.namespace)
         try:
             return self._report(await model.ask(prompt, OutputFindings, self._attempts), model.name)
         except SentinelError:
             # No finding comes of this output, so no erasure would ever find it.
             attempts = [without_text(attempt) for attempt in self._attempts]
-            async with self._journal.change(self._namespace, self._posting.by) as change:
+            async with self._journal.change(self._caller.namespace, self._posting.by) as change:
                 await log_attempts(change, self._posting.id, attempts, self._posting.scopes, [])
             raise
 
@@ -63,13 +67,16 @@ class OutputReading:
         )
         attempts = [without_text(one) if any_erased else one for one in self._attempts]
         memory_ids = sorted({one.memory_id for one in [*self._shown, *findings]})
-        await log_attempts(change, self._posting.id, attempts, self._posting.scopes, memory_ids)
+        memories = (await current_versions(change, memory_ids)).values()
+        scopes = sorted(set(self._posting.scopes).union(*(row["scopes"] for row in memories)))
+        await log_attempts(change, self._posting.id, attempts, scopes, memory_ids)
 
     async def _previous_findings(self) -> list[Finding]:
         ordered_at = self._posting.ordered_at(self._journal.clock())
-        async with self._journal.database.transaction(self._namespace) as transaction:
+        async with self._journal.database.transaction(self._caller.namespace) as transaction:
             previous = await store.run_before(transaction, self._posting.series, ordered_at)
             findings = await store.open_findings(transaction, previous)
+            findings = await store.readable(transaction, self._caller, findings)
         named = self._posting.request.checks_run
         checks = {one.check_id for one in findings} if named is None else set(named)
         return [one for one in findings if one.claim and one.check_id in checks]
@@ -83,7 +90,7 @@ class OutputReading:
             {entry.number for entry in answer.previous if entry.status == status}
             for status in ("still_applies", "resolved", "not_checked")
         )
-        output = normalise(request.output or "")
+        output = normalise(self._output)
         findings = distinct_findings(_as_input(one, output) for one in answer.new_findings)
         if not (answer.checks_run or findings or applying):
             raise InvalidInputError("output: The model found no check's result in it")
@@ -93,7 +100,10 @@ class OutputReading:
             ran = set(request.checks_run)
         ran |= {one.check_id for one in [*findings, *(by_number[at] for at in applying)]}
         closing = frozenset(by_number[at].finding_id for at in resolved - applying - unchecked)
-        return Report("output", findings, Coverage(frozenset(ran), skipped), model, closing)
+        coverage = Coverage(frozenset(ran), skipped)
+        return Report(
+            "output", findings, coverage, model, lambda one: one.finding_id not in closing
+        )
 
 
 def _as_input(written: WrittenFinding, output: str) -> FindingInput:

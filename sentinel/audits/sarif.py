@@ -1,18 +1,25 @@
 """Findings from a SARIF 2.1 log. A check's id is `tool/rule`, so tools never resolve each other's.
 
 A claim names the file and not the line, since lines move. Snippets are left out: a secret
-scanner's snippet is the secret.
+scanner's snippet is the secret, and is hidden where the message repeats it.
 """
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
+from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
+from sentinel.audits.plan import Report
+from sentinel.audits.sarif_severity import rated_severity
 from sentinel.audits.sarif_shapes import Location, Log, Result, Rule, RuleReference, Run, Text
-from sentinel.audits.shapes import MAX_CHECKS, MAX_FINDINGS, FindingInput
+from sentinel.audits.secrets import literals_in, without_secrets
+from sentinel.audits.shapes import MAX_CHECKS, MAX_FINDINGS, Finding, FindingInput
 from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.schemas import codec
+from sentinel.schemas.fields import RiskLevel
 
 T = TypeVar("T")
 
@@ -20,17 +27,18 @@ _MOST_TOOLS = 100
 _LONGEST_MESSAGE = 4_000
 _LONGEST_PLACE = 1_000
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
-_CVSS_LEVELS = ((9.0, "critical"), (7.0, "high"), (4.0, "medium"), (0.1, "low"))
+# In a rule's id, name or tags. The weaknesses are a hard-coded password, key and credential.
+_FINDS_SECRETS = re.compile(r"cwe-0*(?:259|321|798)\b|secret|password|credential", re.IGNORECASE)
 
 
-def read_sarif(document: dict[str, Any]) -> tuple[list[FindingInput], Coverage]:
+def read_sarif(document: dict[str, Any]) -> Report:
     try:
         return _read(codec.convert(document, Log, strict=False))
     except InvalidInputError as error:
         raise type(error)(f"sarif: {error.detail}") from error
 
 
-def _read(log: Log) -> tuple[list[FindingInput], Coverage]:
+def _read(log: Log) -> Report:
     if not log.version.startswith("2.1"):
         raise InvalidInputError("version: Only SARIF 2.1 is read")
     if not log.runs:
@@ -41,6 +49,7 @@ def _read(log: Log) -> tuple[list[FindingInput], Coverage]:
     ran: set[str] = set()
     skipped: set[str] = set()
     prefixes: set[str] = set()
+    failed: list[_Scan] = []
     for at, run in enumerate(log.runs):
         if run.results is None or not all(x.execution_successful for x in run.invocations or ()):
             raise InvalidInputError(
@@ -48,13 +57,20 @@ def _read(log: Log) -> tuple[list[FindingInput], Coverage]:
             )
         scan = _Scan(run)
         findings += [scan.finding(result) for result in run.results if _is_problem(result)]
+        failed += [scan] if scan.unread else []
         coverage = scan.coverage()
         ran |= coverage.named
         skipped |= coverage.skipped
         prefixes.update(coverage.prefixes)
         if len(findings) > MAX_FINDINGS or len(ran) + len(skipped) > MAX_CHECKS:
             raise TooLargeError(f"More than {MAX_FINDINGS} findings or {MAX_CHECKS} rules")
-    return findings, Coverage(frozenset(ran), frozenset(skipped - ran), tuple(sorted(prefixes)))
+    return Report(
+        "sarif",
+        distinct_findings(findings),
+        Coverage(frozenset(ran), frozenset(skipped - ran), tuple(sorted(prefixes))),
+        stays_open=lambda finding: any(scan.may_have_missed(finding) for scan in failed),
+        incomplete=bool(failed),
+    )
 
 
 def _is_problem(result: Result) -> bool:
@@ -70,13 +86,42 @@ class _Scan:
         self._prefix = f"{run.tool.driver.name.strip()[:100]}/"
         components = [run.tool.driver, *(run.tool.extensions or ())]
         self._rules = {rule.id: rule for one in components for rule in one.rules or ()}
+        self._ratings: dict[str, RiskLevel | None] = {}
         self._overrides = {
             self._rule(override.descriptor).id: override.configuration
             for invocation in run.invocations or ()
             for override in invocation.rule_configuration_overrides or ()
         }
 
+    @cached_property
+    def unread(self) -> set[str | None]:
+        """The files that the tool reported an error in. None stands for an error with no file."""
+        return {
+            self._place(location)[0]
+            for invocation in self._run.invocations or ()
+            for notification in [
+                *(invocation.tool_execution_notifications or ()),
+                *(invocation.tool_configuration_notifications or ()),
+            ]
+            if notification.level == "error"
+            for location in notification.locations or [Location()]
+        }
+
+    def may_have_missed(self, finding: Finding) -> bool:
+        """Whether an error could be why the tool no longer reports an earlier finding."""
+        if not finding.check_id.startswith(self._prefix):
+            return False
+        _, named, place = (finding.claim or "").removesuffix(")").rpartition(" (in ")
+        # A tool may give an error's path from another root than a result's.
+        return not named or None in self.unread or PurePosixPath(place).name in self._unread_names
+
+    @cached_property
+    def _unread_names(self) -> set[str]:
+        return {PurePosixPath(place).name for place in self.unread if place}
+
     def coverage(self) -> Coverage:
+        if self.unread and not self._run.results:
+            return Coverage(frozenset(), frozenset(map(self._check_id, self._rules)))
         results = [(self._rule_of(result).id, result) for result in self._run.results or ()]
         reported = {rule_id for rule_id, _ in results}
         applied = {rule_id for rule_id, result in results if result.kind != "notApplicable"}
@@ -92,7 +137,8 @@ class _Scan:
 
     def finding(self, result: Result) -> FindingInput:
         rule = self._rule_of(result)
-        claim, evidence = self._message(result.message, rule), None
+        claim = without_secrets(self._message(result.message, rule), _secrets_of(result, rule))
+        evidence = None
         place, line = self._place(result.locations[0]) if result.locations else (None, None)
         if place:
             place = place[:_LONGEST_PLACE]
@@ -143,10 +189,14 @@ class _Scan:
         logical = _at(location.logical_locations, 0)
         return (logical.fully_qualified_name or logical.name if logical else None), None
 
+    def _rating_of(self, rule: Rule) -> RiskLevel | None:
+        if rule.id not in self._ratings:
+            self._ratings[rule.id] = rated_severity(rule.properties)
+        return self._ratings[rule.id]
+
     def _severity(self, result: Result, rule: Rule) -> str:
-        for properties in (result.properties, rule.properties):
-            if level := _cvss_level((properties or {}).get("security-severity")):
-                return level
+        if level := rated_severity(result.properties) or self._rating_of(rule):
+            return level.lower()
         settings = (self._overrides.get(rule.id), rule.default_configuration)
         levels = [result.level, *(one.level for one in settings if one)]
         return next(filter(None, levels), "warning" if result.kind == "fail" else "none")[:200]
@@ -167,11 +217,14 @@ def _filled(template: str, arguments: list[str]) -> str:
     return _PLACEHOLDER.sub(fill, template)
 
 
-def _cvss_level(score: Any) -> str | None:
-    try:
-        return next((level for lowest, level in _CVSS_LEVELS if float(score) >= lowest), None)
-    except (TypeError, ValueError, OverflowError):
-        return None
+def _secrets_of(result: Result, rule: Rule) -> list[str]:
+    """List what a rule that looks for secrets matched in the code."""
+    physical = result.locations[0].physical_location if result.locations else None
+    snippet = physical and physical.region and physical.region.snippet
+    if not (snippet and snippet.text):
+        return []
+    about = f"{rule.id} {rule.name} {(rule.properties or {}).get('tags')}"
+    return literals_in(snippet.text[:_LONGEST_MESSAGE]) if _FINDS_SECRETS.search(about) else []
 
 
 def _at(items: Sequence[T] | None, index: int) -> T | None:

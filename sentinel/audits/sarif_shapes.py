@@ -23,6 +23,7 @@ class Configuration(_Part):
 
 class Rule(_Part):
     id: str
+    name: str | None = None
     short_description: Text | None = None
     message_strings: dict[str, Text] | None = None
     default_configuration: Configuration | None = None
@@ -59,6 +60,7 @@ class Artifact(_Part):
 
 class Region(_Part):
     start_line: int | None = None
+    snippet: Text | None = None
 
 
 class PhysicalLocation(_Part):
@@ -98,8 +100,15 @@ class Override(_Part):
     configuration: Configuration
 
 
+class Notification(_Part):
+    level: str = "warning"
+    locations: list[Location] | None = None
+
+
 class Invocation(_Part):
     execution_successful: bool = True
+    tool_execution_notifications: list[Notification] | None = None
+    tool_configuration_notifications: list[Notification] | None = None
     rule_configuration_overrides: list[Override] | None = None
 
 

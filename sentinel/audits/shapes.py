@@ -55,7 +55,11 @@ class AuditRequest(Input, kw_only=True):
 
 
 class Finding(Struct, kw_only=True):
-    """`claim`, `severity` and `evidence` are null once the finding's memory is erased."""
+    """A finding as one run reported it.
+
+    `claim`, `severity` and `evidence` are null if its memory was erased, or has a scope that the
+    reader lacks.
+    """
 
     finding_id: str
     check_id: str
@@ -82,7 +86,10 @@ class ChangeCounts(Struct):
 
 
 class RunSummary(Struct, kw_only=True):
-    """`changes` is against what was open at `previous_audit`, as known when this was recorded."""
+    """`changes` is against what was open at `previous_audit`, as known when this was recorded.
+
+    With `incomplete`, the tool reported errors, and what it couldn't read was not resolved.
+    """
 
     id: str
     target: str
@@ -96,6 +103,7 @@ class RunSummary(Struct, kw_only=True):
     previous_audit: str | None
     finding_count: int
     changes: ChangeCounts
+    incomplete: bool = False
 
 
 class RunRecord(RunSummary, kw_only=True):
@@ -111,8 +119,14 @@ class AuditRun(RunRecord, kw_only=True):
 
 
 class ChangedFinding(Struct):
+    """A finding that was reworded or, with one `finding_id`, moved to another risk level."""
+
     before: Finding
     after: Finding
+
+    @property
+    def is_reworded(self) -> bool:
+        return self.before.finding_id != self.after.finding_id
 
 
 class Differences(Struct, kw_only=True):
@@ -127,11 +141,12 @@ class Differences(Struct, kw_only=True):
 
 
 class Comparison(Differences, kw_only=True):
-    """What run `id` found, against what was open as of run `since`."""
+    """What was open after run `id`, against what was open after run `since`."""
 
     id: str
     since: str | None
     target: str
+    incomplete: bool
 
 
 class Compliance(Struct, kw_only=True):

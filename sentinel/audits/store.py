@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from sentinel.audits.digests import run_digest, seal_words
+from sentinel.audits.findings import finding_from, without_words
 from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_point
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
@@ -15,6 +16,7 @@ from sentinel.db.scopes import in_scope
 from sentinel.errors import NotFoundError
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
+from sentinel.memory.store import current_versions
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 
@@ -73,11 +75,22 @@ async def findings_of(transaction: Transaction, run_id: str) -> list[Finding]:
             WHERE namespace = $1 AND run_id = $2 ORDER BY position""",
         run_id,
     )
-    return [Finding(**row) for row in rows]
+    return [finding_from(row) for row in rows]
+
+
+async def readable(
+    transaction: Transaction, caller: Caller, findings: Sequence[Finding]
+) -> list[Finding]:
+    """Leave out the words of each finding whose memory has a scope that the caller lacks."""
+    if caller.scope_limit is None:
+        return list(findings)
+    memories = await current_versions(transaction, {one.memory_id for one in findings})
+    hidden = {memory_id for memory_id, row in memories.items() if not caller.holds(row["scopes"])}
+    return [without_words(one) if one.memory_id in hidden else one for one in findings]
 
 
 async def open_findings(transaction: Transaction, run: StoredRun | None) -> list[Finding]:
-    """As of a run: its own findings, and earlier ones on checks that haven't run since."""
+    """List a run's own findings, and earlier ones on checks that hadn't run since."""
     failing = [check for check in run.standing.values() if check.open_findings] if run else []
     # OFFSET 0 keeps this a look-up for each check, whatever the planner guesses of a new table.
     rows = await transaction.rows(
@@ -89,7 +102,7 @@ async def open_findings(transaction: Transaction, run: StoredRun | None) -> list
         [check.audit_id for check in failing],
         [check.check_id for check in failing],
     )
-    return [Finding(**row) for row in rows]
+    return [finding_from(row) for row in rows]
 
 
 async def first_sightings(
@@ -138,7 +151,7 @@ async def add_run(change: Change, record: RunRecord, findings: Sequence[Finding]
 
 
 async def _restate_later_runs(change: Change, run: StoredRun) -> None:
-    """A run that arrives late moves the trend after it, until later results have replaced its."""
+    """Work out the trend after a run that arrived late, until later results replace its own."""
     while later := await run_after(change, run.series, run.ordered_at, run.number):
         run_id, coverage = later.record.id, Coverage.of(later.record)
         findings = await findings_of(change, run_id)

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from sentinel.audits.shapes import Comparison, Compliance, Finding, RunChecks, Target
+from sentinel.audits.shapes import (
+    ChangedFinding,
+    Comparison,
+    Compliance,
+    Finding,
+    RunChecks,
+    Target,
+)
 from sentinel.cli.terminal import inert
 
 _LISTED_OF_EACH_KIND = 50
@@ -21,10 +28,12 @@ def run_lines(comparison: Comparison, checks: RunChecks, target: Target) -> Iter
     since = f"since {comparison.since}" if comparison.since else "its first"
     yield f"{_title(target.target, target.scopes)}: run {comparison.id}, {since}"
     yield str(comparison.changes)
+    if comparison.incomplete:
+        yield "The tool reported errors, so what it couldn't read was not resolved."
     yield from _section("Resolved", [_finding(one) for one in comparison.resolved])
     yield from _section(
         "Changed",
-        [f"{_finding(one.after)}\n    was: {_claim(one.before)}" for one in comparison.changed],
+        [f"{_finding(one.after)}\n    was: {_earlier(one)}" for one in comparison.changed],
     )
     yield from _section("New", [_finding(one) for one in comparison.new])
     yield from _section("Persistent", [_finding(one) for one in comparison.persistent])
@@ -56,6 +65,10 @@ def _title(target: str, scopes: list[str]) -> str:
 def _finding(finding: Finding) -> str:
     severity = f" ({finding.severity})" if finding.severity else ""
     return f"{finding.finding_id}  {_one_line(finding.check_id + severity)}: {_claim(finding)}"
+
+
+def _earlier(pair: ChangedFinding) -> str:
+    return _claim(pair.before) if pair.is_reworded else pair.before.risk_level or "unrated"
 
 
 def _claim(finding: Finding) -> str:

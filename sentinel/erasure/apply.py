@@ -1,7 +1,7 @@
 """Carry out a plan. What is left of each record is sealed again under a new salt, so it stays
 tamper-evident, while the old digest can no longer confirm a guess at the text."""
 
-from sentinel.audits.digests import erase_finding_text
+from sentinel.audits.erasing import erase_finding_words
 from sentinel.decisions.attempts import without_text
 from sentinel.erasure.plan import Plan, as_columns, batches
 from sentinel.erasure.records import asked_texts
@@ -36,7 +36,7 @@ Rewritten = tuple[str, int | None, object]
 async def carry_out(change: Change, plan: Plan) -> None:
     for versions in batches(sorted(plan.versions)):
         await erase_versions(change, versions)
-    await erase_finding_text(change, plan.memory_ids)
+    await erase_finding_words(change, plan.memory_ids)
     for redactions in batches(plan.redactions.values()):
         await _redact_decisions(change, redactions)
     for attempts in batches(plan.attempts):

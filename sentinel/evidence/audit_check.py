@@ -8,13 +8,13 @@ from sentinel.evidence.subjects import RecordKind, Subject, check_seal
 
 
 def _check(run: Subject) -> Iterator[Problem]:
-    event, row = run.events[0] if run.events else None, run.rows[0] if run.rows else None
+    event, row = run.events[-1] if run.events else None, run.rows[0] if run.rows else None
     return check_seal(f"audit run {run.id}", event, row)
 
 
 AUDIT_RUNS = RecordKind(
     name="audit run",
-    event_kinds=("audit.recorded",),
+    event_kinds=("audit.recorded", "audit.redacted"),
     rows="SELECT id AS subject FROM audit_runs WHERE namespace = $1",
     check=_check,
     read_digest=stored_digest,

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from sentinel.audits.digests import stored_digests
+from sentinel.audits.digests import stored_digest
 from tests.support.audits import changes, counts, finding, post_run
 from tests.support.harness import NAMESPACE, ok
 
@@ -14,7 +14,7 @@ async def runs_match_their_events(sentinel):
     sql = "SELECT subject, digest FROM events WHERE namespace = $1 AND kind = 'audit.recorded'"
     recorded = {tuple(row) for row in await sentinel.sql(sql)}
     async with sentinel.services.database.transaction(NAMESPACE) as transaction:
-        return recorded == {pair async for pair in stored_digests(transaction)}
+        return recorded == {(run, await stored_digest(transaction, run)) for run, _ in recorded}
 
 
 async def test_an_erased_finding_is_gone_from_every_run_and_never_comes_back(

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,13 +31,25 @@ def test_the_counts_add_up_to_both_runs_sizes(before, after, checks_run):
     assert len(found.not_checked) == len(before) - len(checked)
     assert len({pair.before.finding_id for pair in found.changed}) == counts.changed
     assert all(pair.before.check_id == pair.after.check_id for pair in found.changed)
-    assert not {one.check_id for one in found.new} & {one.check_id for one in found.resolved}
 
 
 def test_the_closest_pair_is_made_first():
     old = ["Port 22 is open on web-1", "Port 22 is open on db-1 to the internet"]
     new = ["Port 22 is open on db-1 to the office", "Port 3389 is open on web-1"]
     assert pair_closest(old, new) == {0: 1, 1: 0}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("CVE-2025-1111 in openssl: upgrade it.", "CVE-2026-2222 in openssl: upgrade it."),
+        ("GHSA-jfh8-c2jp-5v3q on web-1", "GHSA-7rjr-3q55-vv33 on web-1"),
+        ("Port 22 is open on web-1", "Port 22 is open on web-2"),
+        ("Two admins have no MFA.", "The root key is older than a year."),
+    ],
+)
+def test_claims_about_other_things_are_not_paired(old, new):
+    assert pair_closest([old], [new]) == {}
 
 
 def test_claims_without_spaces_are_matched():

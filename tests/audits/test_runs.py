@@ -108,10 +108,18 @@ async def test_any_two_runs_compare(admin):
     other = await post_run(admin, BUCKET, target="billing")
 
     assert counts(await changes(admin, third, first)) == {"persistent": 1, "new": 1}
-    assert counts(await changes(admin, first, third)) == {"persistent": 1, "resolved": 1}
+    assert await changes(admin, first, third) == await changes(admin, third, first)
     assert counts(await changes(admin, third, third)) == {"persistent": 2}
     assert counts(await changes(admin, other, third)) == {"persistent": 1, "resolved": 1}
     refused(await admin.get(f"/audits/{first['id']}/changes?since=nothing"), 404)
+
+
+async def test_a_comparison_takes_in_the_runs_between(admin):
+    first = await post_run(admin, MFA)
+    await post_run(admin, BUCKET, checks_run=["mfa", "s3"])
+    last = await post_run(admin, checks_run=["tls"])
+
+    assert counts(await changes(admin, last, first)) == {"resolved": 1, "new": 1}
 
 
 async def test_one_finding_on_two_targets_has_two_lives(admin):
@@ -196,10 +204,24 @@ async def test_an_approval_outlives_a_persistent_finding_and_reopens_when_it_is_
     assert quotes[0].startswith("Resolved")
 
 
-async def test_a_new_risk_level_reaches_the_memory(admin):
+async def test_a_new_risk_level_is_a_change_and_reaches_the_memory(admin):
     await post_run(admin, MFA)
     run = await post_run(admin, MFA | {"severity": "critical"})
-    assert (await admin.memory(run["findings"][0]["memory_id"]))["risk_level"] == "CRITICAL"
+
+    [pair] = (await changes(admin, run))["changed"]
+    assert (counts(run), pair["after"]["supersedes"]) == ({"changed": 1}, None)
+    assert (pair["before"]["risk_level"], pair["after"]["risk_level"]) == ("HIGH", "CRITICAL")
+    memory = await admin.memory(run["findings"][0]["memory_id"])
+    assert (memory["risk_level"], memory["text"][:4]) == ("CRITICAL", "Open")
+
+
+async def test_a_fixed_cve_and_an_unrelated_one_are_resolved_and_new(admin):
+    await post_run(admin, finding("deps", "CVE-2025-1111 in openssl.", severity="P1"))
+    run = await post_run(admin, finding("deps", "CVE-2026-2222 in zlib.", severity="P1"))
+    assert (counts(run), run["findings"][0]["risk_level"]) == (
+        {"resolved": 1, "new": 1},
+        "CRITICAL",
+    )
 
 
 async def test_a_retracted_finding_stays_retracted(admin):

@@ -2,7 +2,8 @@ import pytest
 
 from sentinel.audits.sarif import read_sarif
 from sentinel.errors import InvalidInputError
-from tests.support.audits import counts, post_run
+from tests.support.audits import changes, counts, post_run
+from tests.support.harness import ok
 
 
 def log(*results, tool="scan", rules=None, **run):
@@ -10,8 +11,14 @@ def log(*results, tool="scan", rules=None, **run):
     return {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results, **run}]}
 
 
-def result(rule, text="A query is built from input.", line=1, **more):
-    place = {"artifactLocation": {"uri": "app.py"}, "region": {"startLine": line}}
+def errors_in(*files, level="error", kind="toolConfigurationNotifications"):
+    places = [{"physicalLocation": {"artifactLocation": {"uri": file}}} for file in files]
+    return [{"executionSuccessful": True, kind: [{"level": level, "locations": places}]}]
+
+
+def result(rule, text="A query is built from input.", line=1, file="app.py", code=None, **more):
+    region = {"startLine": line, "snippet": {"text": code}}
+    place = {"artifactLocation": {"uri": file}, "region": region}
     message = {"text": text}
     return {"ruleId": rule, "message": message, "locations": [{"physicalLocation": place}]} | more
 
@@ -50,14 +57,14 @@ def test_rules_messages_and_files_are_followed_through_their_indexes():
     document = log(found, tool="CodeQL", artifacts=[{"location": {"uri": "db.py"}}])
     document["runs"][0]["tool"]["extensions"] = [{"name": "queries", "rules": [rule]}]
 
-    [only], _ = read_sarif(document)
+    [only] = read_sarif(document).findings
 
     assert (only.check_id, only.severity) == ("CodeQL/py/sql-injection", "critical")
     assert only.claim == "name reaches {query}. (in db.py)"
 
 
 def test_only_live_problems_are_findings():
-    findings, coverage = read_sarif(
+    report = read_sarif(
         log(
             result("passed", kind="pass"),
             result("irrelevant", kind="notApplicable"),
@@ -68,10 +75,10 @@ def test_only_live_problems_are_findings():
         )
     )
 
-    found = [(one.check_id, one.severity) for one in findings]
+    found = [(one.check_id, one.severity) for one in report.findings]
     assert found == [("scan/contested", "warning"), ("scan/plain", "error")]
-    assert coverage.ran("scan/passed")
-    assert not coverage.ran("scan/irrelevant")
+    assert report.coverage.ran("scan/passed")
+    assert not report.coverage.ran("scan/irrelevant")
 
 
 @pytest.mark.parametrize(
@@ -88,3 +95,66 @@ def test_only_live_problems_are_findings():
 def test_a_failed_or_broken_log_is_refused(document):
     with pytest.raises(InvalidInputError, match=r"^sarif: "):
         read_sarif(document)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        {"invocations": errors_in("app.py")},
+        {"invocations": errors_in(kind="toolExecutionNotifications")},
+    ],
+)
+@pytest.mark.parametrize("named", [{}, {"checks_run": ["scan/sqli"]}])
+async def test_a_tool_that_reports_an_error_and_no_results_resolves_nothing(admin, failure, named):
+    await post_run(admin, sarif=log(result("sqli", level="error")))
+
+    failed = await post_run(admin, sarif=log(**failure), **named)
+
+    assert (counts(failed), failed["incomplete"]) == ({}, True)
+    assert len((await changes(admin, failed))["not_checked"]) == 1
+    assert ok(await admin.get(f"/audits/{failed['id']}/checks"))["compliance"]["rate"] == 0
+
+
+async def test_findings_in_a_file_that_could_not_be_read_stay_open(admin):
+    kept = result("xss", "Markup is not escaped.", file="page.py")
+    await post_run(admin, sarif=log(result("sqli"), result("sqli", file="db.py"), kept))
+
+    second = await post_run(admin, sarif=log(kept, invocations=errors_in("file:///src/app.py")))
+    third = await post_run(admin, sarif=log(kept, invocations=errors_in("app.py", level="warning")))
+
+    assert counts(second) == {"persistent": 2, "resolved": 1}
+    assert (await changes(admin, second))["resolved"][0]["claim"].endswith("(in db.py)")
+    assert (counts(third), third["incomplete"]) == ({"persistent": 1, "resolved": 1}, False)
+
+
+@pytest.mark.parametrize(
+    ("properties", "level"),
+    [
+        ({"cvssv3_baseScore": 9.8, "cvssv2_severity": "HIGH"}, "CRITICAL"),
+        ({"cvssv2_score": 10, "cvssv3_baseScore": "7.5"}, "HIGH"),
+        ({"cvssV3_baseSeverity": "LOW", "cvssv3_exploitabilityScore": 9.1}, "LOW"),
+        ({"cvss": {"v3.1": {"version": 3.1, "baseScore": 9.0}}}, "CRITICAL"),
+        ({"cvss_score": 7.1, "security-severity": "2.0"}, "LOW"),
+        ({"security-severity": "High"}, "HIGH"),
+        ({"cvss": "CVSS:3.1/AV:N/AC:L", "security-severity": "nan"}, "MEDIUM"),
+    ],
+)
+def test_a_score_among_a_rules_properties_outranks_the_results_level(properties, level):
+    rules = [{"id": "CVE-2026-1", "properties": properties}]
+    [only] = read_sarif(log(result("CVE-2026-1", level="warning"), rules=rules)).findings
+    assert only.risk_level == level
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "stored"),
+    [
+        ("Possible hardcoded password: 'hunter2'", None, "Possible hardcoded password: '[hidden]'"),
+        ("Possible hardcoded password: 'it's me'", None, "Possible hardcoded password: '[hidden]'"),
+        ("Found `sk_9fQ2x` here.", 'key = "sk_9fQ2x"', "Found `[hidden]` here."),
+        ("ghp_A1b2C3d4 is live.", "ghp_A1b2C3d4\n", "[hidden] is live."),
+    ],
+)
+def test_the_secret_that_a_rule_found_is_not_in_its_claim(message, code, stored):
+    rules = [{"id": "B105", "properties": {"tags": ["external/cwe/cwe-259"]}}]
+    [only] = read_sarif(log(result("B105", message, code=code), rules=rules)).findings
+    assert only.claim == f"{stored} (in app.py)"

@@ -1,8 +1,8 @@
 from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
-from sentinel.audits import reading
-from sentinel.audits.reading import RunQuery, TargetQuery
-from sentinel.audits.recording import RunRecorder
+from sentinel.audits import reader
+from sentinel.audits.reader import RunQuery, TargetQuery
+from sentinel.audits.recorder import RunRecorder
 from sentinel.audits.shapes import AuditRequest, AuditRun, Comparison, RunChecks, RunSummary, Target
 from sentinel.schemas.fields import Input, Label, Page
 
@@ -36,7 +36,7 @@ async def record_audit(call: Call, body: AuditRequest) -> AuditRun:
     recorder = RunRecorder(services.journal, services.encoding, services.model, services.limits)
     return await call.once(
         lambda receipt: recorder.record(call.caller, body, receipt),
-        lambda result: reading.get_run(services.journal, call.caller, result),
+        lambda result: reader.get_run(services.journal, call.caller, result),
     )
 
 
@@ -46,31 +46,34 @@ async def list_audits(call: Call, query: RunQuery) -> Page[RunSummary]:
 
     Reading audits takes the role `writer`, `reviewer` or `auditor`.
     """
-    return await reading.runs_page(call.services.journal, call.caller, query)
+    return await reader.runs_page(call.services.journal, call.caller, query)
 
 
 @endpoint("GET", "/audits/{audit_id}")
 async def get_audit(call: Call, audit_id: str) -> AuditRun:
     """Read a run as it was recorded. Only erasure changes it."""
-    return await reading.get_run(call.services.journal, call.caller, audit_id)
+    return await reader.get_run(call.services.journal, call.caller, audit_id)
 
 
 @endpoint("GET", "/audits/{audit_id}/changes")
 async def compare_audits(call: Call, audit_id: str, query: Since) -> Comparison:
-    """Compare a run with what was open as of any other, by default the one before it in time."""
-    return await reading.compare_runs(call.services.journal, call.caller, audit_id, query.since)
+    """Compare a run with another, by default the one before it in time.
+
+    Of two runs of one target, the earlier is the base, whichever is named first.
+    """
+    return await reader.compare_runs(call.services.journal, call.caller, audit_id, query.since)
 
 
 @endpoint("GET", "/audits/{audit_id}/checks")
 async def list_audit_checks(call: Call, audit_id: str) -> RunChecks:
     """Say where each of the target's checks stood after a run, worst first."""
-    return await reading.run_checks(call.services.journal, call.caller, audit_id)
+    return await reader.run_checks(call.services.journal, call.caller, audit_id)
 
 
 @endpoint("GET", "/audit-targets")
 async def list_audit_targets(call: Call, query: TargetQuery) -> Page[Target]:
     """List audited targets, each with its compliance rate and trend."""
-    return await reading.targets_page(call.services.journal, call.caller, query)
+    return await reader.targets_page(call.services.journal, call.caller, query)
 
 
 ENDPOINTS = [

@@ -38,7 +38,7 @@ def command(
     With no TARGET, every target's compliance and trend. With one, its latest run in detail.
     """
     from sentinel.audits.files import request_from_file
-    from sentinel.audits.recording import RunRecorder
+    from sentinel.audits.recorder import RunRecorder
     from sentinel.schemas.caller import Caller
 
     given = {name: value for name, value in fields.items() if value not in (None, ())}
@@ -68,7 +68,7 @@ def command(
         else:
             await _show_targets(services, caller, target, since, as_json)
 
-    with_services(work)
+    with_services(work, with_model=is_raw)
 
 
 async def _show_targets(
@@ -76,7 +76,7 @@ async def _show_targets(
 ) -> None:
     from functools import partial
 
-    from sentinel.audits.reading import TargetQuery, targets_page
+    from sentinel.audits.reader import TargetQuery, targets_page
     from sentinel.cli.audit_view import target_lines
     from sentinel.db.paging import every_item
     from sentinel.errors import NotFoundError
@@ -99,13 +99,13 @@ async def _show_targets(
 async def _show_run(
     services: "Services", caller: "Caller", run_id: str, since: str | None, as_json: bool
 ) -> None:
-    from sentinel.audits.reading import compare_runs, run_checks, target_of_run
+    from sentinel.audits.reader import compare_runs, run_checks, target_of_run
     from sentinel.cli.audit_view import run_lines
 
     comparison = await compare_runs(services.journal, caller, run_id, since)
     if as_json:
         print_json(comparison)
         return
-    checks = await run_checks(services.journal, caller, run_id)
+    checks = await run_checks(services.journal, caller, comparison.id)
     target = await target_of_run(services.journal, caller, run_id)
     click.echo("\n".join(run_lines(comparison, checks, target)))

@@ -1,6 +1,7 @@
 """What recording a run would write, given the series as it stands."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -19,13 +20,17 @@ from sentinel.schemas.codec import plain_instant
 
 @dataclass(frozen=True)
 class Report:
-    """What a run found, however it was sent. With `resolves_only`, no other finding may close."""
+    """What a run found, however it was sent.
+
+    `stays_open` picks earlier findings that the run's silence says nothing about.
+    """
 
     source: RunSource
     findings: list[Finding]
     coverage: Coverage
     model: str | None = None
-    resolves_only: frozenset[str] | None = None
+    stays_open: Callable[[Finding], bool] = lambda _finding: False
+    incomplete: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,8 @@ async def plan_run(
         finding.first_seen_audit = first_seen.get(finding.memory_id, posting.id)
     differences = await asyncio.to_thread(compare, before, findings, coverage)
     for pair in differences.changed:
-        pair.after.supersedes = pair.before.finding_id
+        if pair.is_reworded:
+            pair.after.supersedes = pair.before.finding_id
 
     record = RunRecord(
         id=posting.id,
@@ -90,6 +96,7 @@ async def plan_run(
         previous_audit=previous.record.id if previous else None,
         finding_count=len(findings),
         changes=differences.changes,
+        incomplete=report.incomplete,
         checks_run=sorted(coverage.named | {one.check_id for one in findings}),
         checks_skipped=sorted(coverage.skipped - coverage.named),
         check_prefixes=list(coverage.prefixes),
@@ -101,20 +108,20 @@ async def plan_run(
 
 
 def _still_applying(report: Report, before: list[Finding]) -> list[Finding]:
-    if report.resolves_only is None:
-        return []
-    settled = report.resolves_only | {one.finding_id for one in report.findings}
+    reported = {one.finding_id for one in report.findings}
     return [
         structs.replace(one, evidence=None)
         for one in before
-        if one.finding_id not in settled and report.coverage.ran(one.check_id)
+        if one.finding_id not in reported
+        and report.coverage.ran(one.check_id)
+        and report.stays_open(one)
     ]
 
 
 async def _next_runs(
     transaction: Transaction, series: str, ordered_at: datetime, checks: set[str]
 ) -> dict[str, RunRecord]:
-    """For a run that arrives late: the next run of each of these checks, if there has been one."""
+    """Find the next run of each of these checks. Only a run that arrives late has any."""
     found: dict[str, RunRecord] = {}
     later = await store.run_after(transaction, series, ordered_at)
     while later and len(found) < len(checks):

@@ -1,6 +1,7 @@
-"""Recording a run: the run, its memories and its event are written in one transaction."""
+"""Record a run: the run, its memories and its event are written in one transaction."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from msgspec import structs
@@ -9,10 +10,10 @@ from sentinel.access.limits import Limits
 from sentinel.audits import store
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import EVERY_CHECK, Coverage
-from sentinel.audits.planning import Posting, Report, RunPlan, plan_run
-from sentinel.audits.raw_output import OutputReading
+from sentinel.audits.plan import Posting, Report, RunPlan, plan_run
+from sentinel.audits.raw_output import OutputReader
 from sentinel.audits.sarif import read_sarif
-from sentinel.audits.scoping import chosen_scopes
+from sentinel.audits.scopes import chosen_scopes
 from sentinel.audits.shapes import AuditRequest, AuditRun
 from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
@@ -43,10 +44,12 @@ class RunRecorder:
         scopes = chosen_scopes(caller, request.scopes, earlier)
         posting = Posting(timed_id(self.journal.clock()), caller.name, request, scopes)
         if request.output is None:
-            return await self._store(caller, posting, _reported(request), receipt)
-        reading = OutputReading(self.journal, caller.namespace, posting)
-        report = await reading.ask(self.model, self.limits)
-        return await self._store(caller, posting, report, receipt, reading)
+            return await self._store(
+                caller, posting, await asyncio.to_thread(_reported, request), receipt
+            )
+        output_reader = OutputReader(self.journal, caller, posting)
+        report = await output_reader.ask(self.model, self.limits)
+        return await self._store(caller, posting, report, receipt, output_reader)
 
     async def _store(
         self,
@@ -54,7 +57,7 @@ class RunRecorder:
         posting: Posting,
         report: Report,
         receipt: IdempotencyReceipt,
-        reading: OutputReading | None = None,
+        output_reader: OutputReader | None = None,
     ) -> AuditRun:
         async def plan(reader: Transaction, now: datetime) -> tuple[RunPlan, list[list[Draft]]]:
             run = await plan_run(reader, posting, report, now)
@@ -65,11 +68,12 @@ class RunRecorder:
         keeper = Caller.operator(caller.namespace, caller.name)
         async with MemoryWriter(self.journal, self.encoding).write_planned(keeper, plan) as written:
             change, run = written.change, written.found
-            if reading:
-                await reading.log(change, run.findings)
+            if output_reader:
+                await output_reader.log(change, run.findings)
             await store.add_run(change, run.record, run.findings)
             await receipt.record(change, posting.id)
-            return AuditRun(**structs.asdict(run.record), findings=run.findings)
+            findings = await store.readable(change, caller, run.findings)
+            return AuditRun(**structs.asdict(run.record), findings=findings)
 
 
 def _check_shape(request: AuditRequest) -> None:
@@ -80,16 +84,15 @@ def _check_shape(request: AuditRequest) -> None:
 
 
 def _reported(request: AuditRequest) -> Report:
-    sent, coverage = request.findings or [], Coverage(frozenset(), prefixes=EVERY_CHECK)
-    if request.sarif is not None:
-        sent, coverage = read_sarif(request.sarif)
-    if request.checks_run is not None:
+    if request.sarif is None:
+        every_check = Coverage(frozenset(), prefixes=EVERY_CHECK)
+        report = Report("findings", distinct_findings(request.findings or []), every_check)
+    else:
+        report = read_sarif(request.sarif)
+    coverage = report.coverage
+    if request.checks_run is not None and not (report.incomplete and not report.findings):
         coverage = Coverage(frozenset(request.checks_run))
     skipped = coverage.skipped.union(request.checks_skipped or ())
     # A finding shows that its check ran, whatever the lists say.
-    named = (coverage.named - skipped) | {one.check_id for one in sent}
-    return Report(
-        source="findings" if request.sarif is None else "sarif",
-        findings=distinct_findings(sent),
-        coverage=Coverage(named, skipped, coverage.prefixes),
-    )
+    named = (coverage.named - skipped) | {one.check_id for one in report.findings}
+    return replace(report, coverage=Coverage(named, skipped, coverage.prefixes))

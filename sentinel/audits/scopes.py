@@ -9,7 +9,7 @@ from sentinel.schemas.caller import EVERY_SCOPE, Caller
 def chosen_scopes(
     caller: Caller, sent: list[str] | None, earlier: Iterable[list[str]]
 ) -> list[str]:
-    """Leaving `scopes` out keeps those used before, so that forgetting them publishes nothing."""
+    """Return the scopes sent or, with none, those used before, so a slip publishes nothing."""
     if sent is not None:
         if EVERY_SCOPE in sent:
             raise InvalidInputError("scopes: `*` is for keys; a record names its scopes")

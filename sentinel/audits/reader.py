@@ -1,4 +1,4 @@
-"""Reading runs, comparisons and targets: the one path for the API, the command and the console."""
+"""Read runs, comparisons and targets, for the API, the command and the console."""
 
 import asyncio
 from typing import Annotated
@@ -57,13 +57,17 @@ async def get_run(journal: Journal, caller: Caller, run_id: str) -> AuditRun:
     async with journal.database.transaction(caller.namespace) as transaction:
         run = await store.read_run(transaction, caller, run_id)
         findings = await store.findings_of(transaction, run_id)
+        findings = await store.readable(transaction, caller, findings)
     return AuditRun(**structs.asdict(run.record), findings=findings)
 
 
 async def compare_runs(
     journal: Journal, caller: Caller, run_id: str, since: str | None = None
 ) -> Comparison:
-    """With no `since`, against the run that comes before it in time."""
+    """Compare two runs, or with no `since` a run and the one before it.
+
+    Of two runs of one target, the earlier is the base, whichever is named first.
+    """
     caller.require(*READERS)
     async with journal.database.transaction(caller.namespace, snapshot=True) as transaction:
         run = await store.read_run(transaction, caller, run_id)
@@ -71,14 +75,25 @@ async def compare_runs(
             base = await store.run_before(transaction, run.series, run.ordered_at, run.number)
         else:
             base = await store.read_run(transaction, caller, since)
+            if base.record.target == run.record.target:
+                base, run = sorted([base, run], key=lambda one: (one.ordered_at, one.number))
+        coverage = Coverage.of(run.record)
+        if base and base.series == run.series:
+            coverage = coverage.and_since(base.standing, run.standing)
         before = await store.open_findings(transaction, base)
-        after = await store.findings_of(transaction, run_id)
-    differences = await asyncio.to_thread(compare, before, after, Coverage.of(run.record))
+        after = await store.open_findings(transaction, run)
+        after = [one for one in after if coverage.ran(one.check_id)]
+        shown = await store.readable(transaction, caller, before + after)
+    differences = await asyncio.to_thread(compare, before, after, coverage)
+    # The words are withheld only now, so that every reader gets the same counts.
+    for finding, seen in zip(before + after, shown, strict=True):
+        finding.claim, finding.severity, finding.evidence = seen.claim, seen.severity, seen.evidence
     return Comparison(
         **structs.asdict(differences),
-        id=run_id,
+        id=run.record.id,
         since=base.record.id if base else None,
         target=run.record.target,
+        incomplete=run.record.incomplete,
     )
 
 
@@ -95,7 +110,7 @@ async def run_checks(journal: Journal, caller: Caller, run_id: str) -> RunChecks
 
 
 async def runs_page(journal: Journal, caller: Caller, query: RunQuery) -> Page[RunSummary]:
-    """The last recorded comes first."""
+    """List runs, the last recorded first."""
     caller.require(*READERS)
     pager = Pager(query, f"{caller.namespace} audits")
     only_one = "target = $3" if query.target else "$3::text IS NULL"
@@ -111,7 +126,7 @@ async def runs_page(journal: Journal, caller: Caller, query: RunQuery) -> Page[R
 
 
 async def targets_page(journal: Journal, caller: Caller, query: TargetQuery) -> Page[Target]:
-    """By name. A target that is audited under two sets of scopes comes once for each."""
+    """List targets by name. One that is audited under two sets of scopes comes once for each."""
     caller.require(*READERS)
     pager = Pager(query, f"{caller.namespace} audit targets")
     async with journal.database.transaction(caller.namespace) as transaction:
