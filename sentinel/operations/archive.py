@@ -1,6 +1,7 @@
 """The backup format: a zip of PostgreSQL COPY text, one member for each namespace and table."""
 
 from datetime import datetime
+from graphlib import TopologicalSorter
 
 from msgspec import Struct
 
@@ -18,7 +19,7 @@ class SavedNamespace(Struct, kw_only=True):
 
 
 class Manifest(Struct, kw_only=True):
-    """`migrations` says which schema the rows fit, and `columns` lists tables in loading order."""
+    """`migrations` says which schema the rows fit, and `columns` is by table."""
 
     format: int
     made_at: datetime
@@ -41,17 +42,25 @@ def owner_column(table: str) -> str:
 
 
 async def stored_columns(connection: Connection) -> dict[str, list[str]]:
-    """Read from the catalogue, so that no table can be forgotten. Parents were created first.
+    """List the columns of each table that a namespace has rows in, parents before children.
 
-    A restored namespace gets a new `epoch`, which makes running servers rebuild its index.
+    They are read from the catalogue, so that no table can be forgotten. A namespace's `epoch` is
+    left out: a restored one gets a new one, which makes running servers rebuild its index.
     """
     rows = await connection.fetch(
-        """SELECT relname, array_agg(quote_ident(attname) ORDER BY attnum)
-           FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
-           WHERE attnum > 0 AND NOT attisdropped AND attgenerated = ''
-             AND (relname, attname) <> ('namespaces', 'epoch')
-             AND (pg_class.oid = 'namespaces'::regclass OR pg_class.oid IN (
-                  SELECT conrelid FROM pg_constraint WHERE confrelid = 'namespaces'::regclass))
-           GROUP BY pg_class.oid, relname ORDER BY pg_class.oid"""
+        """SELECT relname AS name,
+                  ARRAY(SELECT quote_ident(attname) FROM pg_attribute
+                        WHERE attrelid = own.oid AND attnum > 0 AND NOT attisdropped
+                          AND attgenerated = '' AND (relname, attname) <> ('namespaces', 'epoch')
+                        ORDER BY attnum) AS columns,
+                  ARRAY(SELECT parent.relname FROM pg_constraint
+                        JOIN pg_class AS parent ON parent.oid = confrelid
+                        WHERE conrelid = own.oid AND confrelid <> own.oid) AS parents
+           FROM pg_class AS own
+           WHERE oid = 'namespaces'::regclass OR oid IN (
+               SELECT conrelid FROM pg_constraint WHERE confrelid = 'namespaces'::regclass)
+           ORDER BY relname"""
     )
-    return {row[0]: row[1] for row in rows}
+    columns = {row["name"]: row["columns"] for row in rows}
+    order = TopologicalSorter({row["name"]: row["parents"] for row in rows}).static_order()
+    return {table: columns[table] for table in order}

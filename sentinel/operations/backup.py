@@ -1,8 +1,11 @@
 """Everything that a namespace holds, from one moment, while servers keep running."""
 
+import errno
 import os
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -38,18 +41,48 @@ async def back_up(journal: Journal, target: Path, only: str | None = None) -> Ma
         namespaces={},
     )
     try:
-        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".backup-") as draft:
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                for namespace in await journal.namespaces(only):
-                    async with journal.database.transaction(namespace, snapshot=True) as snapshot:
+        with (
+            _new_file(target) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for namespace in await journal.namespaces(only):
+                async with journal.database.transaction(namespace, snapshot=True) as snapshot:
+                    # It may have been erased since it was listed.
+                    if await snapshot.value("SELECT true FROM namespaces WHERE name = $1"):
                         manifest.namespaces[namespace] = await _save(snapshot, archive, columns)
-                archive.writestr(MANIFEST, codec.encode(manifest))
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, target)
+            archive.writestr(MANIFEST, codec.encode(manifest))
     except OSError as error:
         raise InvalidInputError(f"{target} can't be written: {error.strerror}.") from error
     return manifest
+
+
+@contextmanager
+def _new_file(target: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes its name only once it is whole and on disk.
+
+    Where the file system allows, it has no name until then, so not even a kill leaves a part.
+    """
+    draft = None
+    try:
+        descriptor = os.open(target.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    except (AttributeError, OSError):
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".backup-")
+        draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+            if draft is None:
+                # Any `src_dir_fd` makes Python follow the link to the open file.
+                os.link(f"/proc/self/fd/{descriptor}", target, src_dir_fd=descriptor)
+            elif target.exists():
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+            else:
+                draft.rename(target)
+    finally:
+        if draft:
+            draft.unlink(missing_ok=True)
 
 
 async def _save(
