@@ -30,6 +30,7 @@ EventKind = Literal[
     "decision.erased",
     "model.attempted",
     "audit.recorded",
+    "audit.redacted",
     "key.created",
     "key.revoked",
     "settings.changed",

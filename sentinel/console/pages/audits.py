@@ -1,12 +1,12 @@
-from sentinel.audits import reading
-from sentinel.audits.reading import TargetQuery
+from sentinel.audits import reader
+from sentinel.audits.reader import TargetQuery
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 
 
 @page("GET", "/audits")
 async def targets(visit: Visit) -> Html:
-    found = await reading.targets_page(visit.journal, visit.caller, visit.query.read(TargetQuery))
+    found = await reader.targets_page(visit.journal, visit.caller, visit.query.read(TargetQuery))
     return visit.page("audits.html", targets=found)
 
 
@@ -15,9 +15,9 @@ async def run(visit: Visit, run_id: str) -> Html:
     journal, caller = visit.journal, visit.caller
     return visit.page(
         "audit.html",
-        comparison=await reading.compare_runs(journal, caller, run_id, visit.query.get("since")),
-        checks=await reading.run_checks(journal, caller, run_id),
-        target=await reading.target_of_run(journal, caller, run_id),
+        comparison=await reader.compare_runs(journal, caller, run_id, visit.query.get("since")),
+        checks=await reader.run_checks(journal, caller, run_id),
+        target=await reader.target_of_run(journal, caller, run_id),
     )
 
 
