@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
@@ -13,16 +13,18 @@ from msgspec import Struct
 
 from sentinel.llm.answer import parse_answer, storable
 from sentinel.llm.connections import Connections
-from sentinel.llm.context_cut import was_cut
-from sentinel.llm.endpoint import OLLAMA_CONTEXT_TOKENS, resolve_endpoint, wants_model
+from sentinel.llm.context_cut import prompt_cut
+from sentinel.llm.endpoint import as_ollama, resolve_endpoint, wants_model
 from sentinel.llm.errors import (
     InvalidAnswerError,
     ModelError,
     ModelTimeoutError,
     ModelTruncationError,
     ModelUnavailableError,
+    PromptMaybeCutError,
 )
 from sentinel.llm.failures import ending_error, status_error
+from sentinel.llm.ollama import loaded_context_tokens
 from sentinel.llm.wire import Reply, read_reply, request_body
 from sentinel.schemas.attempt import Attempt, Message
 from sentinel.schemas.prompt import Prompt, estimate_prompt_tokens
@@ -36,47 +38,51 @@ _LONGEST_WAIT_SECONDS = 1.0
 _LONGEST_SERVER_MESSAGE = 500
 # A placeholder key such as "ollama" is no secret, and hiding it would alter the logged words.
 _SHORTEST_SECRET = 8
-
-
-class Readiness(Struct, forbid_unknown_fields=True):
-    ready: bool
-
-
-_PROBE = Prompt(
-    [Message("user", 'Reply with this JSON and nothing else: {"ready": true}')], "probe"
+_OLLAMA_LOOKUP_SECONDS = 2
+_MORE_CONTEXT = (
+    "Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), and set "
+    "SENTINEL_MODEL_CONTEXT_TOKENS to the one it has."
+)
+# Long enough to move the token count of a whole prompt clear of any count that a cut gives.
+_REMINDER = (
+    "Remember to reply with one JSON object that follows the schema above, and to write nothing "
+    "at all before it or after it."
 )
 
 
 class ModelClient:
+    """The configured chat model."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._endpoint = resolve_endpoint(settings)
         self._connections = Connections(self._endpoint, settings.model_concurrency)
+        self._has_met_ollama = False
+        self._loaded_tokens: int | None = None
 
     @property
     def name(self) -> str:
         return self._endpoint.model
 
     @property
+    def context_tokens(self) -> int:
+        return self._endpoint.context_tokens
+
+    @property
     def prompt_budget_tokens(self) -> int:
-        """Read it for each prompt: it shrinks if the server turns out to be Ollama."""
-        return self._endpoint.context_tokens - self._endpoint.output_tokens
+        """The most that a prompt may take. It changes once Ollama has said what it loaded."""
+        return self._endpoint.context_tokens - self._endpoint.reserved_tokens
 
     async def ask(self, prompt: Prompt, kind: type[T], attempts: list[Attempt]) -> T:
-        """Raises ModelError. However it ends, `attempts` has gained one entry for each call."""
+        """Get one `kind`, or raise ModelError. `attempts` gains an entry for each call made."""
         deadline = asyncio.get_running_loop().time() + self._settings.model_timeout_seconds
         try:
             return await self._ask_with_retries(prompt, kind, attempts, deadline)
         except InvalidAnswerError as error:
-            repair = self._repair_prompt(prompt, attempts[-1].reply, error.problem)
-        return await self._ask_with_retries(repair, kind, attempts, deadline)
-
-    async def probe(self) -> None:
-        """One small call with no stored data in it. The error, for the operator, says more."""
-        try:
-            await self.ask(_PROBE, Readiness, [])
-        except ModelError as error:
-            raise ModelError(self._explained(error)) from error
+            again = self._repair_prompt(prompt, attempts[-1].reply, error.problem)
+        except PromptMaybeCutError:
+            again = _ending_with(prompt, _REMINDER)
+        return await self._ask_with_retries(again, kind, attempts, deadline)
 
     async def aclose(self) -> None:
         await self._connections.aclose()
@@ -149,23 +155,33 @@ class ModelClient:
         if response.status != 200:
             raise status_error(response)
         reply = read_reply(self._endpoint, response.body)
-        if reply.is_from_ollama:
-            self._adapt_to_ollama()
+        if reply.error_status:
+            raise status_error(replace(response, status=reply.error_status))
+        if reply.is_from_ollama and not self._has_met_ollama:
+            await self._adapt_to_ollama()
         return reply
 
-    def _adapt_to_ollama(self) -> None:
-        settings = self._settings
-        self._endpoint = replace(self._endpoint, server="ollama")
-        output_fits = (settings.model_output_tokens or 0) < OLLAMA_CONTEXT_TOKENS
-        if settings.model_context_tokens is None and output_fits:
-            self._endpoint = replace(self._endpoint, context_tokens=OLLAMA_CONTEXT_TOKENS)
+    async def _adapt_to_ollama(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_OLLAMA_LOOKUP_SECONDS):
+                self._loaded_tokens = await loaded_context_tokens(self._connections, self._endpoint)
+        self._endpoint = as_ollama(self._endpoint, self._settings, self._loaded_tokens)
+        self._has_met_ollama = True
 
     def _check_whole(self, prompt: Prompt, reply: Reply) -> None:
-        if was_cut(prompt.messages, reply.input_tokens, self._endpoint.context_tokens):
-            raise ModelTruncationError(
+        cut = prompt_cut(prompt.messages, reply.input_tokens, self.context_tokens)
+        if cut != "no":
+            raise (ModelTruncationError if cut == "yes" else PromptMaybeCutError)(
                 f"The model's server cut the prompt to {reply.input_tokens} tokens, so its answer "
-                "was not used. Give the model a larger context, or set "
-                "SENTINEL_MODEL_CONTEXT_TOKENS to the one it has."
+                f"was not used. {_MORE_CONTEXT}"
+            )
+        # Ollama makes room for a long answer by forgetting the prompt's start: the instructions.
+        used_tokens = (reply.input_tokens or 0) + (reply.output_tokens or 0)
+        if self._loaded_tokens and used_tokens > self._loaded_tokens:
+            raise ModelTruncationError(
+                f"The model's thinking and answer overran its context of {self._loaded_tokens} "
+                f"tokens, so its answer was not used. {_MORE_CONTEXT} Or lower "
+                "SENTINEL_MODEL_EFFORT."
             )
         if reply.ending != "complete":
             raise ending_error(reply.ending, self._endpoint.output_tokens)
@@ -177,10 +193,7 @@ class ModelClient:
             if estimate_prompt_tokens(exchange) <= self.prompt_budget_tokens:
                 return Prompt(exchange, prompt.version)
         # With no room for the faulty answer, sending it would push the question out.
-        *earlier, last = prompt.messages
-        return Prompt(
-            [*earlier, Message(last.role, f"{last.content}\n\n{request}")], prompt.version
-        )
+        return _ending_with(prompt, request)
 
     def _explained(self, error: ModelError) -> str:
         if not error.server_said:
@@ -193,9 +206,14 @@ class ModelClient:
         return storable(text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text)
 
 
+def _ending_with(prompt: Prompt, request: str) -> Prompt:
+    *earlier, last = prompt.messages
+    return Prompt([*earlier, Message(last.role, f"{last.content}\n\n{request}")], prompt.version)
+
+
 @asynccontextmanager
 async def configured_model(settings: Settings) -> AsyncIterator[ModelClient | None]:
-    """None where no model is set."""
+    """Open the model that the settings name; None where they name none."""
     if not wants_model(settings):
         yield None
         return

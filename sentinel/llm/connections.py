@@ -34,10 +34,21 @@ class Connections:
         self._idle = [self._new_client()]
 
     async def post(self, body: bytes) -> Response:
+        return await self._send("POST", self._endpoint.url, body)
+
+    async def get(self, url: httpx.URL) -> Response:
+        return await self._send("GET", url, None)
+
+    async def aclose(self) -> None:
+        for client in self._clients:
+            await client.aclose()
+
+    async def _send(self, method: str, url: httpx.URL, body: bytes | None) -> Response:
         async with self._slots:
             client = self._idle.pop() if self._idle else self._new_client()
             try:
-                return await self._post(client, body)
+                async with client.stream(method, url, content=body) as response:
+                    return await _read(response)
             except httpx.HTTPError as error:
                 raise ModelUnavailableError(
                     "The model's server could not be reached, or dropped the connection. "
@@ -46,19 +57,6 @@ class Connections:
                 ) from None
             finally:
                 self._idle.append(client)
-
-    async def aclose(self) -> None:
-        for client in self._clients:
-            await client.aclose()
-
-    async def _post(self, client: httpx.AsyncClient, body: bytes) -> Response:
-        async with client.stream("POST", self._endpoint.url, content=body) as response:
-            received = bytearray()
-            async for chunk in response.aiter_bytes():
-                received += chunk
-                if len(received) > MAX_REPLY_BYTES:
-                    raise ModelError(f"The model's reply is over {MAX_REPLY_BYTES // 2**20} MiB.")
-            return Response(response.status_code, response.headers, bytes(received))
 
     def _new_client(self) -> httpx.AsyncClient:
         client = httpx.AsyncClient(
@@ -70,3 +68,12 @@ class Connections:
         )
         self._clients.append(client)
         return client
+
+
+async def _read(response: httpx.Response) -> Response:
+    received = bytearray()
+    async for chunk in response.aiter_bytes():
+        received += chunk
+        if len(received) > MAX_REPLY_BYTES:
+            raise ModelError(f"The model's reply is over {MAX_REPLY_BYTES // 2**20} MiB.")
+    return Response(response.status_code, response.headers, bytes(received))

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import httpx
@@ -12,10 +12,17 @@ from sentinel.settings import Settings, variable_name
 
 Server = Literal["openai", "azure", "anthropic", "ollama", "other"]
 
-ANTHROPIC_VERSION = "2026-10-21"
 OLLAMA_CONTEXT_TOKENS = 4_096
 _OLLAMA_PORT = 11434
-_AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
+# Ollama samples at 1.0 when it is sent nothing, and thinking models can loop at 0.
+_OLLAMA_TEMPERATURE = 0.6
+_ANTHROPIC_VERSION = "2026-10-21"
+# Bedrock and other hosts of the Messages API take the newer version only for their newer models.
+_PORTABLE_ANTHROPIC_VERSION = "2023-06-01"
+_AZURE_OPENAI_HOST = re.compile(
+    r".+\.(?:(?:openai|cognitiveservices|services\.ai)\.azure\.(?:com|us|cn)"
+    r"|api\.cognitive\.microsoft\.com)"
+)
 _CONTEXT_TOKENS: dict[Server, int] = {
     "openai": 128_000,
     "azure": 128_000,
@@ -23,10 +30,8 @@ _CONTEXT_TOKENS: dict[Server, int] = {
     "ollama": OLLAMA_CONTEXT_TOKENS,
     "other": 32_768,
 }
-_USUAL_OUTPUT_TOKENS = 4_096
-# Hosted models think before they answer, and thinking counts against the cap.
-_THINKING_OUTPUT_TOKENS = 8_192
-_HOSTED: tuple[Server, ...] = ("openai", "azure", "anthropic")
+# Models think before they answer, and thinking counts against the cap.
+_OUTPUT_TOKENS = 16_384
 _EXAMPLE_URLS = "http://localhost:11434/v1, https://api.openai.com/v1 or https://api.anthropic.com"
 
 
@@ -41,11 +46,19 @@ class Endpoint:
     chosen_output_tokens: int | None
     output_tokens_field: str
     temperature: float | None
+    effort: str | None
+
+    @property
+    def reserved_tokens(self) -> int:
+        """The part of the context that a prompt leaves free for thinking and the answer."""
+        return self.chosen_output_tokens or min(_OUTPUT_TOKENS, self.context_tokens // 4)
 
     @property
     def output_tokens(self) -> int:
-        usual = _THINKING_OUTPUT_TOKENS if self.server in _HOSTED else _USUAL_OUTPUT_TOKENS
-        return self.chosen_output_tokens or min(usual, self.context_tokens // 4)
+        """The cap that is sent. Only Ollama takes one beyond what the prompt may leave free."""
+        if self.server == "ollama" and not self.chosen_output_tokens:
+            return min(_OUTPUT_TOKENS, self.context_tokens)
+        return self.reserved_tokens
 
     @property
     def is_on_this_machine(self) -> bool:
@@ -56,11 +69,12 @@ class Endpoint:
 
 
 def wants_model(settings: Settings) -> bool:
-    """True for incomplete settings too: they are an error, not a wish for the precedent engine."""
+    """Whether any model setting is given. Incomplete ones are an error, never "no model"."""
     return bool(settings.model or settings.model_url or settings.model_api_key)
 
 
 def resolve_endpoint(settings: Settings) -> Endpoint:
+    """Work out the address, headers and limits. Raises SetupError, naming the setting to mend."""
     if not settings.model:
         raise _wrong("model", "is not set. Name the model, or unset the other model settings")
     if not settings.model_url:
@@ -81,14 +95,29 @@ def resolve_endpoint(settings: Settings) -> Endpoint:
         output_tokens_field=settings.model_output_tokens_field
         or ("max_completion_tokens" if is_openai else "max_tokens"),
         temperature=_temperature(settings, server),
+        effort=settings.model_effort,
     )
-    if endpoint.output_tokens >= endpoint.context_tokens:
+    if endpoint.reserved_tokens >= endpoint.context_tokens:
         raise _wrong(
             "model_output_tokens",
             f"leaves no room for a prompt in a context of {endpoint.context_tokens} tokens. "
             "Lower it, or set SENTINEL_MODEL_CONTEXT_TOKENS to the model's real context",
         )
     return endpoint
+
+
+def as_ollama(endpoint: Endpoint, settings: Settings, loaded_tokens: int | None) -> Endpoint:
+    """The endpoint, once a reply has shown it to be Ollama with a context of `loaded_tokens`."""
+    known = filter(None, [settings.model_context_tokens, loaded_tokens])
+    context_tokens = min(known, default=OLLAMA_CONTEXT_TOKENS)
+    output_fits = (endpoint.chosen_output_tokens or 0) < context_tokens
+    return replace(
+        endpoint,
+        server="ollama",
+        context_tokens=context_tokens,
+        chosen_output_tokens=endpoint.chosen_output_tokens if output_fits else None,
+        temperature=_temperature(settings, "ollama"),
+    )
 
 
 def _parse_url(written: str) -> httpx.URL:
@@ -106,7 +135,7 @@ def _recognise(url: httpx.URL, model: str) -> Server:
         return "openai"
     if url.host == "api.anthropic.com":
         return "anthropic"
-    if url.host.endswith(_AZURE_HOSTS) or "/openai/deployments/" in url.path:
+    if _AZURE_OPENAI_HOST.fullmatch(url.host) or "/openai/deployments/" in url.path:
         return "azure"
     has_ollama_tag = re.fullmatch(r"[\w.-]+:(latest|e?[\d.x]+[bm]\b.*)", model)
     if url.port == _OLLAMA_PORT or "ollama" in url.host or has_ollama_tag:
@@ -131,7 +160,8 @@ def _call_url(base: httpx.URL, settings: Settings, server: Server) -> httpx.URL:
 def _headers(settings: Settings, server: Server) -> dict[str, str]:
     headers = {"content-type": "application/json", "accept-encoding": "identity"}
     if settings.model_api == "anthropic":
-        headers["anthropic-version"] = ANTHROPIC_VERSION
+        is_own = server == "anthropic"
+        headers["anthropic-version"] = _ANTHROPIC_VERSION if is_own else _PORTABLE_ANTHROPIC_VERSION
     key = settings.model_api_key
     if not key:
         if server in ("openai", "anthropic"):
@@ -155,8 +185,7 @@ def _temperature(settings: Settings, server: Server) -> float | None:
         if chosen is not None:
             raise _wrong("model_temperature", "is refused by the Messages API. Unset it")
         return None
-    # OpenAI's reasoning models refuse a temperature; Ollama samples at 1.0 without one.
-    return 0 if chosen is None and server not in _HOSTED else chosen
+    return _OLLAMA_TEMPERATURE if chosen is None and server == "ollama" else chosen
 
 
 def _wrong(setting: str, cause: str) -> SetupError:

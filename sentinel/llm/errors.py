@@ -6,7 +6,7 @@ from sentinel.errors import SentinelError
 
 
 class ModelError(SentinelError):
-    """`server_said` is for the operator and the log of attempts."""
+    """The model gave no usable answer. `server_said` is for the operator and the log."""
 
     status = 502
     code = "model_error"
@@ -40,6 +40,10 @@ class ModelRefusalError(ModelError):
 class ModelTruncationError(ModelError):
     code = "model_truncated"
     outcome = "truncated"
+
+
+class PromptMaybeCutError(ModelTruncationError):
+    """The token count is one that a cut gives. A slightly longer prompt will settle it."""
 
 
 class InvalidAnswerError(ModelError):

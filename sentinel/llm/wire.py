@@ -28,13 +28,17 @@ _ENDINGS: dict[str | None, Ending] = {
     "schema_enforcement_failed": "invalid",
 }
 _LARGEST_COUNT = 2**31 - 1
+_BAD_GATEWAY = 502
 
 
 class Reply(Struct, kw_only=True):
+    """What came with HTTP 200. `error_status` is that of a failure which a gateway passed on."""
+
     text: str | None = None
     ending: Ending = "unfinished"
     input_tokens: int | None = None
     output_tokens: int | None = None
+    error_status: int | None = None
     is_from_ollama: bool = False
 
 
@@ -51,6 +55,7 @@ class _ChatMessage(Struct):
 class _Choice(Struct):
     message: _ChatMessage = msgspec.field(default_factory=_ChatMessage)
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _ChatCompletion(Struct):
@@ -74,7 +79,10 @@ def read_reply(endpoint: Endpoint, body: bytes) -> Reply:
     read = _anthropic_reply if endpoint.api == "anthropic" else _openai_reply
     try:
         # Unlike msgspec, this parser lets a lone surrogate through, to be cleaned later.
-        return read(json.loads(body.decode(errors="replace")))
+        written = json.loads(body.decode(errors="replace"))
+        if isinstance(written, dict) and written.get("error"):
+            return _failure(written["error"])
+        return read(written)
     except (ValueError, IndexError, RecursionError, msgspec.ValidationError):
         raise ModelError(
             f"The model's server did not answer in the form of the {endpoint.api} API. "
@@ -97,6 +105,8 @@ def _openai_request(endpoint: Endpoint, messages: list[Message], kind: type) -> 
     }
     if endpoint.temperature is not None:
         body["temperature"] = endpoint.temperature
+    if endpoint.effort:
+        body["reasoning_effort"] = endpoint.effort
     if endpoint.server == "openai":
         body["store"] = False
     return body
@@ -108,6 +118,8 @@ def _anthropic_request(endpoint: Endpoint, messages: list[Message], kind: type) 
         "output_config": {"format": {"type": "json_schema", "schema": portable_schema(kind)}},
         "max_tokens": endpoint.output_tokens,
     }
+    if endpoint.effort:
+        body["output_config"]["effort"] = endpoint.effort
     if system := [message.content for message in messages if message.role == "system"]:
         body["system"] = "\n\n".join(system)
     return body
@@ -116,6 +128,8 @@ def _anthropic_request(endpoint: Endpoint, messages: list[Message], kind: type) 
 def _openai_reply(body: object) -> Reply:
     completion = msgspec.convert(body, _ChatCompletion)
     choice = completion.choices[0]
+    if choice.error or choice.finish_reason == "error":
+        return _failure(choice.error)
     content, refusal = choice.message.content, choice.message.refusal
     return Reply(
         text=refusal or (_text_of(content) if isinstance(content, list) else content),
@@ -136,6 +150,11 @@ def _anthropic_reply(body: object) -> Reply:
         ),
         output_tokens=_count(message.usage, "output_tokens"),
     )
+
+
+def _failure(error: object) -> Reply:
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return Reply(error_status=int(code) if re.fullmatch("[45][0-9][0-9]", code) else _BAD_GATEWAY)
 
 
 def _text_of(blocks: list[_Block]) -> str:

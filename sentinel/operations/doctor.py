@@ -14,6 +14,7 @@ from sentinel.db.route import connect, find_route
 from sentinel.decisions.checkers import support_checker
 from sentinel.errors import SentinelError, SetupError, UnavailableError
 from sentinel.llm.client import configured_model
+from sentinel.operations.model_probe import probe_model
 from sentinel.recall.search.encoder import Encoder
 from sentinel.settings import Settings
 
@@ -29,7 +30,7 @@ class _WarningError(Exception):
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
-    """Each part stands alone, so that one failure doesn't hide another."""
+    """Try each part in turn, and alone, so that one failure doesn't hide another."""
     checks: dict[str, Callable[[Settings], Awaitable[str]]] = {
         "database": _database,
         "embedder": _embedder,
@@ -77,8 +78,10 @@ async def _model(settings: Settings) -> str:
     async with configured_model(settings) as model:
         if model is None:
             return "None is set, so the precedent engine answers. See SENTINEL_MODEL."
-        await model.probe()
-        return f"{model.name} answers, and takes prompts of {model.prompt_budget_tokens} tokens"
+        probe = await probe_model(model, settings.model_timeout_seconds)
+    if probe.warnings:
+        raise _WarningError(" ".join([probe.detail, *probe.warnings]))
+    return probe.detail
 
 
 async def _support_checker(settings: Settings) -> str:

@@ -157,7 +157,7 @@ async def test_a_retry_waits_as_long_as_the_provider_asks(model):
 
 
 @pytest.mark.parametrize(
-    ("header", "wait"), [("120", 120), ("Fri, 01 Jan 2100 00:00:00 GMT", 86400)]
+    ("header", "wait"), [("600", 600), ("Fri, 01 Jan 2100 00:00:00 GMT", 86400)]
 )
 async def test_a_wait_past_the_deadline_is_passed_to_the_caller(model, header, wait):
     model.says(httpx.Response(429, headers={"retry-after": header}))
@@ -225,32 +225,85 @@ async def test_a_reply_is_logged_in_a_form_that_can_be_stored(model):
     assert (await ask())[1][0].reply == "a\ufffdb\ufffd"
 
 
+def read(tokens, **fields):
+    return completion(VALID, usage={"prompt_tokens": tokens, "completion_tokens": 900}, **fields)
+
+
 @pytest.mark.parametrize(
     ("words", "tokens_read", "is_cut"),
     [(2500, 2048, True), (5000, 3000, True), (1500, 2048, False), (2500, 0, False)],
 )
 async def test_a_silent_cut_is_told_from_the_tokens_read(model, words, tokens_read, is_cut):
-    model.says(completion(VALID, usage={"prompt_tokens": tokens_read}))
+    model.says(read(tokens_read))
 
-    answer, _ = await ask(Prompt([Message("user", "word " * words)], "test-1"))
+    answer, attempts = await ask(Prompt([Message("user", "word " * words)], "test-1"))
 
     assert isinstance(answer, ModelTruncationError if is_cut else Assessment)
+    assert len(attempts) == 1
 
 
-@pytest.mark.parametrize(("context", "budget"), [(None, 3072), (16_384, 12_288)])
-async def test_ollama_at_an_unusual_address_is_known_by_its_first_reply(model, context, budget):
+@pytest.mark.parametrize(
+    ("counts", "last"),
+    [((2050, 2050), "truncated"), ((2050, 2077), "valid"), ((4096, 4096), "truncated")],
+)
+async def test_a_count_of_half_the_context_is_settled_by_a_longer_prompt(model, counts, last):
+    model.says(*map(read, counts))
+    long_words = Prompt([Message("user", "Datenschutzgrundverordnung " * 600)], "test-1")
+
+    _, attempts = await ask(long_words, model_context_tokens=4096)
+
+    assert outcomes(attempts) == ["truncated", last]
+
+
+@pytest.mark.parametrize(
+    ("configured", "loaded", "budget"),
+    [(None, None, 3072), (16_384, None, 12_288), (None, 32_768, 24_576), (16_384, 4096, 3072)],
+)
+async def test_ollama_is_known_by_its_first_reply_and_says_its_context(
+    model, configured, loaded, budget
+):
     model.says(completion(VALID, system_fingerprint="fp_ollama"))
-    client = client_with(model_context_tokens=context)
+    model.ollama_context_tokens = loaded
+    client = client_with(model_context_tokens=configured)
 
     await client.ask(PROMPT, Assessment, [])
 
     assert client.prompt_budget_tokens == budget
 
 
-async def test_the_probe_says_how_to_mend_and_what_the_server_said(model):
-    model.says({"ready": True}, httpx.Response(404, text="model not found"))
-    client = client_with()
+async def test_an_answer_that_pushed_the_prompt_out_of_ollamas_context_is_not_used(model):
+    model.says(read(3300, system_fingerprint="fp_ollama"))
+    model.ollama_context_tokens = 4096
 
-    await client.probe()
-    with pytest.raises(ModelError, match=r"SENTINEL_MODEL_URL.*model not found"):
-        await client.probe()
+    error, _ = await ask()
+
+    assert "OLLAMA_CONTEXT_LENGTH" in error.detail
+
+
+def passed_on(**error):
+    return httpx.Response(200, json={"error": error})
+
+
+@pytest.mark.parametrize(
+    ("response", "code", "advice", "calls"),
+    [
+        (passed_on(code=502, message="Upstream is down"), "model_unavailable", "try again", 3),
+        (passed_on(code="server_error"), "model_unavailable", "try again", 3),
+        (completion("", "error"), "model_unavailable", "try again", 3),
+        (completion("", choices=[{"error": {"code": 429}}]), "model_unavailable", "try again", 3),
+        (passed_on(code=402), "model_error", "billing", 1),
+        (passed_on(code=400, message="maximum context length"), "model_truncated", "CONTEXT", 1),
+        (httpx.Response(402), "model_error", "billing", 1),
+        (httpx.Response(413), "model_truncated", "SENTINEL_MODEL_CONTEXT_TOKENS", 1),
+    ],
+)
+async def test_a_gateways_failure_names_its_own_cause(
+    model, no_waits, response, code, advice, calls
+):
+    model.says(response)
+
+    error, attempts = await ask()
+
+    assert (error.code, len(attempts)) == (code, calls)
+    assert advice in error.detail
+    assert "SENTINEL_MODEL_URL" not in error.detail

@@ -62,11 +62,11 @@ def test_azure_keeps_its_version_and_takes_the_key_in_its_own_header(path):
     ("url", "model"),
     [("http://localhost:11434", "m"), ("http://ollama/v1", "m"), ("http://gpu/v1", "qwen3:8b")],
 )
-def test_ollama_is_budgeted_for_its_default_context(url, model):
+def test_ollama_is_budgeted_for_its_default_context_with_room_to_think(url, model):
     endpoint, body = call_for(url, model)
 
     assert endpoint.url.path == "/v1/chat/completions"
-    assert (endpoint.context_tokens, body["max_tokens"], body["temperature"]) == (4096, 1024, 0)
+    assert (endpoint.context_tokens, body["max_tokens"], body["temperature"]) == (4096, 4096, 0.6)
 
 
 @pytest.mark.parametrize("path", ["", "/v1", "/v1/messages"])
@@ -101,3 +101,45 @@ def test_settings_override_what_the_address_suggests():
 
     assert body["max_completion_tokens"] == 99
     assert not {"temperature", "max_tokens"} & set(body)
+
+
+@pytest.mark.parametrize(
+    ("host", "header"),
+    [
+        ("gpu-1.westeurope.cloudapp.azure.com", "authorization"),
+        ("vllm.westeurope.inference.ml.azure.com", "authorization"),
+        ("acme.cognitiveservices.azure.com", "api-key"),
+        ("acme.services.ai.azure.com", "api-key"),
+        ("acme.openai.azure.us", "api-key"),
+    ],
+)
+def test_only_azures_own_model_service_takes_its_key_header(host, header):
+    endpoint, _ = call_for(f"https://{host}/v1")
+
+    assert {"authorization", "api-key"} & set(endpoint.headers) == {header}
+
+
+@pytest.mark.parametrize(
+    ("url", "version"),
+    [
+        ("https://api.anthropic.com", "2026-10-21"),
+        ("https://bedrock-mantle.us-east-1.api.aws/anthropic", "2023-06-01"),
+    ],
+)
+def test_other_hosts_of_the_messages_api_get_the_version_that_every_model_has(url, version):
+    assert call_for(url, model_api="anthropic")[0].headers["anthropic-version"] == version
+
+
+def test_the_effort_is_sent_in_each_apis_own_field():
+    _, openai = call_for("https://api.openai.com", model_effort="low")
+    _, anthropic = call_for("https://api.anthropic.com", model_api="anthropic", model_effort="low")
+
+    assert openai["reasoning_effort"] == anthropic["output_config"]["effort"] == "low"
+    assert "format" in anthropic["output_config"]
+
+
+def test_an_unknown_server_keeps_its_models_own_temperature_and_effort():
+    _, body = call_for("http://gateway.test/v1", "gemini-3-pro")
+
+    assert not {"temperature", "reasoning_effort"} & set(body)
+    assert body["max_tokens"] == 8192

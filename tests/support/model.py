@@ -14,10 +14,12 @@ from contextlib import contextmanager
 import httpx
 import respx
 
-MODEL_URL = "http://model.test/v1"
+MODEL_HOST = "http://model.test"
+MODEL_URL = f"{MODEL_HOST}/v1"
 MODEL_SETTINGS = {"model": "scripted", "model_url": MODEL_URL}
 
-_HISTORY_LINE = re.compile(r'^- \[(\S+)\] .*text: (".*") \| similarity [\d.]+$', re.MULTILINE)
+_ENTRY = re.compile(r"^- \[(\S+)\] .*\| similarity [\d.]+$((?:\n  .*)*)", re.MULTILINE)
+_CLAUSE = re.compile(r'^ +(?:[^\s:"]+ )?(".*")$', re.MULTILINE)
 
 
 def assessment(**fields):
@@ -50,9 +52,15 @@ def system_prompt(request):
     return request.get("system") or request["messages"][0]["content"]
 
 
+def clauses_shown(request):
+    """Each memory's id and clauses, as a request's prompt has them."""
+    entries = _ENTRY.findall(system_prompt(request))
+    return {id_: list(map(json.loads, _CLAUSE.findall(lines))) for id_, lines in entries}
+
+
 def history_shown(request):
-    """Each memory's id and text, as a request's prompt has them."""
-    return {id_: json.loads(text) for id_, text in _HISTORY_LINE.findall(system_prompt(request))}
+    """Each memory's id, and its clauses as one text."""
+    return {id_: " ".join(clauses) for id_, clauses in clauses_shown(request).items()}
 
 
 def completion(content, finish_reason="stop", **fields):
@@ -80,6 +88,7 @@ class ScriptedModel:
     def __init__(self, *replies):
         self.requests = []
         self.http_requests = []
+        self.ollama_context_tokens = None
         self.says(*replies)
 
     def says(self, *replies):
@@ -88,6 +97,12 @@ class ScriptedModel:
     @property
     def system_prompt(self):
         return system_prompt(self.requests[-1])
+
+    def list_loaded(self, _request):
+        if self.ollama_context_tokens is None:
+            return httpx.Response(404, text="Not found")
+        loaded = {"name": "scripted:latest", "context_length": self.ollama_context_tokens}
+        return httpx.Response(200, json={"models": [loaded]})
 
     async def respond(self, request):
         body = json.loads(request.content)
@@ -112,5 +127,6 @@ def scripted_model(*replies):
     model = ScriptedModel(*replies)
     with respx.mock(assert_all_called=False) as router:
         router.post(path__regex=r"/(chat/completions|v1/messages)$").mock(side_effect=model.respond)
+        router.get(f"{MODEL_HOST}/api/ps").mock(side_effect=model.list_loaded)
         router.route(host__in=("127.0.0.1", "localhost")).pass_through()
         yield model
