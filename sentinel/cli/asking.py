@@ -13,6 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 _OPTIONS = [
     click.option("--facts", metavar="JSON", help="A JSON object of what is true now."),
     click.option("--incident-id", help="The incident that this is about."),
+    click.option("--follows", metavar="ID", help="Your earlier decision that this continues."),
     click.option("--top-k", type=int, help="How many memories to recall."),
     click.option("--tag", "tags", multiple=True, help="Only memories with this tag, or with none."),
     click.option("--scope", "scopes", multiple=True, help="Read with only these scopes."),

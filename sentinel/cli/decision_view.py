@@ -1,46 +1,79 @@
 """A decision as a person reads it in a terminal."""
 
+from collections.abc import Iterator
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from sentinel.cli.terminal import inert
-from sentinel.schemas.decision import Decision
-from sentinel.schemas.fields import AWAITING_REVIEW
+from sentinel.schemas.decision import Citation, Decision
+from sentinel.schemas.fields import AWAITING_REVIEW, Outcome
+from sentinel.text.markup import VisibleText
 
 WIDEST = 110
 _RISK_STYLES = {"LOW": "green", "MEDIUM": "yellow", "HIGH": "red", "CRITICAL": "red"}
+_OUTCOMES: dict[Outcome, tuple[str, str]] = {
+    "proceed": ("Proceed", "bold green"),
+    "do_not_proceed": ("Do not proceed", "bold red"),
+    "needs_approval": ("Needs approval", "bold yellow"),
+    "undetermined": ("Undetermined: this is not a yes", "bold"),
+}
+
+# A label, the text and its style.
+_Row = tuple[str, str, str]
 
 
 def print_decision(decision: Decision) -> None:
+    """Print the standing answer first, then what it quotes, then the doubts and the record."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
-
-    def row(label: str, text: str, style: str = "") -> None:
+    for label, text, style in _rows(decision):
         table.add_row(label, Text(inert(text), style))
-
-    row("Question", decision.question, "bold")
-    rating = f"{decision.risk_level} (confidence {decision.confidence:.2f})"
-    row("Risk", rating, f"bold {_RISK_STYLES.get(decision.risk_level, '')}")
-    row("Recommendation", decision.recommendation)
-    row("Summary", decision.summary)
-    for tradeoff in decision.tradeoffs:
-        row("Trade-off", tradeoff)
-    if decision.governance_flags:
-        row("Flags", ", ".join(decision.governance_flags))
-    for citation in decision.citations:
-        when = citation.occurred_at.date() if citation.occurred_at else "undated"
-        standing = ", unreviewed" if citation.review_status in AWAITING_REVIEW else ""
-        quote = " ".join(citation.quote.split())
-        row("Verified quote", f'{citation.memory_id} ({when}{standing}): "{quote}"')
-    for warning in decision.warnings:
-        row("Warning", warning.detail, "yellow")
-    if decision.recurrence.note and decision.recurrence.note not in decision.summary:
-        row("Recurrence", decision.recurrence.note)
-    kept = "remembered" if decision.retention.retained else "not remembered"
-    review = decision.review.status.replace("_", " ")
-    engine = decision.model or "the precedent engine (no model)"
-    row("Record", f"{decision.id}, by {engine}; {kept}; review {review}", "dim")
     console = Console()
     console.print(table, width=min(console.width, WIDEST))
+
+
+def _rows(decision: Decision) -> Iterator[_Row]:
+    standing, ruling = decision.standing, decision.ruling
+    yield "Question", decision.question, "bold"
+    if decision.kind == "decision":
+        yield "Outcome", *_OUTCOMES[standing.outcome]
+    if ruling:
+        until = f", until {ruling.valid_until.date()}" if ruling.valid_until else ""
+        yield "Ruling", f"By {ruling.by} on {ruling.at.date()}{until}: {ruling.rationale}", ""
+    # With no model the summary only repeats the quotes.
+    has_summary = standing.by != "precedent" or not decision.citations
+    if has_summary:
+        yield "Summary", standing.summary, ""
+    for citation in decision.citations:
+        yield from _citation_rows(citation)
+    yield from (("Condition", condition, "") for condition in standing.conditions)
+    yield "Recommendation", standing.recommendation, ""
+    confidence = "" if ruling else f" (confidence {decision.confidence:.2f})"
+    yield "Risk", standing.risk_level + confidence, _RISK_STYLES.get(standing.risk_level, "")
+    yield from (("Trade-off", tradeoff, "") for tradeoff in decision.tradeoffs)
+    if decision.governance_flags:
+        yield "Flags", ", ".join(decision.governance_flags), ""
+    if decision.model_outcome:
+        said = f"The model said {decision.model_outcome}, but the checks didn't bear that out."
+        yield "Warning", said, "yellow"
+    yield from (("Warning", warning.detail, "yellow") for warning in decision.warnings)
+    if (note := decision.recurrence.note) and not (has_summary and note in standing.summary):
+        yield "Recurrence", note, ""
+    kept = "remembered" if decision.retention.retained else "not remembered"
+    review = decision.review.status.replace("_", " ")
+    engine = "a ruling" if ruling else decision.model or "the precedent engine (no model)"
+    yield "Record", f"{decision.id}, by {engine}; {kept}; review {review}", "dim"
+
+
+def _citation_rows(citation: Citation) -> Iterator[_Row]:
+    notes = [str(citation.occurred_at.date())] if citation.occurred_at else []
+    if citation.review_status:
+        notes.append("unreviewed" if citation.review_status in AWAITING_REVIEW else "a ruling")
+    place = " > ".join(filter(None, [citation.title or citation.memory_id, citation.heading]))
+    quote = " ".join(VisibleText(citation.quote).text.split())
+    is_led = citation.lead_in and not quote.startswith(citation.lead_in)
+    yield "Verified quote", f"{place} ({', '.join(notes)})" if notes else place, "cyan"
+    yield "", f'{citation.lead_in} "{quote}"' if is_led else f'"{quote}"', ""

@@ -1,17 +1,22 @@
 """A question that only asks what one record says. It needs no judgement, and so no model."""
 
 import re
+from dataclasses import replace
+from typing import TypeVar
 
-from sentinel.citations.identifiers import IDENTIFIER
-from sentinel.decisions.precedent.passages import opening_of
-from sentinel.decisions.precedent.rating import rank
-from sentinel.decisions.precedent.wording import accounts_of
+from sentinel.decisions.precedent.engine import QuotedAssessment, accounts_of
+from sentinel.decisions.precedent.quotes import best_of, opening_of
+from sentinel.decisions.precedent.rating import risk_rank
 from sentinel.memory.entities import is_id_of, is_labelled
 from sentinel.prompting.prompt import date_order
 from sentinel.recall.service import History
-from sentinel.schemas.assessment import Assessment, ClaimedCitation
+from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.memory import Recalled
 from sentinel.text.entities import mention_of
+from sentinel.text.excerpts import ExcerptedMemory
+from sentinel.text.identifiers import IDENTIFIER
+
+_Memory = TypeVar("_Memory", bound=Recalled)
 
 _LONGEST_LOOKUP = 250
 _MOST_QUOTED = 5
@@ -40,35 +45,37 @@ def narrowed_to(reference: str, history: History) -> History:
     """The record itself if it is there, or else those that name it. A near id is no answer."""
     mention = mention_of(reference.lstrip("#"))
 
-    def naming(memories: list[Recalled]) -> list[Recalled]:
-        return [one for one in memories if is_id_of(mention, one.id)] or [
-            one
-            for one in memories
-            if is_labelled(mention, one.id, one.incident_id, one.tags) or mention.search(one.text)
-        ]
+    def names_it(memory: Recalled) -> bool:
+        texts = [memory.text, memory.excerpt, *(passage.text for passage in memory.passages)]
+        is_labelled_so = is_labelled(mention, memory.id, memory.incident_id, memory.tags)
+        return is_labelled_so or any(map(mention.search, texts))
+
+    def naming(memories: list[_Memory]) -> list[_Memory]:
+        itself = [memory for memory in memories if is_id_of(mention, memory.id)]
+        return itself or list(filter(names_it, memories))
 
     evidence = [memory for memory in history.memories if not memory.is_unreviewed]
-    return History(naming(evidence)[:_MOST_QUOTED], naming(history.missed), history.query)
+    return replace(history, memories=naming(evidence)[:_MOST_QUOTED], missed=naming(history.missed))
 
 
-def assess_lookup(reference: str, records: list[Recalled]) -> Assessment:
-    quoted = [opening_of(record) for record in sorted(records, key=date_order)]
-    gravest = max(records, key=rank, default=None)
-    sentences = accounts_of(quoted)
-    if not any(is_id_of(mention_of(reference), record.id) for record in records):
+def assess_lookup(reference: str, records: list[ExcerptedMemory]) -> QuotedAssessment:
+    """Quote how the record opens, or where other records name it."""
+    is_found = any(is_id_of(mention_of(reference), record.id) for record in records)
+    gist = opening_of if is_found else best_of
+    quotes = [quote for record in sorted(records, key=date_order) for quote in gist(record)]
+    lines = accounts_of(quotes)
+    if not is_found:
         opening = "These records name" if records else "No record in force names"
-        sentences.insert(0, f"{opening} {reference}.")
-    return Assessment(
-        summary=" ".join(sentences),
+        lines.insert(0, f"{opening} {reference}.")
+    gravest = max(records, key=risk_rank, default=None)
+    assessment = Assessment(
+        citations=[],
+        summary="\n".join(lines),
         risk_level=(gravest and gravest.risk_level) or "UNKNOWN",
         confidence=0.9 if records else 0.0,
         recommendation=f"The timeline of {reference} lists every record that names it, "
         "expired and superseded ones too.",
         tradeoffs=[],
         governance_flags=[],
-        citations=[
-            ClaimedCitation(memory_id=one.memory.id, quote=quote, claim=quote)
-            for one in quoted
-            for quote in one.quotes
-        ],
     )
+    return QuotedAssessment(assessment, [quote.citation() for quote in quotes])

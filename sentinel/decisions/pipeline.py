@@ -1,8 +1,17 @@
-"""One decision: recall, prompt, model, schema, citations, retention rule, one transaction."""
+"""One decision, from top to bottom:
+
+    question, recall clauses, prompt, model, schema, checks, retention rule, one transaction, answer
+
+The middle runs once more if the model's searches find a rule that it wasn't shown. A ruling on
+the same question, or the precedent engine where there is no model, takes the middle's place.
+"""
 
 import asyncio
 from collections.abc import Callable
-from datetime import datetime
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from msgspec import structs
 
 from sentinel.access.limits import Limits
 from sentinel.citations.check import Checked, check_assessment
@@ -14,65 +23,73 @@ from sentinel.decisions.commit import commit_decision
 from sentinel.decisions.context import DecisionContext, DecisionRequest, Rechecked, recheck
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
 from sentinel.decisions.matters.joining import Matter, matter_of
-from sentinel.decisions.precedent import assess_from_precedent
+from sentinel.decisions.precedent.engine import (
+    POLICY_APPLIES,
+    assess_decision,
+    assess_reflection,
+)
 from sentinel.decisions.recurrence import PriorDecisions, earlier_decisions
+from sentinel.decisions.store import DecisionLog
 from sentinel.errors import SentinelError, UnavailableError
 from sentinel.ledger.journal import Change, Journal
-from sentinel.llm.client import ModelClient
-from sentinel.prompting.prompt import build_prompt
+from sentinel.prompting.prompt import build_prompt, earlier_exchange
 from sentinel.recall.search.encoder import Encoder
-from sentinel.recall.service import Recall
-from sentinel.retention.rule import disposition_of, real_flags
-from sentinel.schemas import codec
+from sentinel.recall.service import History, Recall
+from sentinel.retention.rule import disposition_of
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.clock import timed_id
-from sentinel.schemas.decision import Answer, Decision, DecisionKind, HistoryEntry, Question
-from sentinel.schemas.recall import RecallOptions
+from sentinel.schemas.decision import (
+    Answer,
+    Decision,
+    DecisionKind,
+    DecisionWarning,
+    HistoryEntry,
+    Question,
+)
+from sentinel.schemas.namespace import Rules
+from sentinel.schemas.prompt import Prompt
 from sentinel.telemetry.stages import stage
+from sentinel.text.excerpts import ExcerptedMemory
 
-MOST_PASSES = 3
+MOST_TRIES = 3
+MOST_SEARCHES = 3
 
 OnHistory = Callable[[list[HistoryEntry]], None]
 
 
-class Decider:
-    def __init__(
-        self,
-        journal: Journal,
-        recall: Recall,
-        encoder: Encoder,
-        model: ModelClient | None,
-        checker: SupportChecker,
-        limits: Limits,
-    ) -> None:
-        self._journal = journal
-        self._recall = recall
-        self._encoder = encoder
-        self._model = model
-        self._checker = checker
-        self._limits = limits
+class Model(Protocol):
+    """What a decision needs of a chat model."""
 
-    def request(
-        self,
-        caller: Caller,
-        question: Question,
-        *,
-        kind: DecisionKind = "decision",
-        trial: bool = False,
-    ) -> DecisionRequest:
-        caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
-        now = self._journal.clock()
-        return DecisionRequest(
-            id=timed_id(now),
-            caller=caller.narrowed(question.scopes),
-            question=question,
-            asked_at=now,
-            kind=kind,
-            trial=trial,
-            looks_up=looked_up(question.question) if kind == "reflection" else None,
-        )
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def prompt_budget_tokens(self) -> int: ...
+
+    async def ask(
+        self, prompt: Prompt, kind: type[Assessment], attempts: list[Attempt], /
+    ) -> Assessment: ...
+
+
+class Draft(NamedTuple):
+    """A checked answer that has not been logged."""
+
+    answer: Answer
+    failed_a_check: bool
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Answers questions. With no `model`, the precedent engine does."""
+
+    journal: Journal
+    recall: Recall
+    encoder: Encoder
+    model: Model | None
+    checker: SupportChecker
+    limits: Limits
 
     async def decide(
         self,
@@ -84,146 +101,207 @@ class Decider:
         receipt: IdempotencyReceipt = UNKEYED,
         on_history: OnHistory | None = None,
     ) -> Decision:
-        """If a memory lapses while the model thinks, the question is put again without it."""
-        asking = self.request(caller, question, kind=kind, trial=trial)
-        caller = asking.caller
-        for _ in range(MOST_PASSES):
-            briefing = await self.brief(asking)
-            if on_history:
-                on_history(briefing.entries())
-            attempts: list[Attempt] = []
+        """Answer and log a question. If a memory lapses meanwhile, it is put again without it."""
+        request = self._request(caller, question, kind, trial)
+        for _ in range(MOST_TRIES):
+            context = await self._gather(request)
             try:
-                answer, failed = await self.answer(briefing, attempts)
+                draft = await self._draft(context, on_history)
             except SentinelError:
-                if attempts:
-                    async with self._journal.change(caller.namespace, caller.name) as change:
-                        await _recheck_and_log(change, briefing, attempts)
+                await self._log_failure(context)
                 raise
-            with stage("commit"):
-                async with self._journal.change(caller.namespace, caller.name) as change:
-                    rechecked = await _recheck_and_log(change, briefing, attempts)
-                    if rechecked.still_holds:
-                        threshold = change.rules.retain_min_risk
-                        outcome = disposition_of(answer, failed_a_check=failed, threshold=threshold)
-                        await receipt.record(change, answer.id)
-                        return await commit_decision(
-                            change, briefing, rechecked, answer, outcome, self._encoder
-                        )
+            if decision := await self._commit(context, draft, receipt):
+                return decision
         raise UnavailableError(
             "The related history kept changing while this was being answered. Ask again.",
             retry_after_seconds=1,
         )
 
-    async def brief(self, asking: DecisionRequest) -> DecisionContext:
-        caller, question, now = asking.caller, asking.question, self._journal.clock()
-        # Together, so that earlier decisions are found while the question is being embedded.
-        history, (matter, earlier) = await asyncio.gather(
-            self._recall.history(caller, asking.looks_up or question.question, question),
-            self._same_matter(caller, question, now),
-        )
-        if asking.looks_up:
-            history = narrowed_to(asking.looks_up, history)
-        shown, prompt = history.memories, None
-        if self._model and not asking.looks_up:
-            with stage("prompt"):
-                built = build_prompt(
-                    *(question, shown, earlier.recurrence),
-                    now=now,
-                    budget_tokens=self._model.prompt_budget_tokens,
-                    kind=asking.kind,
-                )
-            shown, prompt = built.shown, built.prompt
-        return DecisionContext(
-            asking=asking,
-            history=history,
-            shown=shown,
-            prompt=prompt,
-            matter=matter,
-            earlier=earlier,
+    async def rehearse(
+        self, caller: Caller, question: Question, kind: DecisionKind = "decision"
+    ) -> Draft:
+        """Answer a question as `decide` would, and write nothing."""
+        context = await self._gather(self._request(caller, question, kind, trial=False))
+        draft = await self._draft(context, None)
+        async with self.journal.database.transaction(caller.namespace) as transaction:
+            return _under(await self.journal.rules(transaction), draft)
+
+    def _request(
+        self, caller: Caller, question: Question, kind: DecisionKind, trial: bool
+    ) -> DecisionRequest:
+        caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
+        now = self.journal.clock()
+        return DecisionRequest(
+            id=timed_id(now),
+            caller=caller.narrowed(question.scopes),
+            question=question,
+            asked_at=now,
+            kind=kind,
+            trial=trial,
+            looks_up=looked_up(question.question) if kind == "reflection" else None,
         )
 
-    async def _same_matter(
-        self, caller: Caller, question: Question, now: datetime
-    ) -> tuple[Matter, PriorDecisions]:
-        database = self._journal.database
+    async def _gather(self, request: DecisionRequest) -> DecisionContext:
+        """Recall the clauses, and find earlier decisions while the question is being embedded."""
+        follows, followed = request.question.follows, None
+        if follows:
+            followed = await DecisionLog(self.journal).get(request.caller, follows)
+        history, (matter, prior) = await asyncio.gather(
+            self._history(request, followed), self._prior_decisions(request)
+        )
+        return DecisionContext(
+            request=request, followed=followed, matter=matter, prior=prior, history=history
+        )
+
+    async def _history(
+        self, request: DecisionRequest, followed: Decision | None, searches: tuple[str, ...] = ()
+    ) -> History:
+        caller, question = request.caller, request.question
+        if request.looks_up:
+            found = await self.recall.history(caller, request.looks_up, question, opening=True)
+            return narrowed_to(request.looks_up, found)
+        # "And for contractors?" finds nothing without the question before it.
+        text = f"{followed.question}\n{question.question}" if followed else question.question
+        return await self.recall.history(caller, text, question, searches, opening=not self.model)
+
+    async def _prior_decisions(self, request: DecisionRequest) -> tuple[Matter, PriorDecisions]:
+        database, caller, question = self.journal.database, request.caller, request.question
         matter = await matter_of(database, caller, question)
+        now = self.journal.clock()
         return matter, await earlier_decisions(database, caller, question, matter.names, now)
 
-    async def answer(
-        self, briefing: DecisionContext, attempts: list[Attempt]
-    ) -> tuple[Answer, bool]:
-        """The checked answer, and whether it failed a check. Nothing is written."""
-        asking, recurrence = briefing.asking, briefing.earlier.recurrence
-        model_name = None
-        with stage("model"):
-            if self._model and briefing.prompt:
-                await self._limits.count_model_call(asking.caller.namespace)
-                assessment = await self._model.ask(briefing.prompt, Assessment, attempts)
-                model_name = self._model.name
-            elif asking.looks_up:
-                assessment = assess_lookup(asking.looks_up, briefing.shown)
-            else:
-                built = assess_from_precedent(
-                    asking.question,
-                    briefing.shown,
-                    recurrence,
-                    kind=asking.kind,
-                    same_matter=briefing.earlier.reviewed_ids,
-                )
-                assessment = codec.decode(codec.encode(built), Assessment)
-        with stage("citations"):
-            checked = await check_assessment(
-                *(assessment, briefing.shown, asking.question),
-                today=asking.asked_at,
-                checker=logging_to(self._checker, attempts),
-                known=[recurrence.note or ""],
+    async def _draft(self, context: DecisionContext, on_history: OnHistory | None) -> Draft:
+        if not self.model or context.request.looks_up:
+            _show(context, context.history.memories, on_history)
+            return Draft(_from_precedent(context), failed_a_check=False)
+        assessment = await self._ask(self.model, context, on_history)
+        if wider := await self._search_further(context, assessment):
+            context.history = wider
+            assessment = await self._ask(self.model, context, on_history)
+        checked = await self._check(context, assessment)
+        return Draft(context.answer(assessment, checked, self.model.name), checked.failed)
+
+    async def _ask(
+        self, model: Model, context: DecisionContext, on_history: OnHistory | None
+    ) -> Assessment:
+        """Build the prompt, and get an answer that fits the schema."""
+        request = context.request
+        with stage("prompt"):
+            built = build_prompt(
+                *(request.question, context.history.memories, context.prior.recurrence),
+                now=request.asked_at,
+                budget_tokens=model.prompt_budget_tokens,
+                kind=request.kind,
+                followed=context.followed,
             )
-        return _answer(briefing, assessment, checked, model_name), checked.failed
+        _show(context, built.shown, on_history)
+        with stage("model"):
+            await self.limits.count_model_call(request.caller.namespace)
+            assessment = await model.ask(built.prompt, Assessment, context.attempts)
+        if request.kind == "reflection":
+            return structs.replace(assessment, outcome="undetermined", conditions=[])
+        return assessment
+
+    async def _search_further(
+        self, context: DecisionContext, assessment: Assessment
+    ) -> History | None:
+        """Run the model's searches. Returns a better history if they find a clause that it missed.
+
+        An answer that already stops the proposal is left as it is.
+        """
+        searches = tuple(filter(str.strip, assessment.searches))[:MOST_SEARCHES]
+        if not searches or assessment.outcome not in ("proceed", "undetermined"):
+            return None
+        wider = await self._history(context.request, context.followed, searches)
+        if wider.best_for_searches is None:
+            return None
+        memory_id, best = wider.best_for_searches
+        shown = (clause for one in context.shown if one.id == memory_id for clause in one.clauses)
+        return None if any(clause.start == best.start for clause in shown) else wider
+
+    async def _check(self, context: DecisionContext, assessment: Assessment) -> Checked:
+        request, followed = context.request, context.followed
+        known = [
+            context.prior.recurrence.note or "",
+            earlier_exchange(followed) if followed else "",
+        ]
+        with stage("citations"):
+            return await check_assessment(
+                *(assessment, context.shown, request.question),
+                today=request.asked_at,
+                checker=logging_to(self.checker, context.attempts),
+                known=known,
+            )
+
+    async def _commit(
+        self, context: DecisionContext, draft: Draft, receipt: IdempotencyReceipt
+    ) -> Decision | None:
+        """Apply the retention rule and log the decision; None if its history no longer holds."""
+        caller = context.request.caller
+        with stage("commit"):
+            async with self.journal.change(caller.namespace, caller.name) as change:
+                rechecked = await _recheck_and_log_attempts(change, context)
+                if not rechecked.still_holds:
+                    return None
+                answer, failed = _under(change.rules, draft)
+                threshold = change.rules.retain_min_risk
+                disposition = disposition_of(answer, failed_a_check=failed, threshold=threshold)
+                await receipt.record(change, answer.id)
+                return await commit_decision(
+                    change, context, rechecked, answer, disposition, self.encoder
+                )
+
+    async def _log_failure(self, context: DecisionContext) -> None:
+        if context.attempts:
+            caller = context.request.caller
+            async with self.journal.change(caller.namespace, caller.name) as change:
+                await _recheck_and_log_attempts(change, context)
 
 
-async def _recheck_and_log(
-    change: Change, briefing: DecisionContext, attempts: list[Attempt]
-) -> Rechecked:
-    rechecked = await recheck(change, briefing)
+def _show(
+    context: DecisionContext, memories: list[ExcerptedMemory], on_history: OnHistory | None
+) -> None:
+    context.shown = memories
+    context.ever_shown += memories
+    if on_history:
+        on_history(context.entries())
+
+
+def _from_precedent(context: DecisionContext) -> Answer:
+    request = context.request
+    if request.looks_up:
+        assessment, citations = assess_lookup(request.looks_up, context.shown)
+    else:
+        assess = assess_reflection if request.kind == "reflection" else assess_decision
+        assessment, citations = assess(request.question, context.shown)
+    nothing = DecisionWarning(code="no_history", detail="No related history was found.")
+    checked = Checked(
+        citations=citations,
+        rejected_citations=[],
+        warnings=[] if citations else [nothing],
+        confidence=assessment.confidence,
+        failed=False,
+    )
+    return context.answer(assessment, checked, model=None)
+
+
+def _under(rules: Rules, draft: Draft) -> Draft:
+    """The draft without the flag `policy_applies`, where the namespace has turned that off."""
+    if rules.flag_policy_applies:
+        return draft
+    flags = [flag for flag in draft.answer.governance_flags if flag != POLICY_APPLIES]
+    return draft._replace(answer=structs.replace(draft.answer, governance_flags=flags))
+
+
+async def _recheck_and_log_attempts(change: Change, context: DecisionContext) -> Rechecked:
+    rechecked = await recheck(change, context)
+    attempts = context.attempts
     if rechecked.any_erased:
         attempts = [without_text(attempt) for attempt in attempts]
-    memory_ids = [memory.id for memory in briefing.shown]
-    await log_attempts(change, briefing.asking.id, attempts, rechecked.scopes, memory_ids)
-    return rechecked
-
-
-def _answer(
-    briefing: DecisionContext, assessment: Assessment, checked: Checked, model_name: str | None
-) -> Answer:
-    asking, recurrence = briefing.asking, briefing.earlier.recurrence
-    question, summary = asking.question, assessment.summary
-    # The model is asked to say this, but the asker must hear it whether or not it does.
-    if recurrence.note and recurrence.unresolved > 1 and recurrence.note not in summary:
-        summary = f"{summary} {recurrence.note}"
-    options = {name: getattr(question, name) for name in RecallOptions.__struct_fields__}
-    return Answer(
-        id=asking.id,
-        kind=asking.kind,
-        question=question.question,
-        facts=question.facts,
-        incident_id=question.incident_id,
-        options=RecallOptions(**options),
-        trial=asking.trial,
-        asked_at=asking.asked_at,
-        asked_by=asking.caller.name,
-        asked_via=asking.caller.via,
-        engine="model" if model_name else "precedent",
-        model=model_name,
-        summary=summary,
-        risk_level=assessment.risk_level,
-        confidence=checked.confidence,
-        model_confidence=assessment.confidence,
-        recommendation=assessment.recommendation,
-        tradeoffs=assessment.tradeoffs,
-        governance_flags=real_flags(assessment.governance_flags),
-        citations=checked.citations,
-        rejected_citations=checked.rejected_citations,
-        warnings=checked.warnings + briefing.warnings(),
-        history=briefing.entries(),
-        recurrence=recurrence,
+    # The earlier answer in a follow-up's prompt may repeat what it was shown.
+    earlier = context.followed.history if context.followed else []
+    memory_ids = [one.id for one in context.ever_shown] + [one.id for one in earlier]
+    await log_attempts(
+        change, context.request.id, attempts, rechecked.scopes, list(dict.fromkeys(memory_ids))
     )
+    return rechecked

@@ -7,13 +7,12 @@ from datetime import timedelta
 from msgspec import Struct, structs
 
 from sentinel.db.database import Database
-from sentinel.decisions.pipeline import Decider
+from sentinel.decisions.pipeline import Decider, Draft
 from sentinel.decisions.store import DECISION_COLUMNS, decision_from
 from sentinel.errors import InvalidInputError
 from sentinel.llm.errors import ModelError
-from sentinel.retention.sentence import standing_risk
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.decision import Answer, Decision, Question
+from sentinel.schemas.decision import Decision, Question
 from sentinel.schemas.fields import RISK_RANK, Instant, RiskLevel
 
 
@@ -60,11 +59,12 @@ async def replay_reviewed(
             most,
         )
     for decision in map(decision_from, rows):
+        was_rejected = decision.review.verdict == "reject"
         replay = Replay(
             namespace=namespace,
             decision_id=decision.id,
-            was_rejected=decision.review.verdict == "reject",
-            reviewed_risk=standing_risk(decision, decision.review),
+            was_rejected=was_rejected,
+            reviewed_risk=decision.risk_level if was_rejected else decision.standing.risk_level,
         )
         try:
             answer, replay.failed_a_check = await _answer_again(decider, namespace, decision)
@@ -77,9 +77,7 @@ async def replay_reviewed(
         yield replay
 
 
-async def _answer_again(
-    decider: Decider, namespace: str, decision: Decision
-) -> tuple[Answer, bool]:
+async def _answer_again(decider: Decider, namespace: str, decision: Decision) -> Draft:
     just_before = Instant.of(decision.asked_at - timedelta(microseconds=1))
     known_at = min(decision.options.known_at or just_before, just_before)
     options = structs.replace(decision.options, known_at=known_at, scopes=decision.scopes)
@@ -89,8 +87,7 @@ async def _answer_again(
         facts=decision.facts,
         incident_id=decision.incident_id,
     )
-    asking = decider.request(Caller.operator(namespace), question, kind=decision.kind, trial=True)
-    return await decider.answer(await decider.brief(asking), [])
+    return await decider.rehearse(Caller.operator(namespace), question, decision.kind)
 
 
 def summarise(replays: list[Replay]) -> DecisionsReport:

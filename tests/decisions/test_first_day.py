@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.harness import ok
 from tests.support.shared_data import shared_data
 
 
@@ -40,3 +41,64 @@ def test_a_new_user_gets_dated_precedents_from_breach_reports_and_policies(comma
     assert any("breach" in entry["source"] and "laptop" in quote for entry, quote in cited)
     assert any(entry["category"] == "policy" and "encrypt" in quote for entry, quote in cited)
     assert decision["rejected_citations"] == []
+
+
+CHAT_POLICY = {
+    "category": "policy",
+    "title": "Chat records",
+    "text": "## Keeping messages\nChat messages are official records.\n\nUsers must not:\n"
+    "- delete a chat message that they have **posted**\n- export a channel\n\n"
+    "## Profiles\nWe put our location after our names.",
+}
+TYPO = "Can I delete a chat message I posted that has a typo in it?"
+
+
+async def test_with_no_model_a_restricting_rule_is_quoted_first_and_reviewed(admin, asker):
+    await admin.write(CHAT_POLICY)
+
+    restricted = await asker.ask(TYPO)
+    off_topic = await asker.ask("Should we get an office dog?")
+    ok(await admin.patch("/settings", json={"flag_policy_applies": False}))
+    unflagged = await asker.ask(TYPO)
+
+    first = restricted["citations"][0]
+    assert CHAT_POLICY["text"][first["start"] : first["end"]] == first["quote"]
+    assert (first["title"], first["heading"]) == ("Chat records", "Keeping messages")
+    assert (first["lead_in"], first["quote"][:6]) == ("Users must not:", "delete")
+    assert (restricted["outcome"], restricted["review"]["status"]) == ("undetermined", "pending")
+    assert restricted["governance_flags"] == ["policy_applies"]
+    for decision in (off_topic, unflagged):
+        assert (decision["governance_flags"], decision["review"]["status"]) == ([], "not_required")
+    assert unflagged["citations"][0] == first
+
+
+async def test_the_command_leads_with_the_standing_outcome_and_gates_on_it(command, admin):
+    await admin.write(CHAT_POLICY)
+
+    def gate():
+        done = command.run("ask", TYPO, "-n", "acme", "--gate")
+        return done.returncode, " ".join(done.stdout.split())
+
+    status, shown = gate()
+    (decision,) = await admin.items("/decisions")
+    await admin.review(decision["id"], "correct", correction={"outcome": "do_not_proceed"})
+    ruled_status, ruled = gate()
+
+    rule = 'Chat records > Keeping messages Users must not: "delete a chat message that they have'
+    assert shown.index("Undetermined") < shown.index(rule)
+    assert shown.count("that they have posted") == 1
+    assert (status, ruled_status) == (5, 3)
+    assert "Outcome Do not proceed Ruling By admin" in ruled
+
+
+@pytest.mark.slow
+async def test_a_real_handbook_answers_with_its_rule_first(command, admin):
+    documents = shared_data("policies/tts-handbook/documents")
+    command("import", documents, "--category", "policy", "-n", "acme")
+    question = "Can I delete a Slack message I posted that has a typo in it?"
+
+    decision, shown = await admin.ask(question), command("ask", question, "-n", "acme")
+
+    rule = "Users are prohibited from deleting messages."
+    assert rule in decision["citations"][0]["quote"]
+    assert rule in " ".join(shown.split()).split("Verified quote")[1]

@@ -153,3 +153,116 @@ async def test_no_connection_is_held_while_the_model_thinks(model, start, admin)
     model.says(while_thinking)
 
     assert (await user.ask(QUESTION))["engine"] == "model"
+
+
+ALLOWED = "Refunds of up to $500 need no approver."
+REMOVABLE_MEDIA = {
+    "id": "POL-MEDIA",
+    "category": "policy",
+    "text": "Removable media are prohibited for storing customer information.",
+}
+IN_GERMAN = "Darf ich die Kundenliste auf einen Speicherstift kopieren?"
+SEARCHES = ["removable media for customer information"]
+
+
+def answering(outcome, *cited, **fields):
+    return assessment(outcome=outcome, citations=[citation(*one) for one in cited], **fields)
+
+
+async def test_a_proceed_goes_out_only_with_a_verified_citation(model, admin, asker):
+    await admin.write({"id": "POL-8", "text": ALLOWED, "category": "policy"})
+    question = "May I give refunds of up to $500 with no approver?"
+    model.says(answering("proceed", ("POL-8", ALLOWED), summary=ALLOWED), answering("proceed"))
+
+    cited, uncited = await asker.ask(question), await asker.ask(question)
+
+    assert (cited["outcome"], cited["model_outcome"]) == ("proceed", None)
+    assert (uncited["outcome"], uncited["model_outcome"]) == ("undetermined", "proceed")
+    assert uncited["standing"]["outcome"] == "undetermined"
+
+
+async def test_needing_approval_opens_a_review_at_any_risk(model, asker):
+    cited, conditions = ("POL-7", POLICY["text"]), ["Two approvers must agree."]
+    model.says(answering("needs_approval", cited, summary=POLICY["text"], conditions=conditions))
+
+    decision = await asker.ask(QUESTION)
+
+    assert (decision["outcome"], decision["conditions"]) == ("needs_approval", conditions)
+    assert decision["governance_flags"] == ["approval_required"]
+    assert decision["review"]["status"] == "pending"
+
+
+async def test_the_models_searches_find_an_english_rule_for_a_german_question(model, admin, asker):
+    await admin.write(REMOVABLE_MEDIA)
+    rule = REMOVABLE_MEDIA["text"]
+    second = answering("do_not_proceed", ("POL-MEDIA", rule), summary=rule, searches=["canteen"])
+    model.says(answering("undetermined", searches=SEARCHES), second)
+
+    decision = await asker.ask(IN_GERMAN)
+
+    assert ["POL-MEDIA" in history_shown(request) for request in model.requests] == [False, True]
+    assert decision["outcome"] == "do_not_proceed"
+    assert decision["citations"][0]["memory_id"] == decision["history"][0]["id"] == "POL-MEDIA"
+    assert len(await admin.items("/attempts", decision_id=decision["id"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome", "searches"),
+    [
+        (IN_GERMAN, "do_not_proceed", SEARCHES),
+        (IN_GERMAN, "needs_approval", SEARCHES),
+        (IN_GERMAN, "proceed", [" "]),
+        (QUESTION, "proceed", ["approvers for refunds"]),
+    ],
+    ids=["stopped", "sent for approval", "no searches", "already shown"],
+)
+async def test_the_model_is_asked_again_only_when_it_could_matter(
+    model, admin, asker, question, outcome, searches
+):
+    await admin.write(REMOVABLE_MEDIA)
+    model.says(answering(outcome, searches=searches))
+
+    await asker.ask(question)
+
+    assert len(model.requests) == 1
+
+
+async def test_searches_reach_nothing_outside_the_askers_scopes(model, admin, asker):
+    await admin.write(REMOVABLE_MEDIA | {"scopes": ["security"]})
+    model.says(answering("undetermined", searches=SEARCHES))
+
+    await asker.ask(IN_GERMAN)
+
+    assert "Removable" not in json.dumps(model.requests)
+
+
+async def test_a_proceed_is_not_given_if_the_second_call_fails(model, admin, asker):
+    await admin.write(REMOVABLE_MEDIA)
+    model.says(answering("proceed", searches=SEARCHES), httpx.Response(401))
+
+    refused(await asker.post("/decisions", json={"question": IN_GERMAN}), 502)
+
+    assert [one["outcome"] for one in await admin.items("/attempts")] == ["valid", "failed"]
+
+
+async def test_a_follow_up_gives_the_model_the_standing_answer_before_it(model, asker, reviewer):
+    model.says(assessment(summary="One will do.", risk_level="HIGH"))
+    first = await asker.ask(QUESTION, facts={"amount": 900})
+    await reviewer.review(first["id"], "correct", correction={"summary": "It takes two."})
+
+    second = await asker.ask("And at weekends?", follows=first["id"])
+
+    request = model.requests[-1]["messages"][-1]["content"]
+    assert all(words in request for words in (QUESTION, '"amount": 900', "It takes two."))
+    assert "One will do." not in request
+    assert second["follows"] == first["id"]
+    assert "POL-7" in history_shown(model.requests[-1])
+
+
+async def test_nobody_follows_anothers_decision(model, sentinel, asker):
+    first, other = await asker.ask(QUESTION), await sentinel.user("asker", name="other-app")
+
+    response = await other.post("/decisions", json={"question": "And?", "follows": first["id"]})
+
+    assert response.status_code in (404, 422)
+    assert len(model.requests) == 1

@@ -12,15 +12,13 @@ from pathlib import Path
 
 import uvicorn
 
-from sentinel.text.sentences import sentence_spans
-from tests.support.model import assessment, citation, completion, history_shown
+from tests.support.model import assessment, citation, clauses_shown, completion
 from tests.support.servers import Server
 from tests.support.stubs import asgi_stub
 
 CITATIONS = 3
 # In a question's facts, this asks for claims that only the full support check can pass.
 REWORD = "reword_claims"
-_READ_CHARACTERS = 600
 _FEWEST_WORDS, _MOST_WORDS = 4, 30
 
 
@@ -38,7 +36,7 @@ class StubModel(Server):
 
 
 def answer_to(request):
-    each = [_citations(*memory) for memory in islice(history_shown(request).items(), CITATIONS)]
+    each = [_citations(*memory) for memory in islice(clauses_shown(request).items(), CITATIONS)]
     in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
     cited = list(islice(in_turn, CITATIONS))
     if REWORD in request["messages"][-1]["content"]:
@@ -51,9 +49,9 @@ def answer_to(request):
     )
 
 
-def _citations(memory_id, text):
-    for start, end in sentence_spans(text[:_READ_CHARACTERS]):
-        words = text[start:end].split()[:_MOST_WORDS]
+def _citations(memory_id, clauses):
+    for clause in clauses[:CITATIONS]:
+        words = clause.split()[:_MOST_WORDS]
         if len(words) >= _FEWEST_WORDS:
             quote = " ".join(words)
             yield citation(memory_id, quote, f"{memory_id} shows that {quote}")
