@@ -7,22 +7,64 @@ from sentinel.cli.running import any_namespace_option, json_option, print_json, 
 from sentinel.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from sentinel.evaluation.answers import AnswersReport
     from sentinel.evaluation.decisions import Replay
     from sentinel.evaluation.recall import RecallReport
     from sentinel.evaluation.support import SupportReport
+    from sentinel.schemas.caller import Caller
     from sentinel.wiring import Services
 
 file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+one_namespace_option = click.option(
+    "--namespace", "-n", metavar="NS", help="Needed where there is more than one."
+)
 
 
 @click.group("eval")
 def command() -> None:
-    """Measure recall, a support checker or a model on your own data. Nothing is written."""
+    """Measure answers, recall, a checker or a model on your own data. Nothing is written."""
+
+
+@command.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@one_namespace_option
+@click.option("--ask-model", is_flag=True, help="Also put each question to the configured model.")
+@click.option(
+    "--skip-answers", is_flag=True, help="Leave out answers.jsonl, which runs the checks."
+)
+@json_option
+def answers(
+    folder: Path, namespace: str | None, ask_model: bool, skip_answers: bool, as_json: bool
+) -> None:
+    """Score finding the rule, and the checks, on questions.jsonl and answers.jsonl in FOLDER."""
+    from sentinel.cli.evaluation_view import print_answers
+    from sentinel.cli.progress import counting
+    from sentinel.decisions.checkers import support_checker
+    from sentinel.evaluation.answer_sets import read_answer_set
+    from sentinel.evaluation.answers import evaluate_answers
+
+    labelled = read_answer_set(folder)
+    if skip_answers:
+        labelled.answers.clear()
+
+    async def work(services: "Services") -> "AnswersReport":
+        caller, decider = await _operator(services, namespace), services.decider
+        if ask_model and not services.model:
+            raise InvalidInputError("--ask-model needs a model: set SENTINEL_MODEL.")
+        checker = decider.checker
+        if labelled.answers and not services.model:
+            checker = support_checker(services.settings)
+        with counting("Asking", len(labelled.questions) + len(labelled.answers)) as step:
+            return await evaluate_answers(
+                decider, checker, caller, labelled, step, ask_the_model=ask_model
+            )
+
+    (print_json if as_json else print_answers)(with_services(work))
 
 
 @command.command()
 @file_argument
-@click.option("--namespace", "-n", metavar="NS", help="Needed where there is more than one.")
+@one_namespace_option
 @json_option
 def recall(file: Path, namespace: str | None, as_json: bool) -> None:
     """Score recall on JSON Lines of `question` and `relevant` memory ids."""
@@ -30,16 +72,13 @@ def recall(file: Path, namespace: str | None, as_json: bool) -> None:
     from sentinel.cli.progress import counting
     from sentinel.evaluation.recall import LabelledQuestion, evaluate_recall
     from sentinel.imports.json_lines import read_json_lines
-    from sentinel.schemas.caller import Caller
 
     questions = list(read_json_lines(file, LabelledQuestion))
 
     async def work(services: "Services") -> "RecallReport":
-        names = await services.journal.namespaces(namespace)
-        if len(names) != 1:
-            raise InvalidInputError("Give --namespace: the one that holds these memories.")
+        caller = await _operator(services, namespace)
         with counting("Asking", len(questions)) as step:
-            return await evaluate_recall(services.recall, Caller.operator(*names), questions, step)
+            return await evaluate_recall(services.recall, caller, questions, step)
 
     (print_json if as_json else print_recall)(with_services(work))
 
@@ -97,3 +136,12 @@ def decisions(namespace: str | None, limit: int, as_json: bool) -> None:
         return replays
 
     (print_json if as_json else print_decisions)(summarise(with_services(work)))
+
+
+async def _operator(services: "Services", namespace: str | None) -> "Caller":
+    from sentinel.schemas.caller import Caller
+
+    names = await services.journal.namespaces(namespace)
+    if len(names) != 1:
+        raise InvalidInputError("Give --namespace: the one that holds these memories.")
+    return Caller.operator(*names)
