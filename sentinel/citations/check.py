@@ -13,6 +13,7 @@ from sentinel.citations.support import SupportChecker
 from sentinel.citations.verify import Verifier
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.decision import Citation, DecisionWarning, Question, RejectedCitation
+from sentinel.schemas.fields import Outcome
 from sentinel.schemas.memory import Recalled
 
 CONFIDENCE_WITHOUT_EVIDENCE = 0.3
@@ -37,6 +38,7 @@ class Checked(Struct, kw_only=True):
     warnings: list[DecisionWarning]
     confidence: float
     failed: bool
+    outcome: Outcome = "undetermined"
 
 
 async def check_assessment(
@@ -70,6 +72,7 @@ async def check_assessment(
     ]
 
     failed = any(warning.code in FAILED_CHECKS for warning in warnings)
+    is_unproven = assessment.outcome == "proceed" and (failed or not citations)
     confidence = assessment.confidence
     if failed:
         confidence = min(confidence, CONFIDENCE_AFTER_FAILED_CHECK)
@@ -81,6 +84,7 @@ async def check_assessment(
         warnings=warnings,
         confidence=confidence,
         failed=failed,
+        outcome="undetermined" if is_unproven else assessment.outcome,
     )
 
 

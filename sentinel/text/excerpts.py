@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from sentinel.schemas.memory import Recalled
+from sentinel.schemas.memory import Passage, Recalled
 from sentinel.text.clauses import Clause
 
 
@@ -23,3 +23,19 @@ class ExcerptedMemory(Recalled, kw_only=True):
     # In reading order: all of a short record's, else the matches with their qualifiers.
     clauses: list[Clause] = []
     is_whole: bool = True
+
+    @property
+    def shown_title(self) -> str | None:
+        """The memory's title, or else the one that its text opens with."""
+        return self.title or next((clause.title for clause in self.clauses), None)
+
+
+def passage_of(clause: Clause) -> Passage:
+    """A clause as the API reports it."""
+    return Passage(
+        text=clause.text,
+        start=clause.utf16_offset(clause.start),
+        end=clause.utf16_offset(clause.end),
+        heading=clause.heading,
+        lead_in=clause.lead_in,
+    )
