@@ -9,12 +9,12 @@ from sentinel.db.database import Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.db.jobs import enqueue
 from sentinel.db.paging import Pager, Paging
-from sentinel.errors import ConflictError, NotFoundError
+from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.clock import timed_id
 from sentinel.schemas.fields import Label, Page
-from sentinel.webhooks.subscriptions import TOPICS, Topic
+from sentinel.webhooks.subscriptions import TOPICS, Topic, enable_webhook
 
 DELIVERY_JOB = "deliver_webhook"
 DELIVERED_KEPT_FOR = timedelta(days=30)
@@ -23,7 +23,9 @@ DeliveryStatus = Literal["pending", "delivered", "failed"]
 
 _DELIVERIES = """
     SELECT id, webhook_id, kind AS event, subject, at AS happened_at, status, attempts,
-           last_attempt_at, last_error
+           last_attempt_at, last_error,
+           (SELECT greatest(next_attempt_at, not_before) FROM webhooks
+            WHERE namespace = $1 AND id = webhook_id AND status = 'pending') AS next_attempt_at
     FROM webhook_deliveries JOIN events USING (namespace)
     WHERE namespace = $1 AND number = event_number
 """
@@ -41,6 +43,7 @@ class Delivery(Struct, kw_only=True):
     attempts: int
     last_attempt_at: datetime | None
     last_error: str | None
+    next_attempt_at: datetime | None
 
 
 class DeliveryQuery(Paging, kw_only=True):
@@ -65,7 +68,7 @@ async def queue_deliveries(change: Change) -> None:
 
 
 async def deliveries_page(journal: Journal, caller: Caller, query: DeliveryQuery) -> Page[Delivery]:
-    """Newest first."""
+    """List deliveries, newest first."""
     caller.require("admin")
     pager = Pager(query, f"{caller.namespace} deliveries")
     by_status = "status = $3" if query.status else "$3::text IS NULL"
@@ -87,12 +90,13 @@ async def get_delivery(journal: Journal, caller: Caller, delivery_id: str) -> De
 async def replay_delivery(
     journal: Journal, caller: Caller, delivery_id: str, receipt: IdempotencyReceipt = UNKEYED
 ) -> Delivery:
+    """Send a delivery now, even one that is waiting to be retried, and start its tries afresh."""
     caller.require("admin")
     async with journal.change(caller.namespace, caller.name) as change:
-        if (await _read(change, delivery_id)).status == "pending":
-            raise ConflictError("This delivery is still being tried.")
+        await enable_webhook(change, (await _read(change, delivery_id)).webhook_id)
         await change.run(
-            """UPDATE webhook_deliveries SET status = 'pending', attempts = 0
+            """UPDATE webhook_deliveries
+               SET status = 'pending', attempts = 0, next_attempt_at = now()
                WHERE namespace = $1 AND id = $2""",
             delivery_id,
         )

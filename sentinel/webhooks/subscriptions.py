@@ -40,11 +40,14 @@ class WebhookRequest(Input, kw_only=True):
 
 
 class Webhook(Struct, kw_only=True):
+    """`disabled_at` is when the receiver answered 410. A passed test or a replay enables it."""
+
     id: str
     url: str
     events: list[Topic]
     format: Format
     created_at: datetime
+    disabled_at: datetime | None
 
 
 class NewWebhook(Webhook, kw_only=True):
@@ -82,7 +85,7 @@ async def create_webhook(
         return NewWebhook(**await _row(change, webhook_id, f"{_COLUMNS}, secret"))
 
 
-async def created_webhook(journal: Journal, caller: Caller, webhook_id: str) -> NewWebhook:
+async def webhook_with_secret(journal: Journal, caller: Caller, webhook_id: str) -> NewWebhook:
     caller.require("admin")
     async with journal.database.transaction(caller.namespace) as transaction:
         return NewWebhook(**await _row(transaction, webhook_id, f"{_COLUMNS}, secret"))
@@ -107,6 +110,15 @@ async def delete_webhook(journal: Journal, caller: Caller, webhook_id: str) -> W
         await change.run("DELETE FROM webhooks WHERE namespace = $1 AND id = $2", webhook_id)
         change.record("webhook.deleted", webhook_id)
     return webhook
+
+
+async def enable_webhook(transaction: Transaction, webhook_id: str) -> None:
+    """Let deliveries go to the webhook at once, whatever its receiver said before."""
+    await transaction.run(
+        """UPDATE webhooks SET disabled_at = NULL, not_before = NULL
+           WHERE namespace = $1 AND id = $2""",
+        webhook_id,
+    )
 
 
 async def _row(transaction: Transaction, webhook_id: str, columns: str) -> Row:

@@ -1,5 +1,8 @@
 import json
+import time
+from datetime import UTC, datetime
 from ipaddress import ip_address
+from itertools import pairwise
 
 import pytest
 from standardwebhooks import Webhook
@@ -21,11 +24,12 @@ QUESTION = "Should zebra crossings have lights?"
 
 class Receiver:
     def __init__(self):
-        self.got, self.status = [], 204
+        self.got, self.times, self.status, self.headers = [], [], 204, {}
 
     async def __call__(self, received):
         self.got.append(received)
-        return self.status, b"", {"location": "/elsewhere"}
+        self.times.append(time.monotonic())
+        return self.status, b"", {"location": "/elsewhere", **self.headers}
 
 
 @pytest.fixture
@@ -120,6 +124,74 @@ async def test_a_failure_is_retried_then_shown_then_replayed(
     assert [(one.path, one.headers["webhook-id"]) for one in receiver.got] == [
         ("/hook", failed["id"])
     ] * 4
+
+
+async def expiring(sentinel, admin, *ids):
+    await admin.write(
+        *(POLICY | {"id": one, "expires_at": sentinel.clock.iso(days=3)} for one in ids)
+    )
+    await sweep(sentinel.services.journal)
+
+
+async def test_retry_after_holds_back_every_delivery_until_an_admin_sends_one_now(
+    sentinel, admin, receiver
+):
+    ok(await admin.post("/webhooks", json={"url": receiver.url}), 201)
+    receiver.status, receiver.headers = 429, {"retry-after": "3600"}
+    await expiring(sentinel, admin, "POL-1")
+
+    async def was_tried():
+        return (await admin.items("/deliveries"))[0]["attempts"]
+
+    async with running_in_background(sentinel.services):
+        await eventually(was_tried)
+        await expiring(sentinel, admin, "POL-2")
+        second, first = await admin.items("/deliveries")
+        for delivery in (first, second):
+            wait = datetime.fromisoformat(delivery["next_attempt_at"]) - datetime.now(UTC)
+            assert 3_500 < wait.total_seconds() <= 3_600
+        receiver.status, receiver.headers = 204, {}
+        ok(await admin.post(f"/deliveries/{first['id']}/replay"))
+
+        async def was_sent():
+            return (await admin.items("/deliveries"))[1]["status"] == "delivered"
+
+        await eventually(was_sent)
+
+    assert (await admin.items("/deliveries"))[1]["next_attempt_at"] is None
+
+
+async def test_a_410_disables_the_webhook_until_it_passes_a_test(sentinel, admin, receiver):
+    webhook = ok(await admin.post("/webhooks", json={"url": receiver.url}), 201)
+    test = f"/webhooks/{webhook['id']}/test"
+    receiver.status = 410
+
+    async with running_in_background(sentinel.services):
+        for count in (1, 2):
+            await expiring(sentinel, admin, f"POL-{count}")
+            failed = await settled(admin, "failed", count)
+
+    assert len(receiver.got) == 1 and "disabled" in failed[0]["last_error"]
+    assert ok(await admin.post(test)) == {"delivered": False, "error": "The receiver answered 410."}
+    assert (await admin.items("/webhooks"))[0]["disabled_at"]
+    receiver.status = 200
+    assert ok(await admin.post(test)) == {"delivered": True, "error": None}
+    last = receiver.got[-1]
+    assert Webhook(webhook["secret"]).verify(last.body, last.headers)["type"] == "webhook.test"
+    assert (await admin.items("/webhooks"))[0]["disabled_at"] is None
+    refused(await (await sentinel.user("auditor")).post(test), 403)
+
+
+@pytest.mark.slow
+async def test_slack_gets_one_message_a_second(sentinel, admin, receiver):
+    ok(await admin.post("/webhooks", json={"url": receiver.url, "format": "slack"}), 201)
+    await expiring(sentinel, admin, "POL-1", "POL-2", "POL-3", "POL-4")
+
+    async with running_in_background(sentinel.services):
+        await settled(admin, "delivered", 4)
+
+    assert len(receiver.times) == 4
+    assert all(later - earlier >= 1 for earlier, later in pairwise(receiver.times))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from sentinel.db.paging import Paging
 from sentinel.schemas.fields import Page
 from sentinel.webhooks import deliveries, subscriptions
 from sentinel.webhooks.deliveries import Delivery, DeliveryQuery
+from sentinel.webhooks.sending import WebhookTest, send_test
 from sentinel.webhooks.subscriptions import NewWebhook, Webhook, WebhookRequest
 
 
@@ -23,7 +24,7 @@ async def create_webhook(call: Call, body: WebhookRequest) -> NewWebhook:
     journal, settings = call.services.journal, call.services.settings
     return await call.once(
         lambda receipt: subscriptions.create_webhook(journal, settings, call.caller, body, receipt),
-        lambda result: subscriptions.created_webhook(journal, call.caller, result),
+        lambda result: subscriptions.webhook_with_secret(journal, call.caller, result),
     )
 
 
@@ -39,9 +40,18 @@ async def delete_webhook(call: Call, webhook_id: str) -> Webhook:
     return await subscriptions.delete_webhook(call.services.journal, call.caller, webhook_id)
 
 
+@endpoint("POST", "/webhooks/{webhook_id}/test")
+async def test_webhook(call: Call, webhook_id: str) -> WebhookTest:
+    """Send a signed `webhook.test` message now, and say whether the receiver took it.
+
+    If it did, a disabled webhook is enabled again.
+    """
+    return await send_test(call.services.journal, call.caller, webhook_id)
+
+
 @endpoint("GET", "/deliveries")
 async def list_deliveries(call: Call, query: DeliveryQuery) -> Page[Delivery]:
-    """List webhook deliveries, newest first, each with its last error."""
+    """List webhook deliveries, newest first, each with its last error and next attempt."""
     return await deliveries.deliveries_page(call.services.journal, call.caller, query)
 
 
@@ -49,10 +59,12 @@ async def list_deliveries(call: Call, query: DeliveryQuery) -> Page[Delivery]:
     "POST",
     "/deliveries/{delivery_id}/replay",
     idempotent=True,
-    errors={409: "It is still being tried."},
 )
 async def replay_delivery(call: Call, delivery_id: str) -> Delivery:
-    """Send a delivery again."""
+    """Send a delivery now, whether it is waiting, has failed or was delivered.
+
+    Its tries start afresh, and its webhook is enabled if it was disabled.
+    """
     journal = call.services.journal
     return await call.once(
         lambda receipt: deliveries.replay_delivery(journal, call.caller, delivery_id, receipt),
@@ -60,4 +72,11 @@ async def replay_delivery(call: Call, delivery_id: str) -> Delivery:
     )
 
 
-ENDPOINTS = [create_webhook, list_webhooks, delete_webhook, list_deliveries, replay_delivery]
+ENDPOINTS = [
+    create_webhook,
+    list_webhooks,
+    delete_webhook,
+    test_webhook,
+    list_deliveries,
+    replay_delivery,
+]
