@@ -5,7 +5,8 @@ import pytest
 
 from sentinel.db import worker
 from sentinel.db.database import open_database
-from sentinel.db.jobs import JobKind, enqueue
+from sentinel.db.jobs import JobKind, enqueue, parked_jobs
+from sentinel.errors import UnavailableError
 from sentinel.ttl.schedule import SWEEP_JOB, ask_for_sweeps
 from tests.support.harness import eventually
 
@@ -82,6 +83,56 @@ async def test_a_held_job_is_run_again(database):
 
     async with (runs := Runs()).worker(database):
         assert [await runs.next(), await runs.next()] == [{}, {}]
+
+
+@pytest.mark.parametrize(("error", "is_parked"), [(KeyError, True), (UnavailableError, False)])
+async def test_a_job_that_always_fails_is_parked_unless_it_waits_on_an_outage(
+    database, monkeypatch, error, is_parked
+):
+    monkeypatch.setattr(worker, "LONGEST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(worker, "FAILURES_TO_PARK", 3)
+    monkeypatch.setattr(worker, "_TIDY_EVERY_SECONDS", 0.02)
+    tries = []
+
+    async def fail(payload):
+        tries.append(payload)
+        raise error("private words")
+
+    async def parked():
+        async with database.connection() as connection:
+            return await parked_jobs(connection)
+
+    async def has_settled():
+        return len(tries) > 5 or await parked()
+
+    await queue(database)
+    async with running(worker.work_forever(database.route, {"job": JobKind(fail)})):
+        await eventually(has_settled)
+        await asyncio.sleep(0.2)
+
+    assert (len(tries) == 3, await parked()) == (is_parked, {"job": 1} if is_parked else {})
+    assert "private" not in await value(database, "SELECT json_agg(l)::text FROM pgqueuer_log l")
+    async with (runs := Runs()).worker(database):
+        await runs.next()
+
+
+async def test_one_tenant_s_slow_jobs_leave_places_for_another_s(database):
+    async with database.connection() as connection:
+        await enqueue(connection, "job", *[{"namespace": "acme"}] * 12, {"namespace": "globex"})
+    started, may_end = [], asyncio.Event()
+
+    async def slow(payload):
+        started.append(payload["namespace"])
+        await may_end.wait()
+
+    async def has_started(count):
+        return len(started) >= count
+
+    async with running(worker.work_forever(database.route, {"job": JobKind(slow, 4)})):
+        await eventually(lambda: has_started(3))
+        assert started == ["acme", "acme", "globex"]
+        may_end.set()
+        await eventually(lambda: has_started(13))
 
 
 async def test_the_queues_own_tables_stay_small(database):
