@@ -1,5 +1,6 @@
 """Every error as RFC 9457 problem+json."""
 
+import errno
 from http import HTTPStatus
 from typing import Any
 
@@ -8,7 +9,7 @@ from litestar import Request, Response
 from litestar.exceptions import HTTPException
 from msgspec import Struct
 
-from sentinel.errors import SentinelError
+from sentinel.errors import SentinelError, SetupError, UnavailableError
 from sentinel.schemas import codec
 from sentinel.telemetry.logs import fault_fields
 
@@ -33,6 +34,11 @@ def problem_of(error: BaseException) -> Problem:
         return Problem(
             title=status.phrase, status=status.value, detail=error.detail, code=status.name.lower()
         )
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        _log.error("disk_full", **fault_fields(error))
+        error = UnavailableError("This server's disk is full.", retry_after_seconds=60)
+    if isinstance(error, SetupError):
+        _log.error("setup_error", detail=error.detail)
     if not isinstance(error, SentinelError):
         _log.error("unexpected_error", **fault_fields(error))
         error = SentinelError("Something went wrong here. The log has it under this request's id.")

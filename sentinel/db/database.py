@@ -1,24 +1,31 @@
 """The connection pool, and transactions that can see one namespace only."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, TypeAlias
 
 import asyncpg
+import structlog
 from asyncpg.pool import PoolConnectionProxy
 
-from sentinel.db.route import CONNECT_TIMEOUT_SECONDS, Route, find_route
+from sentinel.db.route import Route, find_route
+from sentinel.db.url import CONNECT_TIMEOUT_SECONDS
 from sentinel.db.watchdog import Loan, Watchdog
 from sentinel.errors import InvalidInputError, UnavailableError
 from sentinel.schemas.fields import is_namespace
 from sentinel.shares import Party, Turns, current_party
+from sentinel.telemetry.logs import fault_fields
 
 Row = asyncpg.Record
 Connection: TypeAlias = "asyncpg.Connection[Row] | PoolConnectionProxy[Row]"
 
 ACQUIRE_TIMEOUT_SECONDS = 30
 HEAVY_WORK_AT_ONCE = 2
+# A disk that refused a write counts as full for this long, though a smaller one might fit.
+FULL_FOR_SECONDS = 10
 _CLOSE_SECONDS = 5
 # The timeout frees a namespace's lock from a process that stalls while it holds it.
 _BEGIN = (
@@ -38,15 +45,20 @@ _OUTAGES = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.ReadOnlySQLTransactionError,
 )
+
+_log = structlog.get_logger()
 
 
 class DatabaseDownError(UnavailableError):
     def __init__(self, cause: BaseException) -> None:
-        super().__init__(
-            f"The database can't be reached ({type(cause).__name__}). Try again shortly.",
-            retry_after_seconds=1,
-        )
+        state = f"The database can't be reached ({type(cause).__name__})"
+        if isinstance(cause, asyncpg.DiskFullError):
+            state = "The database's disk is full"
+        elif isinstance(cause, asyncpg.ReadOnlySQLTransactionError):
+            state = "The database is read-only"
+        super().__init__(f"{state}. Try again shortly.", retry_after_seconds=1)
 
 
 class Transaction:
@@ -88,7 +100,22 @@ class Database:
         )
         self._heavy_work = Turns("heavy work", HEAVY_WORK_AT_ONCE, most_per_tenant=1)
         self._doing_heavy_work: set[asyncio.Task[Any] | None] = set()
+        self._last_failed_at: dict[type, float] = {}
         self._begin = _BEGIN + (f"; SET LOCAL ROLE {route.role}" if route.role else "")
+
+    @property
+    def was_lately_full(self) -> bool:
+        return self._seconds_since(asyncpg.DiskFullError) < FULL_FOR_SECONDS
+
+    def _seconds_since(self, failure: type) -> float:
+        return time.monotonic() - self._last_failed_at.get(failure, -math.inf)
+
+    def _outage(self, cause: BaseException) -> DatabaseDownError:
+        """Log the cause, at most once a second, and return the error that callers get."""
+        if self._seconds_since(type(cause)) > 1:
+            self._last_failed_at[type(cause)] = time.monotonic()
+            _log.error("database_failed", **fault_fields(cause))
+        return DatabaseDownError(cause)
 
     @asynccontextmanager
     async def connection(self, party: Party | None = None) -> AsyncIterator[Connection]:
@@ -106,7 +133,7 @@ class Database:
             try:
                 yield connection
             except _OUTAGES as error:
-                raise DatabaseDownError(error) from error
+                raise self._outage(error) from error
             finally:
                 with suppress(*_OUTAGES):
                     await self._pool.release(connection)
@@ -136,7 +163,7 @@ class Database:
         try:
             return await self._pool.acquire()
         except (*_OUTAGES, asyncpg.PostgresError) as error:
-            raise DatabaseDownError(error) from error
+            raise self._outage(error) from error
 
     @asynccontextmanager
     async def turn(self, name: str) -> AsyncIterator[bool]:
@@ -150,7 +177,7 @@ class Database:
                 sql = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))"
                 is_mine = await connection.fetchval(sql, name)
             except (*_OUTAGES, asyncpg.PostgresError) as error:
-                raise DatabaseDownError(error) from error
+                raise self._outage(error) from error
             yield is_mine
             with suppress(*_OUTAGES):
                 await connection.execute("ROLLBACK")
@@ -204,7 +231,7 @@ def checked_namespace(name: str) -> str:
 async def open_database(url: str, pool_size: int) -> AsyncIterator[Database]:
     route = await find_route(url)
     pool = await asyncpg.create_pool(
-        url, min_size=0, max_size=pool_size, reset=_leave_as_is, **route.options
+        min_size=0, max_size=pool_size, reset=_leave_as_is, **route.options
     )
     watchdog = Watchdog(route)
     watching = asyncio.create_task(watchdog.watch())

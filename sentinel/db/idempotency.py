@@ -7,7 +7,7 @@ makes its change. So a crash leaves both or neither, and a repeat takes over whe
 import asyncio
 import hashlib
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
@@ -23,6 +23,8 @@ KEPT_FOR = timedelta(hours=24)
 LEASE = timedelta(seconds=10)
 LONGEST_POLL_SECONDS = 0.25
 
+# Whatever a receipt's form, an id in it is a whole run of these characters.
+_BETWEEN_IDS = r"[^A-Za-z0-9._:()-]+"
 _ROW = "namespace = $1 AND key_hash = $2"
 _STILL_HELD = f"{_ROW} AND holder = $3 AND receipt IS NULL"
 _TAKE = """
@@ -74,7 +76,7 @@ class _Lease(IdempotencyReceipt):
             raise _LeaseLostError
 
     async def take_or_wait(self) -> str | None:
-        """The first request's receipt, or None once this request holds the lease."""
+        """Return the first request's receipt, or None once this request holds the lease."""
         pause_seconds = 0.01
         while True:
             async with self._database.transaction(self._namespace) as transaction:
@@ -97,7 +99,7 @@ class _Lease(IdempotencyReceipt):
             await self._try(sql, LEASE)
 
     async def release(self) -> bool:
-        """True if there was nothing to release because the request is done or in other hands."""
+        """Give up the lease. Return True if the request is done or in other hands."""
         return bool(await self._try(_RELEASE))
 
     async def _try(self, sql: str, *arguments: object) -> object:
@@ -134,4 +136,16 @@ async def once(
 async def forget_old_keys(transaction: Transaction) -> None:
     await transaction.run(
         "DELETE FROM idempotency_keys WHERE namespace = $1 AND expires_at <= now()"
+    )
+
+
+async def forget_request_hashes(transaction: Transaction, ids: Collection[str]) -> None:
+    """Blank the hash of each request whose receipt names one of these records.
+
+    A hash of erased text could confirm a guess at it.
+    """
+    await transaction.run(
+        """UPDATE idempotency_keys SET request_hash = ''
+           WHERE namespace = $1 AND regexp_split_to_array(receipt, $2) && $3""",
+        *(_BETWEEN_IDS, list(ids)),
     )

@@ -1,14 +1,17 @@
 """What lies between this process and PostgreSQL, found by asking and not by a setting."""
 
 import secrets
+import ssl
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
 
+from sentinel.db.url import connect_arguments
 from sentinel.errors import SetupError
 
-CONNECT_TIMEOUT_SECONDS = 10
+OLDEST_POSTGRESQL = 14
 # Every database has this role, and row-level security binds it even if it doesn't bind the owner.
 PLAIN_ROLE = "pg_database_owner"
 SKIPS_ROW_SECURITY = "(SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user)"
@@ -45,12 +48,12 @@ class Route:
     role: str | None
     has_row_security: bool
 
-    @property
+    @cached_property
     def options(self) -> dict[str, Any]:
-        return {"timeout": CONNECT_TIMEOUT_SECONDS, **(_THROUGH_A_POOLER if self.is_pooled else {})}
+        return connect_arguments(self.url) | (_THROUGH_A_POOLER if self.is_pooled else {})
 
     async def connect(self, **options: Any) -> OwnConnection:
-        connection: OwnConnection = await asyncpg.connect(self.url, **self.options, **options)
+        connection: OwnConnection = await asyncpg.connect(**self.options, **options)
         return connection
 
 
@@ -70,11 +73,22 @@ async def find_route(url: str) -> Route:
 
 
 async def connect(url: str) -> OwnConnection:
-    """For setting up: it works by any route, and a failure is the operator's to mend."""
+    """Connect for set-up work, by any route. A failure is the operator's to mend."""
     try:
-        return await Route(url, is_pooled=True, role=None, has_row_security=False).connect()
+        connection = await Route(url, is_pooled=True, role=None, has_row_security=False).connect()
+    except ssl.SSLCertVerificationError as error:
+        raise SetupError(
+            f"PostgreSQL's certificate isn't trusted: {error.verify_message}. Name its authority's "
+            "file with sslrootcert= in SENTINEL_DATABASE_URL."
+        ) from error
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         cause = str(error) or type(error).__name__
         raise SetupError(
             f"Can't connect to PostgreSQL: {cause}. Check SENTINEL_DATABASE_URL."
         ) from error
+    if (major := connection.get_server_version().major) < OLDEST_POSTGRESQL:
+        connection.terminate()
+        raise SetupError(
+            f"This is PostgreSQL {major}. Sentinel needs {OLDEST_POSTGRESQL} or newer."
+        )
+    return connection

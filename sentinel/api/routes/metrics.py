@@ -12,8 +12,8 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from sentinel.api.endpoints import PRIVATE
-from sentinel.api.routes.health import database_health
-from sentinel.db.jobs import backlog
+from sentinel.api.routes.health import database_checks
+from sentinel.db.jobs import backlog, parked_jobs
 from sentinel.errors import NotFoundError, UnauthenticatedError, UnavailableError
 from sentinel.telemetry.metrics import exposition
 from sentinel.wiring import Services
@@ -40,16 +40,23 @@ async def metrics(request: Request[Any, Any, Any]) -> Response[bytes]:
 
 
 async def _read_now(services: Services) -> _Readings:
-    is_up = await database_health(services) == "ok"
+    checks = await database_checks(services)
+    is_up = checks.get("database") != "down"
     is_shared = await services.limits.health() == "shared"
     jobs = Gauge("sentinel_jobs", "Jobs queued or running.", labels=["job"])
     late = Gauge("sentinel_job_wait_seconds", "Longest wait of a job that is due.", labels=["job"])
+    parked = Gauge("sentinel_jobs_parked", "Jobs set aside after many failures.", labels=["job"])
     if is_up:
         with suppress(UnavailableError):
             async with services.database.connection() as connection:
                 for name, count, wait_seconds in await backlog(connection):
                     jobs.add_metric([name], count)
                     late.add_metric([name], wait_seconds)
+                for name, count in (await parked_jobs(connection)).items():
+                    parked.add_metric([name], count)
     database = Gauge("sentinel_database_up", "Whether PostgreSQL answers.", is_up)
     limits = Gauge("sentinel_limits_shared", "Whether Redis holds the rate limits.", is_shared)
-    return _Readings([database, limits, jobs, late])
+    storage = Gauge(
+        "sentinel_storage_ok", "Whether there is room to write.", "storage" not in checks
+    )
+    return _Readings([database, storage, limits, jobs, late, parked])
