@@ -10,16 +10,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from sentinel.errors import InvalidInputError, MalformedInputError
-from sentinel.schemas.fields import ID_PATTERN, NOT_BLANK, Instant
+from sentinel.schemas.fields import Instant
+from sentinel.schemas.refusals import refusal
 
 T = TypeVar("T")
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_MOST_VALUES_SEARCHED = 300_000
-_PATTERN_MEANINGS = {
-    NOT_BLANK: "Must not be blank",
-    ID_PATTERN: "May hold only letters, digits and ._:-()",
-}
+_MOST_VALUES_SEARCHED = 30_000
 
 
 def decode(raw: bytes | str, kind: type[T]) -> T:
@@ -28,15 +25,17 @@ def decode(raw: bytes | str, kind: type[T]) -> T:
         raw = raw.encode() if isinstance(raw, str) else raw
         value: T = _decoder(kind).decode(raw)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
-        raise _invalid(error) from error
+        raise InvalidInputError(refusal(error, kind)) from error
     except (msgspec.DecodeError, UnicodeError) as error:
-        if isinstance(raw, str) or _could_be_within_limits(raw):
+        if isinstance(raw, str) or _has_few_values(raw):
             _refuse_unstorable_json(raw)
         raise MalformedInputError(f"Not valid JSON in UTF-8: {error}") from error
     except RecursionError as error:
         raise MalformedInputError("The JSON is nested too deeply.") from error
-    if rb"\u0000" in raw:
-        _refuse_unstorable_json(raw)
+    if rb"\u0000" in raw and rb"\u0000" in raw.replace(rb"\\", b""):
+        if _has_few_values(raw):
+            _refuse_unstorable_json(raw)
+        raise InvalidInputError("The JSON holds a NUL character, which can't be stored")
     return value
 
 
@@ -46,7 +45,7 @@ def convert(value: object, kind: type[T], *, strict: bool = True) -> T:
     try:
         return msgspec.convert(value, kind, strict=strict, dec_hook=_parse_instant)
     except msgspec.ValidationError as error:
-        raise _invalid(error) from error
+        raise InvalidInputError(refusal(error, kind)) from error
 
 
 def plain_instant(value: object) -> datetime:
@@ -67,17 +66,8 @@ def _parse_instant(_kind: type, written: object) -> Instant:
     return Instant.of(written) if isinstance(written, datetime) else Instant.parse(written)
 
 
-def _invalid(error: msgspec.ValidationError) -> InvalidInputError:
-    cause, _, path = str(error).partition(" - at `$")
-    for pattern, meaning in _PATTERN_MEANINGS.items():
-        if cause.endswith(f"matching regex {pattern!r}"):
-            cause = meaning
-    field = path.strip(".`")
-    return InvalidInputError(f"{field}: {cause[:300]}" if field else cause[:300])
-
-
-def _could_be_within_limits(raw: bytes) -> bool:
-    """Naming the field means a slow walk, which a body of millions of values hasn't earned."""
+def _has_few_values(raw: bytes) -> bool:
+    """Say whether the values are few enough to walk, which is slow, to name a field."""
     return sum(map(raw.count, (b",", b"[", b"{"))) < _MOST_VALUES_SEARCHED
 
 

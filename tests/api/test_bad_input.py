@@ -97,3 +97,43 @@ async def test_a_fault_here_is_a_500_that_reveals_nothing(admin, sentinel, monke
     monkeypatch.setattr(sentinel.services.memories, "page", fail)
 
     assert "private" not in refused(await admin.get("/memories"), 500)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "sentence"),
+    [
+        ("/settings", {"review_due_days": 0}, "review_due_days: Must be more than 0"),
+        ("/settings", {"review_due_days": "soon"}, "review_due_days: Must be a number"),
+        ("/settings", {"ttl_days": {"policy": 1e6}}, "ttl_days: Must be at most 36,500"),
+        (
+            "/settings",
+            {"ttl_days": {"rule": 1}},
+            "ttl_days: Each key must be decision, finding, incident, note or policy",
+        ),
+        ("/settings", {"legal_hold": "yes"}, "legal_hold: Must be true or false"),
+        ("/settings", [], "Must be an object"),
+        ("/keys", {"roles": ["asker"]}, "name: This field is required"),
+        ("/keys", {"name": "a", "roles": []}, "roles: Must not be empty"),
+        (
+            "/keys",
+            {"name": "a" * 201, "roles": ["asker"]},
+            "name: Must have at most 200 characters",
+        ),
+        (
+            "/keys",
+            {"name": "a", "roles": ["boss"]},
+            "roles[0]: Must be admin, asker, auditor, reviewer or writer",
+        ),
+        ("/tokens", {"subject": "a", "expires_in": 1.5}, "expires_in: Must be a whole number"),
+        (
+            "/memories",
+            {"memories": [{"text": "a", "colour": "red"}]},
+            "memories[0].colour: This is an unknown field",
+        ),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+async def test_a_refusal_is_a_sentence(admin, path, body, sentence):
+    response = await admin.request("PATCH" if path == "/settings" else "POST", path, json=body)
+
+    assert refused(response, 422) == sentence
