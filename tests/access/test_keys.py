@@ -80,3 +80,15 @@ async def test_an_asker_reads_only_its_own_decisions(sentinel, asker):
     assert await other.items("/decisions") == []
     recurrence = (await other.ask("Should we close early?"))["recurrence"]
     assert (recurrence["times_assessed"], recurrence["decision_ids"]) == (1, [])
+
+
+async def test_settings_saved_from_a_stale_reading_change_nothing(sentinel, admin):
+    other = await sentinel.user("admin", name="second-admin")
+    read = ok(await other.get("/settings"))["revision"]
+    saved = ok(await admin.patch("/settings", json={"review_due_days": 3, "revision": read}))
+
+    stale = await other.patch("/settings", json={"review_due_days": 7, "revision": read})
+
+    assert refused(stale, 409).startswith("admin changed the settings")
+    assert ok(await other.get("/settings")) == saved
+    ok(await other.patch("/settings", json={"review_due_days": 7, "revision": saved["revision"]}))

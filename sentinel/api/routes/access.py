@@ -82,7 +82,12 @@ async def get_settings(call: Call) -> Rules:
     return await namespaces.read_rules(call.services.journal, call.caller)
 
 
-@endpoint("PATCH", "/settings", example={"ttl_days": {"policy": 180}, "retain_min_risk": "MEDIUM"})
+@endpoint(
+    "PATCH",
+    "/settings",
+    errors={409: "`revision` is stale: somebody else has changed the settings."},
+    example={"ttl_days": {"policy": 180}, "retain_min_risk": "MEDIUM"},
+)
 async def change_settings(call: Call, body: SettingsChange) -> Rules:
     """Change TTLs, the retention threshold, when a review is overdue, or the legal hold.
 
