@@ -25,7 +25,7 @@ def random_secret(namespace: str) -> str:
 
 
 def derived_secret(namespace: str, issuer_secret: str, nonce: str) -> str:
-    """Lets a retry get the same secret again, although no secret is stored."""
+    """Derive a secret from its issuer's, so that a retry gets it again though none is stored."""
     derived = hmac.new(issuer_secret.encode(), nonce.encode(), "sha256").hexdigest()
     return f"{_PREFIX}{namespace}_{derived}"
 
@@ -46,7 +46,7 @@ async def store_credential(
     expires_at: datetime | None = None,
     parent_id: str | None = None,
 ) -> str:
-    """Returns its id. It stops working when `parent_id`, the key behind it, is revoked."""
+    """Store a secret's hash and return its id. It stops working if `parent_id` is revoked."""
     credential_id = secrets.token_hex(8)
     await transaction.run(
         """
@@ -83,6 +83,12 @@ async def authenticate(
         via=row["parent_name"] if row["kind"] == "token" else None,
         signed_in=row["kind"] in ("session", "link") and row["parent_id"] is None,
     )
+
+
+async def forget_credential(transaction: Transaction, secret: str) -> bool:
+    """Delete a session or a link. Of two calls at once, only one returns True."""
+    sql = "DELETE FROM credentials WHERE namespace = $1 AND secret_hash = $2 RETURNING true"
+    return bool(await transaction.value(sql, secret_hash(secret)))
 
 
 async def forget_expired_credentials(transaction: Transaction, now: datetime) -> None:

@@ -25,8 +25,8 @@ KEEP_ALIVE_SECONDS = 75
 def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
     import uvicorn
 
+    from sentinel.access.groups import check_oidc_settings
     from sentinel.api.cors import cors_config
-    from sentinel.console.oidc import check_oidc_settings
     from sentinel.db.location import database_url
     from sentinel.settings import Settings, variable_name
     from sentinel.telemetry.metrics import shared_by_workers

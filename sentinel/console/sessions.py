@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from sentinel.access.credentials import (
     Kind,
     authenticate,
+    forget_credential,
     random_secret,
-    secret_hash,
     store_credential,
 )
 from sentinel.access.keys import KeyRequest
@@ -19,12 +19,11 @@ from sentinel.schemas.caller import Caller
 SESSION_LIFE = timedelta(hours=12)
 LINK_LIFE = timedelta(minutes=15)
 
-_FORGET = "DELETE FROM credentials WHERE namespace = $1 AND secret_hash = $2 RETURNING id"
 _LINK_IS_SPENT = "This sign-in link has been used or has expired. Ask for a new one."
 
 
 async def session_for_key(journal: Journal, key: str) -> str:
-    """It ends when the key is revoked."""
+    """Start a session for a key's holder. It ends when the key is revoked."""
     try:
         holder = await authenticate(journal.database, key, ["key"], journal.clock())
     except UnauthenticatedError as error:
@@ -39,7 +38,7 @@ async def session_for_key(journal: Journal, key: str) -> str:
 async def create_link(
     journal: Journal, namespace: str, person: KeyRequest, life: timedelta = LINK_LIFE
 ) -> str:
-    """The path that signs `person` in, once."""
+    """Return the path that signs `person` in, once."""
     await journal.namespaces(namespace)
     holder = Caller(
         namespace=namespace,
@@ -52,15 +51,19 @@ async def create_link(
     return f"/console/sign-in/link?code={code}"
 
 
-async def session_for_link(journal: Journal, code: str) -> str:
-    now = journal.clock()
+async def holder_of_link(journal: Journal, code: str) -> Caller:
+    """Say whom a link would sign in, without spending it."""
     try:
-        holder = await authenticate(journal.database, code, ["link"], now)
+        return await authenticate(journal.database, code, ["link"], journal.clock())
     except UnauthenticatedError as error:
         raise UnauthenticatedError(_LINK_IS_SPENT) from error
+
+
+async def session_for_link(journal: Journal, code: str) -> str:
+    """Spend a link, and start its holder's session."""
+    holder, now = await holder_of_link(journal, code), journal.clock()
     async with journal.database.transaction(holder.namespace) as transaction:
-        # Of two requests at once, only one deletes the row.
-        if not await transaction.value(_FORGET, secret_hash(code)):
+        if not await forget_credential(transaction, code):
             raise UnauthenticatedError(_LINK_IS_SPENT)
         await note_sign_in(transaction, holder, now)
         return await _issue(transaction, "session", holder, now, now + SESSION_LIFE)
@@ -68,7 +71,7 @@ async def session_for_link(journal: Journal, code: str) -> str:
 
 async def end_session(journal: Journal, namespace: str, session: str) -> None:
     async with journal.database.transaction(namespace) as transaction:
-        await transaction.run(_FORGET, secret_hash(session))
+        await forget_credential(transaction, session)
 
 
 async def _issue(

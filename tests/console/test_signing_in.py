@@ -76,11 +76,20 @@ async def test_a_session_ends(sentinel, admin, reviewer, end):
 async def test_a_link_works_once_and_not_for_long(sentinel):
     link, late = [(await link_for(sentinel, "reviewer")).removeprefix("/console") for _ in "12"]
 
-    pages = await asyncio.gather(*(Console(sentinel).get(link) for _ in range(3)))
+    pages = await asyncio.gather(*(Console(sentinel).follow_link(link) for _ in range(3)))
 
     assert sorted(page.status_code for page in pages) == [200, 401, 401]
     sentinel.clock.advance(minutes=16)
     assert "expired" in await Console(sentinel).read(late, 401)
+
+
+async def test_a_preview_of_a_link_neither_spends_it_nor_gets_a_session(sentinel):
+    link, preview = await link_for(sentinel, "reviewer"), Console(sentinel)
+
+    assert "risk-lead" not in await preview.read(link.removeprefix("/console"))
+
+    assert "sentinel-session" not in preview.cookies
+    assert "risk-lead" in words(await Console(sentinel).follow_link(link))
 
 
 async def test_the_command_prints_a_link(sentinel, admin, command):
@@ -88,7 +97,7 @@ async def test_the_command_prints_a_link(sentinel, admin, command):
 
     link = await asyncio.to_thread(command, *arguments.split())
 
-    assert "privacy-lead reviewer in acme" in await Console(sentinel).read(link.strip())
+    assert "privacy-lead" in words(await Console(sentinel).follow_link(link.strip()))
 
 
 async def test_a_form_needs_this_sessions_token_and_this_site(sentinel, admin):

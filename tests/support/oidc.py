@@ -1,4 +1,4 @@
-"""A local OpenID Connect provider that signs real tokens and insists on PKCE and the secret."""
+"""OpenID Connect providers: an independent one, and one of ours that will also misbehave."""
 
 import base64
 import hashlib
@@ -14,9 +14,35 @@ import httpx
 from joserfc import jwt
 from joserfc.jwk import KeySet, RSAKey
 
+from tests.support.servers import Server, python_programs
+
 CLIENT_ID, CLIENT_SECRET = "sentinel", "a-secret"
 _BASIC = "Basic " + base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
 _FORM = '<form method="post"><input name="sub"><button>Authorize</button></form>'
+
+
+class IndependentProvider(Server):
+    """oidc-provider-mock, which insists on a registered client and a nonce."""
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def command(self):
+        pins = ("oidc-provider-mock==0.3.4", "authlib<1.7")
+        program = python_programs("oidc-provider-mock-0.3.4", *pins) / "oidc-provider-mock"
+        return [program, "--port", self.port, "-r", "true", "-n", "true"]
+
+    def register(self, redirect_uri):
+        """Sentinel's settings for a new client."""
+        client = httpx.post(f"{self.url}/oauth2/clients", json={"redirect_uris": [redirect_uri]})
+        return {f"oidc_{name}": client.json()[name] for name in ("client_id", "client_secret")}
+
+    def add_person(self, subject, **claims):
+        httpx.put(f"{self.url}/users/{subject}", json=claims).raise_for_status()
+
+    def authorize(self, url, subject):
+        return httpx.post(url, data={"sub": subject}).headers["location"]
 
 
 def new_key():
@@ -24,7 +50,10 @@ def new_key():
 
 
 class Provider(ThreadingHTTPServer):
-    """A person's `claims` go into the ID token, over the usual ones; `userinfo` stays out of it."""
+    """It insists on PKCE and the secret, and signs whatever it is told to.
+
+    A person's `claims` go into the ID token, over the usual ones; `userinfo` stays out of it.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)

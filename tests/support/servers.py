@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -14,7 +15,9 @@ from pathlib import Path
 import psutil
 
 from sentinel.db.embedded.conda import conda_install
+from sentinel.db.embedded.locks import locked
 from sentinel.db.embedded.server import server_cache
+from sentinel.paths import cache_folder
 from sentinel.settings import Settings
 
 START_SECONDS = 240
@@ -23,6 +26,25 @@ START_SECONDS = 240
 def programs(*specs):
     """The bin folder of conda-forge's build of these, which is installed on first use."""
     return conda_install(specs, server_cache(Settings.from_environment()))
+
+
+def python_programs(name, *requirements):
+    """The bin folder of an environment of their own, for packages whose pins clash with ours."""
+    python = "{}.{}".format(*sys.version_info)
+    venv = cache_folder(Settings.from_environment()) / f"{name}-python{python}"
+    marker = venv / ".installed"
+    with locked(venv.with_name(f"{venv.name}.lock")) as lock:
+        if not marker.exists():
+            print(f"Installing {name} (first use only)...", file=sys.stderr)
+            shutil.rmtree(venv, ignore_errors=True)
+            for command in (
+                [sys.executable, "-m", "venv", venv],
+                [venv / "bin/python", "-m", "pip", "install", "--quiet", *requirements],
+            ):
+                done = subprocess.run(command, capture_output=True, text=True, pass_fds=[lock])
+                assert done.returncode == 0, done.stderr[-3000:]
+            marker.touch()
+    return venv / "bin"
 
 
 def free_port():

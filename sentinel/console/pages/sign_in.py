@@ -2,14 +2,14 @@ import secrets
 from datetime import timedelta
 from urllib.parse import quote, unquote
 
+from sentinel.access import oidc
+from sentinel.access.groups import seats_of
 from sentinel.access.keys import KeyRequest
 from sentinel.console import sessions
-from sentinel.console.groups import grants_by_group, seats_for
-from sentinel.console.oidc import open_provider
-from sentinel.console.protection import HOME, is_derived, local_path
+from sentinel.console.protection import HOME, derived, is_derived, local_path
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from sentinel.errors import NotFoundError, UnauthenticatedError
 from sentinel.schemas import codec
 
 ATTEMPT_LIFE = timedelta(minutes=10)
@@ -23,8 +23,7 @@ async def home(visit: Visit) -> Html:
 
 @page("GET", "/sign-in", public=True)
 async def sign_in_form(visit: Visit) -> Html:
-    visit.csrf_secret = visit.csrf_secret or secrets.token_hex(32)
-    visit.cookies.set("visitor", visit.csrf_secret, sessions.SESSION_LIFE)
+    _allow_a_form(visit)
     return visit.page(
         "sign_in.html",
         has_provider=bool(visit.services.settings.oidc_issuer),
@@ -39,8 +38,16 @@ async def sign_in_with_key(visit: Visit) -> Html:
 
 
 @page("GET", "/sign-in/link", public=True, form_page=sign_in_form)
+async def offer_link(visit: Visit) -> Html:
+    """Show a button and spend nothing, since chat and mail programs fetch a link to preview it."""
+    await sessions.holder_of_link(visit.journal, code := visit.query.get("code", ""))
+    _allow_a_form(visit)
+    return visit.page("sign_in_link.html", code=code, next=local_path(visit.query.get("next")))
+
+
+@page("POST", "/sign-in/link", public=True, form_page=sign_in_form)
 async def sign_in_with_link(visit: Visit) -> Html:
-    session = await sessions.session_for_link(visit.journal, visit.query.get("code", ""))
+    session = await sessions.session_for_link(visit.journal, visit.form.get("code", ""))
     return _signed_in(visit, session, visit.query.get("next"))
 
 
@@ -48,40 +55,38 @@ async def sign_in_with_link(visit: Visit) -> Html:
 async def go_to_provider(visit: Visit) -> Html:
     if not visit.services.settings.oidc_issuer:
         raise NotFoundError("No identity provider is set up. Sign in with a key.")
-    attempt = f"{secrets.token_hex(32)}.{quote(local_path(visit.query.get('next')), safe='')}"
-    async with open_provider(visit.services.settings) as provider:
-        visit.cookies.set("attempt", attempt, ATTEMPT_LIFE)
-        return visit.redirect(provider.authorization_url(attempt.partition(".")[0]))
+    secret, wanted = secrets.token_hex(32), quote(local_path(visit.query.get("next")), safe="")
+    url = await oidc.authorization_url(visit.services.settings, _attempt(secret))
+    visit.cookies.set("attempt", f"{secret}.{wanted}", ATTEMPT_LIFE)
+    return visit.redirect(url)
 
 
 @page("GET", "/sign-in/callback", public=True, form_page=sign_in_form)
 async def return_from_provider(visit: Visit) -> Html:
     settings, journal = visit.services.settings, visit.journal
-    attempt, _, wanted = visit.cookies.get("attempt").partition(".")
-    if not (settings.oidc_issuer and is_derived(visit.query.get("state", ""), attempt, "state")):
+    secret, _, wanted = visit.cookies.get("attempt").partition(".")
+    if not (settings.oidc_issuer and is_derived(visit.query.get("state", ""), secret, "state")):
         raise UnauthenticatedError("This sign-in took too long, or began in another browser.")
     visit.cookies.clear("attempt")
     if "code" not in visit.query:
         raise UnauthenticatedError("The identity provider didn't sign you in.")
-    async with open_provider(settings) as provider:
-        identity = await provider.identify(visit.query["code"], attempt)
-
-    grants, namespaces = grants_by_group(settings), await journal.namespaces()
-    theirs = (grant for group in identity.groups for grant in grants.get(group, []))
-    seats = seats_for(grant for grant in theirs if grant.namespace in namespaces)
-    if not seats:
-        raise ForbiddenError(
-            f"{identity.name} is in no group that has a role in one of this server's namespaces."
-        )
-    links = []
+    identity = await oidc.identify(settings, visit.query["code"], _attempt(secret))
+    seats, codes = seats_of(identity, settings, await journal.namespaces()), []
     for seat in seats:
         fields = {"name": identity.name, "roles": list(seat.roles), "scopes": list(seat.scopes)}
         person = codec.convert(fields, KeyRequest)
-        links.append(await sessions.create_link(journal, seat.namespace, person, ATTEMPT_LIFE))
+        link = await sessions.create_link(journal, seat.namespace, person, ATTEMPT_LIFE)
+        codes.append(link.partition("code=")[2])
     if len(seats) == 1:
-        session = await sessions.session_for_link(journal, links[0].partition("code=")[2])
+        session = await sessions.session_for_link(journal, codes[0])
         return _signed_in(visit, session, unquote(wanted))
-    return visit.page("seats.html", name=identity.name, seats=list(zip(seats, links, strict=True)))
+    _allow_a_form(visit)
+    return visit.page(
+        "seats.html",
+        name=identity.name,
+        seats=list(zip(seats, codes, strict=True)),
+        next=local_path(unquote(wanted)),
+    )
 
 
 @page("POST", "/sign-out")
@@ -89,6 +94,17 @@ async def sign_out(visit: Visit) -> Html:
     await sessions.end_session(visit.journal, visit.caller.namespace, visit.cookies.get("session"))
     visit.cookies.clear("session")
     return visit.redirect(f"{HOME}/sign-in", done="signed-out")
+
+
+def _attempt(secret: str) -> oidc.SignInAttempt:
+    """Derive an attempt from the secret in its cookie, so that any replica can finish it."""
+    return oidc.SignInAttempt(*(derived(secret, part) for part in oidc.SignInAttempt._fields))
+
+
+def _allow_a_form(visit: Visit) -> None:
+    """Give someone who isn't signed in the cookie that a form's CSRF token comes from."""
+    visit.csrf_secret = visit.csrf_secret or secrets.token_hex(32)
+    visit.cookies.set("visitor", visit.csrf_secret, sessions.SESSION_LIFE)
 
 
 def _signed_in(visit: Visit, session: str, wanted: str | None) -> Html:
@@ -100,6 +116,7 @@ PAGES = [
     home,
     sign_in_form,
     sign_in_with_key,
+    offer_link,
     sign_in_with_link,
     go_to_provider,
     return_from_provider,
