@@ -14,7 +14,7 @@ import httpx
 
 from sentinel.access.keys import KeyRequest
 from sentinel.app import build_app
-from sentinel.console.sessions import create_link
+from sentinel.console.sessions import session_for_key
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Question
 from sentinel.schemas.memory import MemoryInput
@@ -80,7 +80,7 @@ async def reader(app, scopes):
         base_url="http://127.0.0.1",
         headers={"Authorization": f"Bearer {key.key}"},
     )
-    await client.get(await create_link(services.journal, NAMESPACE, request))
+    client.cookies["sentinel-session"] = await session_for_key(services.journal, key.key)
     return client
 
 

@@ -6,13 +6,13 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from litestar import Litestar
 
+from sentinel.access.groups import check_oidc_settings
 from sentinel.api.admission import Admission
 from sentinel.api.bodies import within_body_limits
 from sentinel.api.cors import cors_config
 from sentinel.api.handlers import all_handlers
 from sentinel.api.observing import observed
 from sentinel.background import running_in_background
-from sentinel.console.oidc import check_oidc_settings
 from sentinel.console.router import console_handlers
 from sentinel.console.routing import page_or_problem
 from sentinel.settings import Settings

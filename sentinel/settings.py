@@ -57,6 +57,7 @@ class Settings(Struct, kw_only=True, frozen=True):
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: str | None = None
+    oidc_name_claim: str = "email"
     oidc_groups_claim: str = "groups"
     oidc_groups: str | None = None
 

@@ -1,3 +1,4 @@
+import zlib
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
@@ -29,6 +30,7 @@ class NamespaceSettings(Input, kw_only=True):
             review_due_days=self.review_due_days or REVIEW_DUE_DAYS,
             legal_hold=self.legal_hold,
             flag_policy_applies=self.flag_policy_applies,
+            revision=zlib.crc32(repr(self).encode()),
         )
 
 
@@ -40,6 +42,7 @@ class Rules(Struct, kw_only=True):
     review_due_days: float
     legal_hold: bool
     flag_policy_applies: bool
+    revision: Annotated[int, Meta(description="Differs whenever the settings do.")] = 0
 
     def expiry(self, category: Category, now: datetime) -> datetime | None:
         days = self.ttl_days.get(category)

@@ -41,6 +41,12 @@ def press(browser, *keys):
     ActionChains(browser, duration=0).send_keys(*keys).perform()
 
 
+def follow(browser, link):
+    browser.get(link)
+    find(browser, "#continue").click()
+    WebDriverWait(browser, 30, 0.05).until(lambda _: "/sign-in" not in browser.current_url)
+
+
 async def test_a_reviewer_works_the_queue_by_keyboard(browser, sentinel, model, url):
     desk = await fill_desk(sentinel, model)
 
@@ -72,7 +78,7 @@ async def test_every_page_is_legible_light_and_dark_and_fits_a_phone(browser, se
     def look():
         browser.get_log("browser")
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-        browser.get(url + link)
+        follow(browser, url + link)
         faults = {}
         for path in [*every_page(desk), "sign-in"]:
             browser.get(f"{url}/console/{path}")
@@ -96,7 +102,7 @@ async def test_a_quote_after_an_emoji_is_marked_and_markup_is_inert(
     link = await link_for(sentinel, "reviewer")
 
     def ask():
-        browser.get(f"{url}{link}&next=/console/ask")
+        follow(browser, f"{url}{link}&next=/console/ask")
         find(browser, "[name=question]").send_keys(question, Keys.CONTROL, Keys.ENTER)
         wait_for(browser, "A trial.")
         assert (find(browser, "h1").text, find(browser, "mark").text) == (question, quote)
@@ -111,7 +117,7 @@ async def test_an_import_shows_its_progress_until_it_is_done(browser, sentinel, 
     link = await link_for(sentinel, "writer")
 
     def upload():
-        browser.get(f"{url}{link}&next=/console/imports")
+        follow(browser, f"{url}{link}&next=/console/imports")
         find(browser, "[type=file]").send_keys(str(file))
         find(browser, "main button").click()
         wait_for(browser, "The backup failed")
@@ -137,7 +143,7 @@ async def test_signing_in_through_the_provider(browser, start):
         assert "sentinel" not in browser.execute_script("return document.cookie")
 
     with local_provider() as provider:
-        provider.add_person("u1", email="lead@acme.test", groups=["risk"])
+        provider.add_person("u1", email="lead@acme.test", email_verified=True, groups=["risk"])
         sentinel = await start(**provider_settings(provider, url, groups))
         await sentinel.services.journal.create_namespace("acme")
         async with serving(sentinel, listening):

@@ -21,7 +21,7 @@ def test_struct_lines_are_read_plain_or_gzipped(tmp_path):
             Query("a"),
             Query("b"),
         ]
-    with pytest.raises(InvalidInputError, match="q, line 4: text: Expected `str`"):
+    with pytest.raises(InvalidInputError, match="q, line 4: text: Must be text"):
         list(read_json_lines(write(tmp_path / "q", lines + b'{"text": 1}'), Query))
 
 
@@ -42,7 +42,7 @@ def test_a_bad_memory_is_skipped_with_its_line_and_field(tmp_path):
 def test_a_misspelt_scopes_field_never_imports_unscoped(tmp_path):
     path = write(tmp_path / "m.jsonl", '{"text": "Secret", "scope": ["hr"], "author": "hr-lead"}')
 
-    assert "unknown field `scope`" in skipped_in(path)["m.jsonl, line 1"]
+    assert "scope: This is an unknown field" in skipped_in(path)["m.jsonl, line 1"]
 
 
 def test_scopes_are_added_to_a_memorys_own_and_none_leaves_them_alone(tmp_path):

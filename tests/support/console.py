@@ -39,6 +39,12 @@ class Console(httpx.AsyncClient):
         await self.get("/sign-in")
         return await self.submit("/sign-in", status, key=key)
 
+    async def follow_link(self, link):
+        """Open a sign-in link and press its button."""
+        await self.get(link.removeprefix("/console"))
+        form = {"csrf": self.csrf, "code": httpx.URL(link).params["code"]}
+        return await self.post("/sign-in/link", data=form)
+
 
 async def signed_in(sentinel, user):
     console = Console(sentinel)
