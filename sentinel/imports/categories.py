@@ -9,14 +9,19 @@ from sentinel.schemas.fields import Category
 _IN_A_TITLE: list[tuple[Category, re.Pattern[str]]] = [
     (
         "policy",
-        re.compile(r"^(?!post ?mortem|incident report|rca|adr|decision).*\b(?:policy|procedure)$"),
+        re.compile(
+            r"^(?!post ?mortem|incident report|rca|adr|decision).*\b(?:policy|procedure|handbook)$"
+        ),
     ),
     ("incident", re.compile(r"\b(?:post ?mortems?|incident (?:report|review)s?|root cause|rca)\b")),
     ("decision", re.compile(r"\b(?:adrs?|decisions?|exceptions?|waivers?|risk acceptances?)\b")),
     ("finding", re.compile(r"\b(?:findings?|violations?|audit reports?|risk register|pentest)\b")),
     (
         "policy",
-        re.compile(r"\b(?:policy|policies|standards?|procedures?|process|code of conduct)\b"),
+        re.compile(
+            r"\b(?:policy|policies|standards?|procedures?|process|code of conduct|handbooks?"
+            r"|(?:staff|employee|personnel|hr) manual)\b"
+        ),
     ),
     (
         "incident",

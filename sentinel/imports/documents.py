@@ -1,184 +1,237 @@
-"""A policy, decision record or post-mortem as one memory."""
+"""Reads a policy, decision record or post-mortem, with what it says about itself."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Literal
 
 from sentinel.errors import TooLargeError
-from sentinel.imports import file_dates, ids
+from sentinel.imports import field_names, ids
 from sentinel.imports.categories import category_of_titles
 from sentinel.imports.cells import clean_text, label_of, name_of, number_in, sentence
 from sentinel.imports.column_names import REVISED
-from sentinel.imports.files import MIB, InputFile, printable
+from sentinel.imports.document_dates import dates_of
+from sentinel.imports.exports import NOTION_ID
+from sentinel.imports.files import InputFile
+from sentinel.imports.formats.blocks import SCAN, Content
+from sentinel.imports.formats.text import read_marked_up_text
 from sentinel.imports.options import ImportOptions, Role
 from sentinel.imports.outline import Outline, outline_of
 from sentinel.imports.scales import stated_level
-from sentinel.imports.source import Mapping, NothingToImportError, Skipped
-from sentinel.imports.text_files import read_text
-from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category
-from sentinel.text import dates
+from sentinel.imports.source import DOCUMENT_FORMATS, Mapping, NothingToImportError, Skipped
+from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category, RiskLevel
 from sentinel.text.severity import level_of_rank
 
-MAX_TEXT_BYTES = 4 * MIB
 RECORD_NUMBER = re.compile(
     r"(?:adr[-_ ]?)?(\d{1,5})(?![-_.]\d\d[-_.]\d\d)(?:[-_. ]|$)", re.IGNORECASE
 )
-_FORMATS = {
-    ".pdf": "pdf",
-    ".docx": "word",
-    ".txt": "text",
-    ".text": "text",
-    ".rst": "text",
-    ".adoc": "text",
-}
+State = Literal["in_force", "draft", "withdrawn", "superseded"]
+
 _NAMELESS = frozenset({"index", "readme", "_index"})
-_FIELDS: dict[Role, list[str]] = {
-    "date": [
-        *("incident date", "date of incident", "occurred at", "occurred", "decision date"),
-        *("effective date", "effective from", "effective", "date", "last updated", "updated"),
-        *("last modified", "lastmod", "last revised", "revision date", "date approved"),
-        *("approval date", "approved on", "approved", "adopted", "published", "issue date"),
-        *("issued", "start time", "started", "created", "created at", "last reviewed"),
-    ],
-    "severity": ["severity", "sev", "severity level", "risk level", "risk", "priority", "impact"],
-    "status": ["status", "state"],
-    "owner": ["owner", "policy owner", "deciders", "decision makers", "author", "authors"],
+_STATES: dict[State, str] = {
+    "withdrawn": "withdrawn|retired|obsolete|archived|rescinded|revoked|repealed|expired|deprecated"
+    "|cancell?ed|inactive|(?:no longer|not) in (?:force|effect|use)",
+    "superseded": "super[sc]eded|replaced",
+    "draft": "draft|proposed|for (?:comment|consultation)|(?:pending|awaiting) approval",
 }
+_CLAIM = re.compile(
+    r"^[-*>_ ]{0,6}(?:this \w+ (?:is |was |has been )?)?supersede[sd].*"
+    r"|(?:\bthis (?:\w+ ){1,4}?|(?<=\. )it )(?:supersedes|replaces|(?:superseded|replaced) by)\b"
+    r"(?:[^\n.]|\.(?=\S)|\n(?=[a-z])){1,300}",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ABOUT_MANY = re.compile(r"\b(?:templates?|index|archive)\b|(?:ies|[^s]s)$")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Document:
-    """`fields` are those of its memory; `claims` are its words on superseding."""
+    """A document's text, and the facts that decide which of its editions is in force.
 
-    fields: dict[str, Any]
+    `name` is what it is filed under, and `claims` are its words on superseding. Its date
+    `is_fixed` unless it moves with each edit.
+    """
+
+    title: str
+    text: str
+    name: str
+    source: str
+    category: Category
+    risk_level: RiskLevel | None
+    effective_at: datetime | None
+    date_is_fixed: bool
+    ends_at: datetime | None
+    status: str
+    state: State
+    version: str
+    claims: str
     mapping: Mapping
     left_out: list[Skipped]
-    status: str
-    claims: str
 
 
 def read_document(file: InputFile, options: ImportOptions) -> Document:
-    kind = _FORMATS.get(file.suffix, "markdown")
-    text, encoding, left_out = _text_of(file, kind, options)
-    outline = outline_of(text, is_markdown=kind == "markdown")
+    kind = DOCUMENT_FORMATS[file.suffix]
+    content = _content_of(file, kind, options)
+    outline = outline_of(content, is_markdown=kind == "markdown")
     stem = ids.without_copy_mark(file.stem)
     is_nameless = stem.lower() in _NAMELESS
-    folder = printable(file.path.absolute().parent.name)
-    title = outline.title or label_of((folder if is_nameless else stem).replace("-", " "))
-    category = _category(outline, stem, [title, stem, folder])
+    filed_as = NOTION_ID.sub("", (is_nameless and file.folder_name) or stem)
+    title = outline.title or label_of(filed_as.replace("-", " "))
+    category = _category(outline, stem, title, NOTION_ID.sub("", file.folder_name))
+    dates = dates_of(outline, file.name, stem, title, options.category or category, options)
+
     names = _field_names(outline, options)
     values = {role: outline.fields[name] for role, name in names.items()}
-
-    written = dates.first_date(values.get("date") or stem.replace("_", " ")[:255])
-    if not written and category == "incident":
-        written = dates.first_date(title)
-    evidence = file_dates.OrderEvidence(options.date_order)
-    evidence.add(written or "", f"{file.name}, {names.get('date', 'its name')}")
-    evidence.add_hints(outline.fields.values())
-    order = evidence.order()
-    moment = dates.parse_date(written or "", order)
-
     severity = values.get("severity", "").partition("\n")[0]
     rank = number_in(severity) if category == "incident" else None
-    # MADR's date is that of the last edit; Nygard's, and an incident's, stay as they are.
-    has_fixed_date = not REVISED.search(names.get("date", "")) and (
-        category != "decision" or "status" in outline.headings
-    )
-    name = ids.family_of(title) if is_nameless else stem
-    fields = {
-        "id": _document_id(name, title, category, moment if has_fixed_date else None, options),
-        "text": _memory_text(title, outline),
-        "category": category,
-        "occurred_at": file_dates.in_zone(moment, options),
-        "risk_level": stated_level(severity, options)
-        or (None if rank is None else level_of_rank(rank)),
-        "source": f"{title} ({stem}{file.suffix})" if is_nameless else f"{stem}{file.suffix}",
-    }
-    mapping = Mapping(
-        format=kind,
-        encoding=encoding,
-        columns=names,
-        date_order=order,
-        category=options.category or category,
-    )
-    claims = [
-        f"{name} {value}"
-        for name, value in outline.fields.items()
-        if name.startswith(("supersede", "replace"))
-    ]
     status = values.get("status", "")
+    versions = [outline.fields.get(name, "") for name in field_names.VERSION]
+    version = re.search(r"\d+(?:\.\d+)*", next(filter(None, versions), dates.version)[:20])
     return Document(
-        fields, mapping, left_out, status, "\n".join([status, *claims, *_claim_lines(outline)])
+        title=title,
+        text=_memory_text(title, outline),
+        name=ids.family_of(title) if is_nameless else stem,
+        source=f"{title} ({stem}{file.suffix})" if is_nameless else f"{stem}{file.suffix}",
+        category=category,
+        risk_level=stated_level(severity, options)
+        or (None if rank is None else level_of_rank(rank)),
+        effective_at=dates.effective_at,
+        # MADR's date is that of the last edit; Nygard's, and an incident's, stay as they are.
+        date_is_fixed=not REVISED.search(dates.place)
+        and dates.place != "version history"
+        and (category != "decision" or "status" in outline.sections),
+        ends_at=dates.ends_at,
+        status=status,
+        state=_state(status, title, outline, content),
+        version=version[0] if version else "",
+        claims=_claims(status, outline),
+        mapping=Mapping(
+            format=kind,
+            encoding=content.encoding,
+            columns={"date": dates.place, **names} if dates.place else names,
+            date_order=dates.order,
+            category=options.category or category,
+            notes=content.notes + dates.notes,
+        ),
+        left_out=content.left_out,
     )
 
 
-def _text_of(
-    file: InputFile, kind: str, options: ImportOptions
-) -> tuple[str, str | None, list[Skipped]]:
-    encoding = None
-    left_out: list[Skipped] = []
-    if kind == "pdf":
-        from sentinel.imports.pdf import pdf_text
-
-        text, left_out = pdf_text(file)
-    elif kind == "word":
-        from sentinel.imports.word import word_text
-
-        text = word_text(file)
-    else:
-        text, encoding = read_text(file, options, MAX_TEXT_BYTES)
-    if len(text) > MAX_MEMORY_CHARACTERS:
+def _content_of(file: InputFile, kind: str, options: ImportOptions) -> Content:
+    try:
+        content = _read(file, kind, options)
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"{file.name}: {error.detail.removeprefix(f'{file.name}: ')}"
+        ) from error
+    if len(content.text) > MAX_MEMORY_CHARACTERS:
         raise TooLargeError(
             f"{file.name}: Longer than {MAX_MEMORY_CHARACTERS:,} characters. Split it."
         )
-    if not (text := "\n".join(line.rstrip() for line in clean_text(text).split("\n"))):
-        raise NothingToImportError(f"{file.name}: The file is empty.")
-    return text, encoding, left_out
+    content.text = "\n".join(line.rstrip() for line in clean_text(content.text).split("\n"))
+    if not content.text:
+        reason = "The file is empty." if kind in ("markdown", "text") else SCAN
+        raise NothingToImportError(f"{file.name}: {reason}")
+    return content
+
+
+def _read(file: InputFile, kind: str, options: ImportOptions) -> Content:
+    """Each reader's library is loaded only for a file of its format."""
+    if kind == "pdf":
+        from sentinel.imports.formats.pdf.process import read_pdf
+
+        return read_pdf(file)
+    if kind == "word":
+        from sentinel.imports.formats.word import read_word
+
+        return read_word(file)
+    if kind == "html":
+        from sentinel.imports.formats.html import read_html
+
+        return read_html(file, options)
+    return read_marked_up_text(file, options)
 
 
 def _field_names(outline: Outline, options: ImportOptions) -> dict[Role, str]:
+    """The field that gives the severity, the status and the owner."""
     names: dict[Role, str] = {}
-    for role, usual in _FIELDS.items():
-        wanted = [name_of(options.columns[role])] if role in options.columns else usual
-        for name in wanted:
-            value = outline.fields.get(name, "") if name else ""
-            first_line = value.partition("\n")[0]
-            if role == "date":
-                value = dates.first_date(value) or ""
-            elif role == "severity" and not (
-                stated_level(first_line, options) or name.startswith("sev")
+    for role in ("severity", "status", "owner"):
+        chosen = options.columns.get(role)
+        for name in field_names.ROLES[role] if chosen is None else [name_of(chosen)]:
+            value = outline.fields.get(name, "").partition("\n")[0] if name else ""
+            if value and (
+                role != "severity" or name.startswith("sev") or stated_level(value, options)
             ):
-                continue
-            if value:
                 names[role] = name
                 break
     return names
 
 
-def _category(outline: Outline, stem: str, titles: list[str]) -> Category:
-    headings = set(outline.headings)
-    for name in ("category", "type"):
-        if stated := category_of_titles([outline.front_matter.get(name, "")]):
-            return stated
-    if outline.front_matter.get("policy") == "true":
+def _category(outline: Outline, stem: str, title: str, folder: str) -> Category:
+    """From what the document calls itself, then from its sections, then from its names."""
+    front_matter = {name_of(name): value for name, value in outline.front_matter.items()}
+    stated = [front_matter.get("category", ""), front_matter.get("type", "")]
+    if category := category_of_titles([*stated, outline.fields.get("document type", "")]):
+        return category
+    if front_matter.get("policy") == "true":
         return "policy"
-    is_decision_record = "decision outcome" in headings or (
+    is_a_template = any("template" in name_of(name).split()[-1:] for name in (stem, title))
+    if not is_a_template and (category := _category_of_sections(outline, stem)):
+        return category
+    on_the_cover = [name.split()[0] for name in field_names.TITLE if name in outline.fields]
+    category = category_of_titles([title, stem, *on_the_cover, folder]) or "note"
+    # A README describes its folder, unless it is the folder's one policy or dated record.
+    if stem.lower() == "readme" or (is_a_template and category == "incident"):
+        is_one = category_of_titles([title]) and not _ABOUT_MANY.search(name_of(title))
+        is_dated = any(
+            name in outline.fields for name in ("date", "incident date", "decision date")
+        )
+        return category if not is_a_template and (is_one or is_dated) else "note"
+    return category
+
+
+def _category_of_sections(outline: Outline, stem: str) -> Category | None:
+    headings = outline.sections.keys()
+    if "decision outcome" in headings or (
         "decision" in headings and ("status" in outline.fields or "context" in headings)
-    )
-    if is_decision_record:
+    ):
         return "decision"
     if "timeline" in headings and any(
         re.search("root cause|impact|lessons", each) for each in headings
     ):
         return "incident"
-    if RECORD_NUMBER.match(stem) and re.match(
-        "accepted|proposed|rejected|deprecated|superseded",
-        outline.fields.get("status", ""),
-        re.IGNORECASE,
-    ):
-        return "decision"
-    return category_of_titles(titles) or "note"
+    is_decided = re.match(
+        "accepted|proposed|rejected|deprecated|superseded", outline.fields.get("status", ""), re.I
+    )
+    return "decision" if RECORD_NUMBER.match(stem) and is_decided else None
+
+
+def _state(status: str, title: str, outline: Outline, content: Content) -> State:
+    """From its status, a mark in its title, a notice at its top, or a stamp across its pages."""
+    status = name_of(re.sub(r"☐[^☐☒☑]*", "", status.partition("\n")[0]))
+    opening = [name_of(line) for line in outline.body[:600].split("\n") if "#" not in line[:1]]
+    stamps = [name_of(line) for line in content.margins]
+    for state, words in _STATES.items():
+        notice = (
+            rf"this (?:policy|document|page|procedure|standard) (?:is|was|has been) (?:{words})"
+        )
+        if (
+            re.match(rf"(?:{words})\b(?! in part| partly)", status)
+            or re.search(rf"[\[(](?:{words})[\])]|^(?:{words}) ?[:–—-] ", title, re.IGNORECASE)
+            or any(re.match(rf"{notice}(?: on| by| and| as of|$)", line) for line in opening)
+            or any(re.fullmatch(words, line) for line in (*opening[:3], *stamps))
+        ):
+            return state
+    return "draft" if outline.front_matter.get("draft") == "true" else "in_force"
+
+
+def _claims(status: str, outline: Outline) -> str:
+    stated = [
+        f"{name} {value}"
+        for name, value in outline.fields.items()
+        if name.startswith(("supersede", "replace"))
+    ]
+    said = [" ".join(claim.split()) for claim in _CLAIM.findall(outline.body)]
+    return "\n".join([status, *stated, *said])
 
 
 def _memory_text(title: str, outline: Outline) -> str:
@@ -192,22 +245,3 @@ def _memory_text(title: str, outline: Outline) -> str:
         if value and name_of(name) != "title"
     ]
     return "\n\n".join(filter(None, [title, body, "\n".join(details)]))
-
-
-def _claim_lines(outline: Outline) -> list[str]:
-    pattern = r"^[-*>_ ]{0,6}(?:this \w+ (?:is |was |has been )?)?supersede[sd].*"
-    return re.findall(pattern, outline.body, re.IGNORECASE | re.MULTILINE)
-
-
-def _document_id(
-    name: str, title: str, category: Category, moment: datetime | None, options: ImportOptions
-) -> str:
-    """The folder plays no part, so that a document has one id however it is reached."""
-    if category == "policy":
-        # A policy's editions are one memory; two post-mortems with one title are two.
-        name, told_apart_by = ids.family_of(name), ids.family_of(title)
-    else:
-        is_numbered = RECORD_NUMBER.match(name) and len(name_of(name).split()) > 2
-        told_apart_by = f"{'' if is_numbered else title} {moment.date() if moment else ''}"
-    own = f"{ids.slug(name)[:45] or 'document'}.{ids.digest(name, told_apart_by)}"
-    return ids.named_id(options.source_name, own) if options.source_name else own

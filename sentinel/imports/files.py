@@ -1,13 +1,15 @@
-"""Files as bytes and as text, within the stated limits."""
+"""Files as bytes, within the stated limits."""
 
 import gzip
+import hashlib
 import io
 import os
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -33,23 +35,67 @@ def printable(name: str) -> str:
 
 
 class InputFile:
-    """A file that can be read more than once; gzip is opened on the way."""
+    """A file on disk, in memory or in a zip. It can be read again, and gzip is opened on the way.
 
-    def __init__(self, path: Path, name: str | None = None) -> None:
+    `path` says where it sits among other files, and need not exist. A file `is_named` if the user
+    gave it directly, and not by its folder.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        name: str | None = None,
+        opener: Callable[[], IO[bytes]] | None = None,
+        *,
+        is_named: bool = False,
+    ) -> None:
         self.path = path
         self.name = printable(name or path.name)
         self.stem, self.suffix = split_name(path)
+        self.is_named = is_named
+        self.is_on_disk = opener is None
+        # The people of the export that it belongs to, by the ids that its records use.
+        self.people: dict[str, str] = {}
+        self._open_stored = opener or (lambda: path.open("rb"))
         self._reading: IO[bytes] | None = None
-        with self._os_errors(), path.open("rb") as stored:
-            self.stored_bytes = path.stat().st_size
-            self.is_gzip = stored.read(2) == _GZIP_MAGIC
-        self.size = self._expanded_size() if self.is_gzip else self.stored_bytes
+        self._outermost = self
+        self._expanded_bytes = self._expanded_within = 0
+
+    @property
+    def folder_name(self) -> str:
+        return printable((self.path.absolute() if self.is_on_disk else self.path).parent.name)
+
+    @cached_property
+    def stored_bytes(self) -> int:
+        with self._os_errors(), self._open_stored() as stored:
+            return stored.seek(0, os.SEEK_END)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of bytes that `open` gives."""
+        if not self._is_gzip:
+            return self.stored_bytes
+        size = 0
+        with self._open() as stream:
+            while block := stream.read(MIB):
+                size += len(block)
+                self.refuse_expansion(size, MAX_EXPANDED_BYTES)
+        return size
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self._os_errors(), self.path.open("rb") as stored:
-            self._reading = stored
-            yield io.BufferedReader(gzip.GzipFile(fileobj=stored)) if self.is_gzip else stored
+        if self._is_gzip:
+            self.refuse_over(MAX_EXPANDED_BYTES)
+        with self._open() as stream:
+            yield stream
+
+    def digest(self) -> str:
+        """The SHA-256 of the stored bytes, which shows an unchanged file without parsing it."""
+        digest = hashlib.sha256()
+        with self._os_errors(), self._open_stored() as stored:
+            while block := stored.read(MIB):
+                digest.update(block)
+        return digest.hexdigest()
 
     def fraction_read(self) -> float:
         """How far the latest pass over the file has come."""
@@ -57,13 +103,6 @@ class InputFile:
             return self._reading.tell() / max(self.stored_bytes, 1) if self._reading else 0.0
         except ValueError:
             return 1.0
-
-    def refuse_over(self, limit_bytes: int) -> None:
-        if self.size > limit_bytes:
-            raise TooLargeError(
-                f"{self.name}: Larger than {limit_bytes // MIB} MiB, the limit for a "
-                f"{self.suffix} file. Split it."
-            )
 
     def read_whole(self, limit_bytes: int) -> bytes:
         self.refuse_over(limit_bytes)
@@ -84,17 +123,34 @@ class InputFile:
                     raise zipfile.BadZipFile(f"its part {damaged} is damaged")
         return content
 
-    def refuse_expansion(self, expanded_bytes: int, limit_bytes: int) -> None:
-        in_proportion = max(self.stored_bytes * MAX_EXPANSION_RATIO, _ALWAYS_ALLOWED_BYTES)
-        if expanded_bytes > (limit := min(limit_bytes, in_proportion)):
+    def member(self, place: str, size: int, opener: Callable[[], IO[bytes]]) -> "InputFile":
+        """A file in this zip. What it expands to counts against the zip's own limit."""
+        member = InputFile(self.path / place, f"{self.name}/{place}", opener)
+        member.stored_bytes, member._outermost = size, self._outermost
+        return member
+
+    def refuse_over(self, limit_bytes: int) -> None:
+        if self.size > limit_bytes:
             raise TooLargeError(
-                f"{self.name}: Expands to more than {limit // MIB} MiB, the limit for a compressed "
-                "file of its size and kind. Split it into smaller files."
+                f"{self.name}: Larger than {limit_bytes // MIB} MiB, the limit for a "
+                f"{self.suffix} file. Split it."
+            )
+
+    def refuse_expansion(self, expanded_bytes: int, limit_bytes: int) -> None:
+        outermost = self._outermost
+        if expanded_bytes > self._expanded_bytes:
+            outermost._expanded_within += expanded_bytes - self._expanded_bytes
+            self._expanded_bytes = expanded_bytes
+        in_proportion = max(outermost.stored_bytes * MAX_EXPANSION_RATIO, _ALWAYS_ALLOWED_BYTES)
+        if expanded_bytes > limit_bytes or outermost._expanded_within > in_proportion:
+            raise TooLargeError(
+                f"{self.name}: Expands to more than {min(limit_bytes, in_proportion) // MIB} MiB, "
+                "the limit for a compressed file of its size and kind. Split it into smaller files."
             )
 
     @contextmanager
     def parsing(self, kind: str) -> Iterator[None]:
-        """On a damaged file, the libraries that parse binary formats raise nearly anything."""
+        """Name the file in whatever a parser raises, which on a damaged file is nearly anything."""
         try:
             yield
         except InvalidInputError:
@@ -105,13 +161,16 @@ class InputFile:
                 "Save it again, without a password."
             ) from error
 
-    def _expanded_size(self) -> int:
-        size = 0
-        with self.open() as stream:
-            while block := stream.read(MIB):
-                size += len(block)
-                self.refuse_expansion(size, MAX_EXPANDED_BYTES)
-        return size
+    @cached_property
+    def _is_gzip(self) -> bool:
+        with self._os_errors(), self._open_stored() as stored:
+            return stored.read(2) == _GZIP_MAGIC
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        with self._os_errors(), self._open_stored() as stored:
+            self._reading = stored
+            yield io.BufferedReader(gzip.GzipFile(fileobj=stored)) if self._is_gzip else stored
 
     @contextmanager
     def _os_errors(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.flattening import flatten
 from sentinel.imports.json_lines import decode_lines
 from sentinel.imports.options import ImportOptions
+from sentinel.imports.slack import are_slack_messages, slack_table
 from sentinel.imports.source import (
     Mapping,
     NothingToImportError,
@@ -61,6 +62,8 @@ def json_parts(file: InputFile, options: ImportOptions) -> list[Source | Table |
         )
         raise InvalidInputError(f"{file.name}: {error.detail}.{fix}") from error
     items, others = _records_in(file, document)
+    if are_slack_messages(items):
+        return [slack_table(file, items), *others]
     return [_part(file, "item", lambda: enumerate(items, 1), options, len(items)), *others]
 
 

@@ -47,15 +47,19 @@ class _TableReader:
         if not self.headings and table.headings is None:
             raise NothingToImportError(f"{table.name}: The file is empty.")
         self.columns = self._sampled_columns()
-        self.roles = assign_roles(self.columns, options.columns, table.name)
+        self.roles = assign_roles(self.columns, table.roles | options.columns, table.name)
         self.index = {role: column.index for role, column in self.roles.items()}
         self.details = self._detail_columns()
         self.counted_dates = [c.index for c in self.columns if c.holds_counted_dates]
 
         family = ids.family_of(table.file.stem) or "export"
-        self.source = options.source_name or f"{family}{table.file.suffix}"
-        self.category = options.category or category_of_table(
-            [table.sheet or "", family], [column.name for column in self.columns]
+        self.source = options.source_name or table.source or f"{family}{table.file.suffix}"
+        self.category = (
+            options.category
+            or table.category
+            or category_of_table(
+                [table.sheet or "", family], [column.name for column in self.columns]
+            )
         )
         severity = self.roles.get("severity")
         self.rate = severity and row_rater(severity, self.columns, self.category, options)
@@ -141,6 +145,7 @@ class _TableReader:
         record = checked_record(where, fields, self.options)
         if isinstance(record, Record):
             record.short_id, record.began = short_id, facts.began
+            record.key = facts.key or f"{facts.title} {facts.when[:10]}".strip()
         return record
 
     def _text(self, cells: list[str], moment: datetime | None) -> str:

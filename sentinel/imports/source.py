@@ -12,19 +12,31 @@ from sentinel.schemas import codec
 from sentinel.schemas.fields import Category
 from sentinel.schemas.memory import MemoryInput
 
+DOCUMENT_FORMATS = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".txt", ".text", ".rst", ".adoc"), "text"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".pdf": "pdf",
+    ".docx": "word",
+}
+
 
 class NothingToImportError(InvalidInputError):
     """The file is of another kind, or holds no records. In a folder, it is skipped."""
 
 
 class Record(Struct):
-    """The last two fields are for `settling`: an id that outlives any edit but may be taken, and
-    the day that the row's subject arose, as its text gives it."""
+    """A memory and its place in its file, with what helps to find a row's stored memory.
+
+    `short_id` outlives any edit but may be taken. `began` is the day that the row's subject arose,
+    as its text gives it. `key` tells it from the other rows of its table.
+    """
 
     where: str
     memory: MemoryInput
     short_id: str | None = None
     began: str = ""
+    key: str = ""
 
 
 class Skipped(Struct):

@@ -9,7 +9,9 @@ from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import LETTER, clean_cell, number_in
 from sentinel.imports.column_names import is_known_name
 from sentinel.imports.files import InputFile
+from sentinel.imports.options import Role
 from sentinel.imports.source import Skipped
+from sentinel.schemas.fields import Category
 from sentinel.text.dates import is_date
 
 MAX_COLUMNS = 5_000
@@ -33,6 +35,10 @@ class Table:
     encoding: str | None = None
     headings: list[str] | None = None
     left_out: Callable[[], Iterator[Skipped]] = field(default=lambda: iter(()))
+    # What the format itself settles, where it does.
+    roles: dict[Role, str] = field(default_factory=dict)
+    category: Category | None = None
+    source: str | None = None
 
     @property
     def name(self) -> str:

@@ -7,22 +7,28 @@ from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
 from sentinel.imports.options import ImportOptions
 
-# In order of preference. Left to rank every code page, the detector often takes a file with a few
-# accents for a Central European or Asian one, even when it is valid UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-_BLOCK_BYTES = 64 * 1024
-_SAMPLE_BYTES = 2 * MIB
+# One code page for each script. Offered several for one, the detector reads "£5" as "Ł5".
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "mac-roman", "cp1251", "cp1253", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+_UTF_8 = ("ascii", "utf-8", "utf-8-sig")
+_DETECTED_BYTES = 16 * MIB
 
 
 class TextFile:
+    """`encoding` is None for UTF-8, so that a report names only the others."""
+
     def __init__(self, file: InputFile, options: ImportOptions) -> None:
         self.file = file
-        self.encoding = options.encoding or _detect_encoding(file)
+        encoding = options.encoding or _detect_encoding(file)
+        self.encoding = None if encoding in _UTF_8 else encoding
 
     def lines(self) -> Iterator[str]:
         """Each line with its own line end, which may be CR, LF or both."""
         with self.file.open() as stream:
-            text = io.TextIOWrapper(stream, self.encoding, newline="")
+            text = io.TextIOWrapper(stream, self.encoding or "utf-8", newline="")
             number = 0
             try:
                 for number, line in enumerate(
@@ -36,38 +42,30 @@ class TextFile:
                     yield line.removeprefix("\ufeff")
             except UnicodeError as error:
                 raise InvalidInputError(
-                    f"{self.file.name}, after line {number}: Not {self.encoding} text. "
+                    f"{self.file.name}, after line {number}: Not {text.encoding} text. "
                     "Save it as UTF-8, or give its encoding."
                 ) from error
 
 
-def read_text(file: InputFile, options: ImportOptions, limit_bytes: int) -> tuple[str, str]:
-    """A whole file's text, and its encoding."""
+def read_text(file: InputFile, options: ImportOptions, limit_bytes: int) -> tuple[str, str | None]:
+    """A whole file's text, and its encoding if that isn't UTF-8."""
     file.refuse_over(limit_bytes)
     text = TextFile(file, options)
     return "".join(text.lines()), text.encoding
 
 
 def _detect_encoding(file: InputFile) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    matches = from_bytes(_sample(file), cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
-    if not fitting:
-        raise InvalidInputError(
-            f"{file.name}: Not UTF-8, UTF-16 or Western European text. "
-            "Save it as UTF-8, or give its encoding, such as cp1251."
-        )
-    return min(fitting, key=_ENCODINGS.index)
-
-
-def _sample(file: InputFile) -> bytes:
-    """A large file is never held whole: its start stands for it, with the blocks beyond ASCII."""
-    sample = bytearray()
     with file.open() as stream:
-        while len(sample) < _SAMPLE_BYTES and (block := bytearray(stream.read(_BLOCK_BYTES))):
-            while block[-1] > 0x7F and len(block) < _SAMPLE_BYTES and (rest := stream.read(4)):
-                block += rest
-            if not (sample and block.isascii()):
-                sample += block
-    return bytes(sample)
+        found = chardet.detect(
+            stream.read(_DETECTED_BYTES),
+            max_bytes=_DETECTED_BYTES,
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+        )
+    if not (encoding := found["encoding"]):
+        raise InvalidInputError(
+            f"{file.name}: Not text. Save it as UTF-8, or give its encoding, such as cp1250."
+        )
+    return encoding

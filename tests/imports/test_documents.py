@@ -180,10 +180,7 @@ def test_a_word_document_is_read_with_its_tables_and_tracked_changes(tmp_path):
 
     [memory] = memories_in(tmp_path / "doc.docx")
 
-    assert (
-        memory.text
-        == "Laptop Policy\n\n| Effective date | 2026-03-14 |\n\nDisks must lock.\n\nInternal"
-    )
+    assert memory.text == "Laptop Policy\n\nEffective date: 2026-03-14\n\nDisks must lock."
     assert (memory.category, memory.occurred_at) == ("policy", MARCH_14)
 
 

@@ -60,11 +60,6 @@ def test_an_archive_that_expands_too_far_is_refused(tmp_path, name):
         memories_in(tmp_path / name)
 
 
-def test_a_pdf_that_expands_too_far_is_refused(tmp_path):
-    with pytest.raises(TooLargeError, match="expands past 8 MiB"):
-        memories_in(write_pdf(tmp_path / "a.pdf", [["a" * 9 * MIB]]))
-
-
 def test_a_sheet_with_one_far_off_cell_is_refused(tmp_path):
     path = write_workbook(
         tmp_path / "a.xlsx", {"A": [["Title"]]}, lambda book: book["A"].cell(2_000, 16_000, "x")
@@ -103,7 +98,7 @@ def test_an_unknown_zone_or_encoding_is_refused(field):
 
 
 def test_importing_the_package_loads_no_reader():
-    heavy = {"pypdf", "docx", "python_calamine", "numpy", "yaml", "charset_normalizer", "dateutil"}
+    heavy = {"pypdfium2", "pdfplumber", "docx", "lxml", "python_calamine", "numpy", "chardet"}
     code = "import sys, sentinel.imports.reading; print(*sys.modules)"
 
     loaded = subprocess.run(

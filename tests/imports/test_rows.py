@@ -131,7 +131,7 @@ def test_the_way_a_table_is_saved_changes_nothing(tmp_path, content):
 )
 def test_a_few_characters_beyond_ascii_are_read_rightly(tmp_path, title, encoding):
     filler = "A-0,2026-01-13,An ordinary row of plain text,Low\n" * 1_500
-    for before in ("", filler):
+    for before in (ROWS, filler):
         text = f"{HEADER}{before}A-9,2026-03-14,{title},High\n"
 
         memories = memories_in(write(tmp_path / "log.csv", text.encode(encoding)))

@@ -1,0 +1,138 @@
+"""Reads a PDF's pages into one text."""
+
+import re
+from collections import Counter
+
+import pypdfium2
+
+from sentinel.errors import TooLargeError
+from sentinel.imports.formats.blocks import (
+    SCAN,
+    Block,
+    Content,
+    Paragraph,
+    is_only_a_stamp,
+    unread_notes,
+)
+from sentinel.imports.formats.markdown import to_markdown
+from sentinel.imports.formats.pdf.columns import in_reading_order
+from sentinel.imports.formats.pdf.margins import remove_margins
+from sentinel.imports.formats.pdf.pages import read_page
+from sentinel.imports.formats.pdf.paragraphs import Run, Typesetting
+from sentinel.imports.formats.pdf.ruled_tables import items_of
+from sentinel.imports.formats.pdf.shapes import Item, Page
+from sentinel.imports.source import Skipped
+from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS
+
+MAX_PAGES = 2_000
+_CONTENTS_LINE = re.compile(r"(.{1,200}?) ?(?:[.…] ?){5,}+\d{1,4}")
+_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_NO_CHARACTERS = "Its fonts don't say which letters they draw. Run OCR on it first."
+_MOST_MARGINS = 40
+
+
+def pdf_content(pdf: bytes) -> Content:
+    document = pypdfium2.PdfDocument(pdf)
+    document.init_forms()
+    pages = _pages(document)
+    left_out = []
+    for number, page in enumerate(pages, 1):
+        if reason := _why_unread(page):
+            left_out.append(Skipped(f"page {number}", reason))
+            page.words = []
+
+    sizes = Counter[float]()
+    for page in pages:
+        for word in page.words:
+            sizes[word.size] += len(word.text)
+    body_size = sizes.most_common(1)[0][0] if sizes else 0
+    items = [items_of(page) for page in pages]
+    margins = remove_margins(items, [page.height for page in pages], body_size)
+    for page in pages:
+        margins += [*page.asides, " ".join(word.text for word in page.turned_words)]
+    margins = [*filter(None, dict.fromkeys(margins))][:_MOST_MARGINS]
+    runs = _runs(pages, items)
+    blocks = _without_contents(Typesetting(runs, body_size).blocks(runs))
+
+    notes = unread_notes(
+        has_unseen_text=any(page.has_unseen_text for page in pages),
+        pictures=sum(page.pictures for page in pages if page.words and not page.is_a_picture),
+    )
+    if worded := [text[:60] for text in margins if re.search(r"[^\W\d]{2}", text)]:
+        notes.append(f"Left out as headers, footers or stamps: {'; '.join(worded[:3])}")
+    return Content(
+        text=to_markdown(blocks),
+        title=document.get_metadata_value("Title"),
+        margins=margins,
+        notes=notes,
+        left_out=left_out,
+    )
+
+
+def _pages(document: pypdfium2.PdfDocument) -> list[Page]:
+    if len(document) > MAX_PAGES:
+        raise TooLargeError(f"Has more than {MAX_PAGES:,} pages. Split it.")
+    form = document.formenv.raw if document.formenv else None
+    pages: list[Page] = []
+    characters = 0
+    for page in document:
+        pages.append(read_page(page, form))
+        page.close()
+        if (
+            characters := characters + sum(len(w.text) for w in pages[-1].words)
+        ) > MAX_MEMORY_CHARACTERS:
+            raise TooLargeError(f"Longer than {MAX_MEMORY_CHARACTERS:,} characters. Split it.")
+    return pages
+
+
+def _why_unread(page: Page) -> str | None:
+    text = " ".join(word.text for word in page.words)
+    if not text or (page.is_a_picture and is_only_a_stamp(text)):
+        return SCAN
+    return _NO_CHARACTERS if len(_UNMAPPED.findall(text)) * 3 > len(text) else None
+
+
+def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
+    """Each page's runs of lines. A page of short lines takes its edges from the others."""
+    lefts: dict[tuple[int, int], float] = {}
+    rights: dict[int, list[float]] = {}
+    for number, (page, own) in enumerate(zip(pages, items, strict=True)):
+        # Facing pages may have mirrored margins.
+        side = (round(page.width), number % 2)
+        lefts[side] = min([lefts.get(side, page.width), *(item.left for item in own)])
+        rights.setdefault(side[0], []).extend(item.right for item in own)
+    edges = {width: sorted(own)[len(own) * 19 // 20] for width, own in rights.items() if own}
+
+    runs = []
+    for number, (page, own) in enumerate(zip(pages, items, strict=True)):
+        for run, is_a_column in in_reading_order(own):
+            if run and is_a_column:
+                runs.append(Run(run, min(i.left for i in run), max(i.right for i in run)))
+            elif run:
+                width = round(page.width)
+                left = lefts[width, number % 2]
+                runs.append(Run(run, left, max(edges[width], 0.8 * (page.width - left))))
+    return runs
+
+
+def _without_contents(blocks: list[Block]) -> list[Block]:
+    """Leave out each line of a table of contents: a heading, a row of dots and a page number."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W\d_]", "", text).casefold()
+
+    headings = {
+        letters(block.text)
+        for block in blocks
+        if isinstance(block, Paragraph) and "....." not in block.text
+    }
+
+    def is_contents(block: Block) -> bool:
+        entries = (
+            _CONTENTS_LINE.findall(block.text[:5_000])
+            if isinstance(block, Paragraph) and "....." in block.text
+            else []
+        )
+        return bool(entries) and all(letters(entry) in headings for entry in entries)
+
+    return [block for block in blocks if not is_contents(block)]

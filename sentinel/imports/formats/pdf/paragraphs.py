@@ -1,0 +1,185 @@
+"""Joins a PDF's lines into paragraphs, headings and list items, across columns and pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from sentinel.imports.formats.blocks import BULLET, Block, Cell, Grid, Paragraph
+from sentinel.imports.formats.pdf.continued_tables import extend_table
+from sentinel.imports.formats.pdf.hyphens import LineJoiner
+from sentinel.imports.formats.pdf.shapes import (
+    Item,
+    Line,
+    PlacedCell,
+    PlacedTable,
+    ends_a_sentence,
+    runs_on,
+)
+
+_FIELD = re.compile(r"[A-Z][\w /()'-]{0,40}:(?: |$)")
+_NUMBERED = re.compile(r"\w", re.ASCII)
+_SAME_SIZE = 0.6
+_HEADING_SIZE = 1.07
+_USUAL_PITCH = 1.3
+_MOST_HEADING_LINES = 3
+
+
+class Run(NamedTuple):
+    """Lines that are read downwards, and the edges of the column that they are set in."""
+
+    items: list[Item]
+    left: float
+    right: float
+
+
+@dataclass
+class _Group:
+    """The lines of one paragraph. `run` is that of its last line."""
+
+    lines: list[Line]
+    run: Run
+    marker: str
+    indent: float
+    text_indent: float
+
+
+class Typesetting:
+    """A document's habits: the size of its text, the space between its lines, and its words."""
+
+    def __init__(self, runs: list[Run], body_size: float) -> None:
+        self._body_size = body_size
+        self._joiner = LineJoiner(item.text for run in runs for item in run.items)
+        pitches = Counter(
+            round((line.baseline - before.baseline) / line.size, 1)
+            for run in runs
+            for before, line in pairwise(run.items)
+            if isinstance(before, Line)
+            and isinstance(line, Line)
+            and runs_on(before.text, line.text)
+        )
+        self._pitch = max(pitches.most_common(1)[0][0], 1.1) if pitches else _USUAL_PITCH
+
+    def blocks(self, runs: list[Run]) -> list[Block]:
+        groups = self._groups(runs)
+        sizes = sorted(
+            {round(g.lines[0].size) for g in groups if isinstance(g, _Group) and self._is_large(g)},
+            reverse=True,
+        )
+        # The largest size is the title's only if the document opens with it.
+        opening = [round(g.lines[0].size) for g in groups[:6] if isinstance(g, _Group)]
+        first_level = 1 if sizes and sizes[0] in opening else 2
+        levels = {size: first_level + rank for rank, size in enumerate(sizes)}
+        return [
+            self._grid(group)
+            if isinstance(group, PlacedTable)
+            else self._paragraph(
+                group, levels[round(group.lines[0].size)] if self._is_large(group) else 0
+            )
+            for group in groups
+        ]
+
+    def _groups(self, runs: Iterable[Run]) -> list[_Group | PlacedTable]:
+        groups: list[_Group | PlacedTable] = []
+        for run in runs:
+            for at, item in enumerate(run.items):
+                last = self._interrupted(groups, item) if at == 0 else groups[-1]
+                if isinstance(item, PlacedTable):
+                    if not (at == 0 and isinstance(last, PlacedTable) and extend_table(last, item)):
+                        groups.append(item)
+                elif isinstance(last, _Group) and self._continues(last, item, run):
+                    last.lines.append(item)
+                    last.run = run
+                    if last is not groups[-1]:
+                        # The footnotes that it passed over go before it.
+                        groups[-12:] = [*(g for g in groups[-12:] if g is not last), last]
+                else:
+                    text_left = item.words[bool(item.marker)].left
+                    groups.append(
+                        _Group([item], run, item.marker, item.left - run.left, text_left - run.left)
+                    )
+        return groups
+
+    def _interrupted(
+        self, groups: list[_Group | PlacedTable], item: Item
+    ) -> _Group | PlacedTable | None:
+        """What was being read when a page or column ended, looking past its footnotes."""
+        for group in groups[:-12:-1]:
+            if isinstance(group, PlacedTable) or group.lines[0].size > item.size - _SAME_SIZE:
+                return group
+        return None
+
+    def _continues(self, group: _Group, line: Line, run: Run) -> bool:
+        last = group.lines[-1]
+        is_below = run is group.run
+        pitch = (line.baseline - last.baseline) / line.size if is_below else self._pitch
+        is_open = not ends_a_sentence(last.text) and not last.text.endswith((":", ";"))
+        room = group.run.right - last.right
+        width = group.run.right - group.run.left
+        is_full = room < min(line.words[0].right - line.left, 8 * line.size) + line.size + (
+            0.12 * width if is_open else 0
+        )
+        indent = line.left - run.left
+        if abs(line.size - last.size) > _SAME_SIZE:
+            return False
+        if line.marker:
+            # As in "within a period of / 30. After that".
+            is_aligned = abs(indent - group.text_indent) < 1.5
+            is_spaced = line.words[1].left - line.words[0].right > 0.6 * line.size
+            is_listed = last.text.endswith((" and", " or", ",")) or line.marker[0] in "1•◦▪●"
+            is_wrapped = is_open and is_full and is_aligned and not (is_spaced or is_listed)
+            return is_wrapped and pitch < self._pitch + 0.15
+        if runs_on(last.text, line.text) and pitch < self._pitch + (1.2 if is_full else 0.5):
+            return is_full or not (last.is_bold and not line.is_bold)
+        if pitch > self._pitch + 0.2 or (last.is_bold != line.is_bold and not is_full):
+            return False
+        if _FIELD.match(line.text) and (_FIELD.match(last.text) or not is_open):
+            return False
+        if (
+            not is_open
+            and (
+                abs(indent - group.text_indent) > line.size / 2
+                or (line.is_bold and not last.is_bold)
+            )
+            and (group.marker or len(group.lines) > 1 or indent > group.indent)
+        ):
+            return False
+        if last.size > _HEADING_SIZE * self._body_size and is_below and is_open:
+            return is_full or room < width / 3
+        return is_full or (is_open and last.text.endswith((",", "-", "\xad")))
+
+    def _is_large(self, group: _Group) -> bool:
+        is_short = len(group.lines) <= _MOST_HEADING_LINES
+        return is_short and group.lines[0].size > _HEADING_SIZE * self._body_size
+
+    def _paragraph(self, group: _Group, level: int) -> Paragraph:
+        text = self._joiner.join(line.text for line in group.lines)
+        is_numbered = group.marker != "o" and _NUMBERED.search(group.marker)
+        # Indents are rounded, since the numbers of one list may be aligned on their right.
+        indent = round(group.text_indent / 9)
+        return Paragraph(
+            text=text.removeprefix(group.marker),
+            level=level,
+            marker=group.marker if is_numbered else BULLET if group.marker else "",
+            indent=indent if group.marker or not indent else indent + 0.5,
+            is_bold=all(line.is_bold for line in group.lines),
+        )
+
+    def _grid(self, table: PlacedTable) -> Grid:
+        return Grid([[self._cell(cell) for cell in row] for row in table.rows])
+
+    def _cell(self, cell: PlacedCell) -> Cell:
+        left = min((line.left for line in cell.lines), default=0)
+        right = cell.box.right - (left - cell.box.left)
+        # A row that a page break cut has lines from two pages.
+        runs: list[Run] = []
+        for line in cell.lines:
+            if not runs or line.baseline < runs[-1].items[-1].baseline:
+                runs.append(Run([], left, right))
+            runs[-1].items.append(line)
+        blocks: list[Block] = [
+            self._paragraph(group, 0) for group in self._groups(runs) if isinstance(group, _Group)
+        ]
+        return Cell(blocks=blocks, columns=cell.columns, rows=cell.rows)
