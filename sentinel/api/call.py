@@ -5,18 +5,22 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import msgspec
 from litestar import Request
 
 from sentinel.access.credentials import authenticate
 from sentinel.db import idempotency
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.errors import ForbiddenError, InvalidInputError, UnauthenticatedError
+from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.wiring import Services
 
 T = TypeVar("T")
 
 IDEMPOTENCY_KEY_PATTERN = r"^[ -~]{1,255}$"
+
+_in_sorted_order = msgspec.json.Encoder(enc_hook=codec.plain_instant, order="sorted").encode
 
 
 @dataclass
@@ -28,6 +32,12 @@ class Call:
     caller: Caller
     secret: str
     content: bytes = b""
+    _idempotency_key: str | None = None
+
+    def identify(self, idempotency_key: str | None, arguments: object) -> None:
+        """Note what makes a later request a repeat of this one."""
+        if idempotency_key is not None:
+            self._idempotency_key, self.content = idempotency_key, _in_sorted_order(arguments)
 
     async def once(
         self,
@@ -35,8 +45,7 @@ class Call:
         replay: Callable[[str], Awaitable[T]],
     ) -> T:
         """Honour `Idempotency-Key`. `replay` gets the result that `perform` recorded."""
-        key = self.request.headers.get("idempotency-key")
-        if key is None:
+        if (key := self._idempotency_key) is None:
             return await perform(UNKEYED)
         if not re.match(IDEMPOTENCY_KEY_PATTERN, key):
             raise InvalidInputError("Idempotency-Key: Must be 1 to 255 printable ASCII characters")

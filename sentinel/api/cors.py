@@ -8,6 +8,7 @@ from sentinel.errors import SetupError
 from sentinel.settings import Settings, comma_separated
 
 _EVERY_ORIGIN = ["*"]
+_MCP = ["MCP-Protocol-Version", "Mcp-Method", "Mcp-Name"]
 _is_origin = re.compile(r"[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?").fullmatch
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
@@ -18,13 +19,16 @@ def cors_config(settings: Settings) -> CORSConfig | None:
     return CORSConfig(
         allow_origins=listed if listed == _EVERY_ORIGIN else [_origin(one) for one in listed],
         allow_methods=["GET", "POST", "PATCH", "DELETE"],
-        allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "X-Request-Id"],
+        allow_headers=["Authorization", "Content-Type", "Idempotency-Key", "X-Request-Id", *_MCP],
         expose_headers=["Content-Disposition", "Retry-After", "X-Request-Id"],
     )
 
 
 def _origin(written: str) -> str:
-    """As a browser sends it. Litestar would read a `*` anywhere in it as a wildcard."""
+    """Return the origin as a browser sends it.
+
+    Litestar would read a `*` anywhere in it as a wildcard.
+    """
     origin = written.lower().removesuffix("/")
     if not _is_origin(origin):
         raise SetupError(

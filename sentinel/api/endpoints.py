@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-import msgspec
 from litestar import Request, Response
 from litestar.handlers import HTTPRouteHandler
 
@@ -27,8 +26,6 @@ PRIVATE = {"Cache-Control": "no-store"}
 
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
 Route = Callable[..., Awaitable[Any]]
-
-_in_sorted_order = msgspec.json.Encoder(enc_hook=codec.plain_instant, order="sorted").encode
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ class Endpoint:
             return Response(body, status_code=self.status, media_type=JSON, headers=PRIVATE)
 
         return HTTPRouteHandler(
-            _routed(self.path),
+            routed(self.path),
             http_method=self.method,
             status_code=self.status,
             opt={MOST_BYTES: self.most_body_bytes},
@@ -101,8 +98,7 @@ class Endpoint:
             call.caller.require("writer")
         if "body" in self.types:
             arguments["body"] = codec.decode(await request.body() or b"{}", self.types["body"])
-        if "idempotency-key" in request.headers:
-            call.content = _in_sorted_order(arguments)
+        call.identify(request.headers.get("idempotency-key"), arguments)
         return await self.route(call, **arguments)
 
 
@@ -116,8 +112,9 @@ def options_handler(path: str, methods: list[Method]) -> HTTPRouteHandler:
     async def handle() -> Response[None]:
         return Response(None, headers={"Allow": ", ".join(sorted([*methods, "OPTIONS"]))})
 
-    return HTTPRouteHandler(_routed(path), http_method="OPTIONS", status_code=204)(handle)
+    return HTTPRouteHandler(routed(path), http_method="OPTIONS", status_code=204)(handle)
 
 
-def _routed(path: str) -> str:
+def routed(path: str) -> str:
+    """Return a path under the namespace as Litestar writes it."""
     return re.sub(r"{(\w+)}", r"{\1:str}", PREFIX + path)

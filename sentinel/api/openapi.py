@@ -28,7 +28,7 @@ _ANY_ROUTE_ERRORS = {
     500: "A fault in Sentinel or its settings. The log has it under `X-Request-Id`.",
     503: "The server is full, or something that it needs is down. Wait as `Retry-After` says.",
 }
-_BODY_ERRORS = {400: "The body can't be parsed.", 413: "The body is past its size limit."}
+_BODY_ERRORS = {400: "The body can't be parsed.", 408: "The body stopped arriving."}
 _PATH_ERRORS = {404: "There is no such record within the caller's scopes."}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
@@ -47,6 +47,9 @@ def openapi_document() -> Schema:
     )
     schemas = dict(zip(types, references, strict=True))
     _require_every_field_of_answers(components)
+    for name, schema in components.items():
+        # Generators name a class by its title, and drop one whose title is taken.
+        schema["title"] = name
     components["Problem"]["properties"]["code"]["x-codes"] = {
         code: {"status": status, "description": meaning}
         for code, (status, meaning) in ERROR_CODES.items()
@@ -76,12 +79,19 @@ def openapi_document() -> Schema:
     }
 
 
+def standalone_schema(kind: type) -> Schema:
+    """Return one struct's JSON Schema, with the types that it uses under `$defs`."""
+    whole: Schema = _with_short_names(msgspec.json.schema(kind, schema_hook=_instant_schema))
+    root: Schema = whole["$defs"].pop(referenced_name(whole))
+    return root | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
+
+
 def _with_short_names(schemas: object) -> Any:
-    """Where types share a name, msgspec spells out their modules. The feature's name is enough."""
+    """Shorten the names of types that share one: msgspec spells out their modules."""
 
     def shortened(found: re.Match[str]) -> str:
         feature, name = found.groups()
-        return name if feature in ("api", "models") else feature.capitalize() + name
+        return name if feature in ("api", "schemas") else feature.capitalize() + name
 
     written = msgspec.json.encode(schemas).decode()
     return msgspec.json.decode(re.sub(r"sentinel\.(\w+)\.(?:[a-z_]+\.)*(\w+)", shortened, written))
@@ -92,7 +102,7 @@ def referenced_name(schema: Schema) -> str:
 
 
 def _drop_query_types(queries: list[Schema], paths: Schema, components: dict[str, Schema]) -> None:
-    """Their fields are listed as parameters. One stays if a body or an answer uses it too."""
+    """Drop the structs whose fields are listed as parameters, unless a body or answer uses one."""
     written = msgspec.json.encode([paths, components]).decode()
     for name in set(map(referenced_name, queries)):
         if f'"{_REFERENCE.format(name=name)}"' not in written:
@@ -121,7 +131,7 @@ def _instant_schema(_kind: type) -> Schema:
 
 
 def _require_every_field_of_answers(components: dict[str, Schema]) -> None:
-    """A default makes a field optional to send, but an answer always has it."""
+    """Mark every field of an answer as required: a default only makes one optional to send."""
     for schema in components.values():
         if "properties" in schema and schema.get("additionalProperties") is not False:
             schema["required"] = list(schema["properties"])
@@ -150,7 +160,7 @@ def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, 
         raw = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
         operation["requestBody"] = {"required": True, "description": one.upload, "content": raw}
     if "requestBody" in operation:
-        errors |= _BODY_ERRORS
+        errors |= _BODY_ERRORS | {413: f"The body is over {one.most_body_bytes // 2**20} MiB."}
     problem = {problems.MEDIA_TYPE: {"schema": schemas[problems.Problem]}}
     operation["responses"] = _successes(one, summary, schemas) | {
         str(status): {"description": when, "content": problem}
@@ -174,7 +184,7 @@ def _successes(one: Endpoint, summary: str, schemas: dict[Any, Schema]) -> Schem
 
 
 def _event_schema(description: str, schemas: dict[Any, Schema]) -> Schema:
-    """OpenAPI 3.1 has no word for a sequence; by convention a stream's schema is one event's."""
+    """Return one event's schema, which by convention is a stream's: OpenAPI 3.1 has no sequence."""
     events = [
         {
             "type": "object",
@@ -208,7 +218,7 @@ def _parameters(
 
 
 def _never_null(schema: Schema) -> Schema:
-    """A query parameter is left out, not sent as null."""
+    """Take null out of a query parameter's schema: it is left out instead."""
     others = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
     kept = {key: value for key, value in schema.items() if value is not None}
     if len(others) == 1:

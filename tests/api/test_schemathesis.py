@@ -7,13 +7,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-import pytest
-
 from sentinel.api.endpoints import PREFIX
 from sentinel.api.router import all_endpoints
 from tests.support.frontend import INCIDENT, QUESTION
 from tests.support.harness import ok
 from tests.support.listening import listening
+from tests.support.webhooks import keep_webhooks_in
 
 SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
 SETTINGS = """
@@ -86,8 +85,7 @@ async def configuration(sentinel):
 
 
 async def test_the_api_keeps_to_its_document(sentinel, tmp_path, monkeypatch):
-    # Only a job sends a webhook, and none runs here. This holds even if that changes.
-    monkeypatch.setattr("sentinel.webhooks.sending.resolve", lambda *_: pytest.fail("Sent."))
+    keep_webhooks_in(monkeypatch)
     (tmp_path / "schemathesis.toml").write_text(await configuration(sentinel))
     statuses = defaultdict(set)
 
