@@ -15,6 +15,7 @@ from sentinel.api.observing import observed
 from sentinel.background import running_in_background
 from sentinel.console.router import console_handlers
 from sentinel.console.routing import page_or_problem
+from sentinel.mcp.server import mcp_handler
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
 from sentinel.wiring import open_services
@@ -26,7 +27,7 @@ def build_app(
     """`lifespan` sets `state.services`."""
     check_oidc_settings(settings)
     app = Litestar(
-        route_handlers=[*all_handlers(), *console_handlers()],
+        route_handlers=[*all_handlers(), *console_handlers(), mcp_handler()],
         exception_handlers={Exception: page_or_problem},
         cors_config=cors_config(settings),
         request_max_body_size=None,  # See `within_body_limits`.
