@@ -29,7 +29,7 @@ class Reflection(Decision, kw_only=True):
 
 
 def reflection_of(decision: Decision) -> Reflection:
-    """Made from the logged answer alone, so a replay shows what erasure has left of it."""
+    """Add the timeline. It comes from the logged answer, so it shows only what erasure left."""
     timeline = [
         TimelineEntry(
             **structs.asdict(entry),

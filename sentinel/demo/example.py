@@ -19,7 +19,7 @@ EXAMPLES = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / 
 
 @contextmanager
 def example_page(sentinel_url: str, namespace: str, key: str) -> Iterator[str]:
-    """Its origin, which is on loopback."""
+    """Serve the example page on loopback, and yield its origin."""
     for everywhere, loopback in (("//0.0.0.0:", "//127.0.0.1:"), ("//[::]:", "//[::1]:")):
         sentinel_url = sentinel_url.replace(everywhere, loopback)
     example_server = runpy.run_path(str(EXAMPLES / "server.py"))["example_server"]
@@ -32,7 +32,7 @@ def example_page(sentinel_url: str, namespace: str, key: str) -> Iterator[str]:
 
 
 def allow_origin(origin: str) -> None:
-    """For the server that this process is about to start."""
+    """Let `origin` call the server that this process is about to start."""
     variable = variable_name("cors_origins")
     if (listed := comma_separated(os.environ.get(variable, ""))) != ["*"]:
         os.environ[variable] = ",".join([*listed, origin])

@@ -16,12 +16,18 @@ HISTORY = Path(__file__).parent / "fictional_history.jsonl"
 
 
 class Stop(Struct):
+    """One question of the tour."""
+
     title: str
     question: str
     times_asked: int = 1
 
 
 STOPS = (
+    Stop(
+        "A policy question in everyday words, answered with its rule",
+        "Can I send a few work files to my Gmail so I can finish them at home tonight?",
+    ),
     Stop(
         "A decision with verified citations",
         "Should we renew Acme's contract to host EU customer records?",
@@ -42,7 +48,7 @@ STOPS = (
 
 
 async def seed(services: Services) -> str:
-    """Returns a namespace that didn't exist, so that every run starts clean and touches nothing."""
+    """Write the history to a new namespace, so that a run touches nothing, and return its name."""
     taken = await services.journal.namespaces()
     names = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
     namespace = next(name for name in names if name not in taken)

@@ -53,7 +53,7 @@ async def evaluate_recall(
     *,
     profile: Profile = "context",
 ) -> RecallReport:
-    """`on_asked` is called after each question, for a progress bar. Nothing is written."""
+    """Recall for each question and score the rankings. `on_asked` is for a progress bar."""
     options = RecallOptions(top_k=RANKED, profile=profile)
     rankings = []
     for labelled in questions:
@@ -66,7 +66,7 @@ async def evaluate_recall(
 
 
 def report_on(questions: Sequence[LabelledQuestion], rankings: Sequence[list[str]]) -> RecallReport:
-    """`rankings` holds the ids that each question recalled, best first."""
+    """Score `rankings`, the ids that each question recalled, best first."""
     if not questions:
         raise InvalidInputError("There are no questions. Each line needs question and relevant.")
     answered = list(zip(questions, rankings, strict=True))

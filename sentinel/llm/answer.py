@@ -21,11 +21,12 @@ _MOST_PROBLEMS = 3
 
 
 def storable(text: str) -> str:
-    """With U+FFFD for each NUL and lone surrogate, which PostgreSQL refuses."""
+    """The text with U+FFFD for each NUL and lone surrogate, which PostgreSQL refuses."""
     return UNSTORABLE.sub("\ufffd", text)
 
 
 def parse_answer(text: str, kind: type[T]) -> T:
+    """Read a reply as a `kind`, or raise InvalidAnswerError with what is wrong with it."""
     try:
         written = json.loads(_unwrapped(text), parse_constant=_refuse_constant)
     except (ValueError, RecursionError):

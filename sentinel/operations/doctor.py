@@ -8,9 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from sentinel.access.limits import Limits
+from sentinel.access.oidc import probe_provider
+from sentinel.db.database import open_database
+from sentinel.db.jobs import parked_jobs
 from sentinel.db.location import database_url
 from sentinel.db.migrate import migrate
-from sentinel.db.route import connect, find_route
+from sentinel.db.route import find_route
+from sentinel.db.storage import storage_problem
 from sentinel.decisions.checkers import support_checker
 from sentinel.errors import SentinelError, SetupError, UnavailableError
 from sentinel.llm.client import configured_model
@@ -19,7 +23,7 @@ from sentinel.recall.search.encoder import Encoder
 from sentinel.settings import Settings
 
 
-class Finding(Struct):
+class Diagnosis(Struct):
     part: str
     status: Literal["ok", "warning", "failed"]
     detail: str
@@ -29,7 +33,7 @@ class _WarningError(Exception):
     """It works, but the operator should change something."""
 
 
-async def examine(settings: Settings) -> AsyncIterator[Finding]:
+async def examine(settings: Settings) -> AsyncIterator[Diagnosis]:
     """Try each part in turn, and alone, so that one failure doesn't hide another."""
     checks: dict[str, Callable[[Settings], Awaitable[str]]] = {
         "database": _database,
@@ -38,32 +42,40 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         "support checker": _support_checker,
         "hindsight": _hindsight,
         "redis": _redis,
+        "sign-in": _sign_in,
     }
     for part, check in checks.items():
         try:
-            yield Finding(part, "ok", await check(settings))
+            yield Diagnosis(part, "ok", await check(settings))
         except _WarningError as warning:
-            yield Finding(part, "warning", str(warning))
+            yield Diagnosis(part, "warning", str(warning))
         except SentinelError as error:
-            yield Finding(part, "failed", error.detail)
+            yield Diagnosis(part, "failed", error.detail)
 
 
 async def _database(settings: Settings) -> str:
     with database_url(settings) as url:
         await migrate(url)
         route = await find_route(url)
-        connection = await connect(url)
-        try:
-            count = await connection.fetchval("SELECT count(*) FROM namespaces")
-        finally:
-            await connection.close()
+        async with open_database(url, 1) as database:
+            if problem := await storage_problem(database, settings):
+                raise SetupError(problem)
+            count = len(await database.namespaces())
+            async with database.connection() as connection:
+                version = connection.get_server_version().major
+                parked = await parked_jobs(connection)
     if not route.has_row_security:
         raise _WarningError(
             "This database user skips row-level security. Make it the database's owner, or take "
             "away its BYPASSRLS."
         )
+    if parked:
+        jobs = ", ".join(f"{number} of {name}" for name, number in parked.items())
+        raise _WarningError(
+            f"Jobs that kept failing are parked: {jobs}. The log says why; a restart retries them."
+        )
     kind = "PostgreSQL" if settings.database_url else "The embedded PostgreSQL"
-    return f"{kind} {connection.get_server_version().major}; schema up to date; namespaces: {count}"
+    return f"{kind} {version}; schema up to date; namespaces: {count}"
 
 
 async def _embedder(settings: Settings) -> str:
@@ -114,3 +126,9 @@ async def _redis(settings: Settings) -> str:
     if health != "shared":
         raise SetupError("Redis doesn't answer. Start it, or check SENTINEL_REDIS_URL.")
     return "Rate limits are shared."
+
+
+async def _sign_in(settings: Settings) -> str:
+    if not settings.oidc_issuer:
+        return "No identity provider is set: people sign in with a key or a link."
+    return await probe_provider(settings)

@@ -54,7 +54,7 @@ def build_output_prompt(
     previous: Sequence[tuple[str, str]],
     budget_tokens: int,
 ) -> Prompt:
-    """`previous` holds check ids and claims, and is numbered from 1."""
+    """Build the prompt. `previous` holds check ids and claims, and is numbered from 1."""
     lines = [
         f"{number}. check {quoted(check_id)}: {quoted(claim[:_LONGEST_CLAIM_SHOWN])}"
         for number, (check_id, claim) in enumerate(previous, 1)

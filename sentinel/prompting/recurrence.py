@@ -1,3 +1,5 @@
+"""Earlier decisions on the same matter, in words."""
+
 from datetime import datetime
 
 _TIMES = {1: "once", 2: "twice"}
@@ -6,7 +8,7 @@ _TIMES = {1: "once", 2: "twice"}
 def recurrence_note(
     times_assessed: int, unresolved: int, first_asked_at: datetime | None
 ) -> str | None:
-    """Earlier decisions on the same matter, in words; None if there were none."""
+    """The sentence for the prompt and the answer; None if there were no earlier decisions."""
     if times_assessed < 1:
         return None
     times = _TIMES.get(times_assessed, f"{times_assessed} times")

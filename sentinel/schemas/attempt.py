@@ -1,3 +1,5 @@
+"""The record of one call to the model."""
+
 from datetime import datetime
 from typing import Literal
 

@@ -1,3 +1,5 @@
+"""A prompt, and an estimate of its length in tokens."""
+
 import math
 import string
 
@@ -24,7 +26,7 @@ class Prompt(Struct, frozen=True):
 
 
 def estimate_tokens(text: str) -> int:
-    """An estimate that errs high, since every model has a tokeniser of its own."""
+    """Estimate the tokens in a text. It errs high, since every model has a tokeniser of its own."""
     rest = text.encode(errors="replace")
     tokens = 0.0
     for kind, tokens_per_byte in _TOKENS_PER_BYTE:

@@ -27,6 +27,8 @@ def test_every_broken_part_is_named_with_the_setting_that_mends_it(command, tmp_
         model_url=f"http://{closed}/v1",
         hindsight_url=f"http://{closed}",
         redis_url=f"redis://{closed}",
+        oidc_issuer=f"http://{closed}",
+        oidc_client_id="sentinel",
     )
 
     assert status == 1
@@ -36,6 +38,7 @@ def test_every_broken_part_is_named_with_the_setting_that_mends_it(command, tmp_
         ("model", "SENTINEL_MODEL_URL"),
         ("hindsight", "SENTINEL_HINDSIGHT_URL"),
         ("redis", "SENTINEL_REDIS_URL"),
+        ("sign-in", "SENTINEL_OIDC_ISSUER"),
     ]:
         assert parts[part]["status"] == "failed"
         assert setting in parts[part]["detail"]

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 QUESTION = "Should contractors get remote access without multi-factor authentication?"
 LINK_LIFE = timedelta(hours=12)
 CONNECT_A_MODEL = """\
-These answers came from the precedent engine, which needs no model. To connect one, set:
+With no model, Sentinel quotes the rule and leaves the yes or no to a reviewer. For Ollama, set:
 
   SENTINEL_MODEL=qwen3:8b SENTINEL_MODEL_URL=http://localhost:11434/v1
 
-for Ollama, or see docs/models.md for hosted models."""
+and run `sentinel doctor`. docs/models.md has the settings for hosted models."""
 
 
 @click.command("demo")

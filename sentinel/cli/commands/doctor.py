@@ -8,24 +8,24 @@ from sentinel.errors import SetupError
 @click.command("doctor")
 @json_option
 def command(as_json: bool) -> None:
-    """Check the database, embedder, model, Hindsight and Redis, and say how to mend each."""
+    """Try the database, the models and each outside service, and say how to mend each."""
     import asyncio
 
-    from sentinel.operations.doctor import Finding, examine
+    from sentinel.operations.doctor import Diagnosis, examine
     from sentinel.settings import Settings
     from sentinel.telemetry.logs import configure_logs
 
-    async def show_each() -> list[Finding]:
-        findings = []
-        async for finding in examine(Settings.from_environment()):
-            findings.append(finding)
+    async def show_each() -> list[Diagnosis]:
+        diagnoses = []
+        async for diagnosis in examine(Settings.from_environment()):
+            diagnoses.append(diagnosis)
             if not as_json:
-                click.echo(inert(f"{finding.status:<8}{finding.part:<17}{finding.detail}"))
-        return findings
+                click.echo(inert(f"{diagnosis.status:<8}{diagnosis.part:<17}{diagnosis.detail}"))
+        return diagnoses
 
     configure_logs("CRITICAL")
-    findings = asyncio.run(show_each())
+    diagnoses = asyncio.run(show_each())
     if as_json:
-        print_json(findings)
-    if failed := [finding.part for finding in findings if finding.status == "failed"]:
+        print_json(diagnoses)
+    if failed := [diagnosis.part for diagnosis in diagnoses if diagnosis.status == "failed"]:
         raise SetupError(f"Not working: {', '.join(failed)}.")
