@@ -2,8 +2,6 @@
 
 import math
 import re
-import time
-from email.utils import parsedate_to_datetime
 
 import httpx
 
@@ -16,6 +14,7 @@ from sentinel.llm.errors import (
     ModelUnavailableError,
 )
 from sentinel.llm.wire import Ending
+from sentinel.text.retry_after import retry_after_seconds
 
 _PASSING_STATUSES = (408, 409, 429)
 _LONGEST_WAIT_SECONDS = 86_400
@@ -94,14 +93,7 @@ def _status_error(response: Response, said: str) -> ModelError:
 
 
 def _wait_seconds(headers: httpx.Headers) -> float | None:
-    written = headers.get("retry-after", "")
-    try:
-        if "retry-after-ms" in headers:
-            wait = float(headers["retry-after-ms"]) / 1000
-        elif written[:1].isdigit():
-            wait = float(written)
-        else:
-            wait = parsedate_to_datetime(written).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return None
-    return min(wait, _LONGEST_WAIT_SECONDS) if wait > 0 else None
+    if milliseconds := retry_after_seconds(headers.get("retry-after-ms", "")):
+        return min(milliseconds / 1000, _LONGEST_WAIT_SECONDS)
+    wait = retry_after_seconds(headers.get("retry-after", ""))
+    return wait and min(wait, _LONGEST_WAIT_SECONDS)
