@@ -83,7 +83,7 @@ export interface Sentinel {
   listAudits(query?: { limit?: number; cursor?: string; target?: string }, options?: CallOptions): Pages<RunSummary>;
   /** Read a run as it was recorded. Only erasure changes it. */
   getAudit(auditId: string, options?: CallOptions): Promise<AuditRun>;
-  /** Compare a run with what was open as of any other, by default the one before it in time. */
+  /** Compare a run with another, by default the one before it in time. Of two runs of one target, the earlier is the base, whichever is named first. */
   compareAudits(auditId: string, query?: { since?: string }, options?: CallOptions): Promise<Comparison>;
   /** Say where each of the target's checks stood after a run, worst first. */
   listAuditChecks(auditId: string, options?: CallOptions): Promise<RunChecks>;
@@ -111,10 +111,12 @@ export interface Sentinel {
   eraseMemory(memoryId: string, query?: { dry_run?: boolean }, options?: CallOptions): Promise<Erasure>;
   /** Read a memory's current version. */
   getMemory(memoryId: string, options?: CallOptions): Promise<Memory>;
+  /** Change some of a memory's fields, unless someone else has changed it first. This adds a version, with the same term. Takes the role `writer`. */
+  editMemory(memoryId: string, body: MemoryEdit, options?: CallOptions): Promise<Memory>;
   /** Erase the whole namespace, with its keys and its ledger. Unless it is a dry run, `confirm` must be the namespace's name. Takes the role `admin`. */
   eraseNamespace(query?: { dry_run?: boolean; confirm?: string }, options?: CallOptions): Promise<NamespaceErasure>;
   /** List the ledger's events, oldest first. Takes the role `auditor`. A key without the scope `*` gets the events of records that it may read, without their place in the chain. */
-  listEvents(query?: { limit?: number; cursor?: string; subject?: string; kind?: "audit.recorded" | "decision.assigned" | "decision.erased" | "decision.feedback" | "decision.flagged" | "decision.logged" | "decision.redacted" | "decision.reopened" | "decision.reviewed" | "key.created" | "key.revoked" | "memory.erased" | "memory.expired" | "memory.expiring" | "memory.reaffirmed" | "memory.retracted" | "memory.written" | "model.attempted" | "settings.changed" | "webhook.created" | "webhook.deleted" }, options?: CallOptions): Pages<LedgerEvent>;
+  listEvents(query?: { limit?: number; cursor?: string; subject?: string; kind?: "audit.recorded" | "audit.redacted" | "decision.assigned" | "decision.erased" | "decision.feedback" | "decision.flagged" | "decision.logged" | "decision.redacted" | "decision.reopened" | "decision.reviewed" | "key.created" | "key.revoked" | "memory.erased" | "memory.expired" | "memory.expiring" | "memory.reaffirmed" | "memory.retracted" | "memory.withdrawn" | "memory.written" | "model.attempted" | "settings.changed" | "webhook.created" | "webhook.deleted" }, options?: CallOptions): Pages<LedgerEvent>;
   /** Get the chain's head, to keep elsewhere. Takes the role `auditor` and the scope `*`. */
   getCheckpoint(options?: CallOptions): Promise<Checkpoint>;
   /** Check the chain and every record, and against a checkpoint if one is given. Changes nothing. Takes the role `auditor` and the scope `*`. */
@@ -139,13 +141,19 @@ export interface Sentinel {
   startImport(importId: string, body?: OtherOptions, options?: CallOptions): Promise<Upload>;
   /** Write memories, all or nothing. The same id with other content adds a version, and the same content changes nothing. `scopes` and `supersedes` stay as they were if left out. Takes the role `writer`. */
   writeMemories(body: MemoryBatch, options?: CallOptions): Promise<BatchResult>;
-  /** List memories, in order of id. */
-  listMemories(query?: { limit?: number; cursor?: string; category?: "decision" | "finding" | "incident" | "note" | "policy"; status?: "active" | "erased" | "expired" | "retracted" | "superseded"; tag?: string; expires_before?: string }, options?: CallOptions): Pages<Memory>;
+  /** List memories, in order of id or with the last written first. */
+  listMemories(query?: { limit?: number; cursor?: string; category?: "decision" | "finding" | "incident" | "note" | "policy"; status?: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn"; tag?: string; expires_before?: string; search?: string; order?: "id" | "newest"; total?: boolean }, options?: CallOptions): Pages<Memory>;
   /** List a memory's versions, oldest first. */
   listMemoryVersions(memoryId: string, query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Memory>;
   /** Restart a memory's TTL, even after it has expired. Takes the role `writer` or `reviewer`. */
   reaffirmMemory(memoryId: string, body?: Reaffirmation, options?: CallOptions): Promise<Memory>;
-  /** Withdraw a wrong memory, keeping its record. Approvals that cited it reopen. Takes the role `reviewer`. */
+  /** Write the next edition as a new memory, which supersedes this one. Takes the role `writer`. */
+  replaceMemory(memoryId: string, body: Replacement, options?: CallOptions): Promise<Memory>;
+  /** End a memory that was right until now. Rulings that rest on it reopen, and `as_of` still finds it. Takes the role `writer` or `reviewer`. */
+  withdrawMemory(memoryId: string, body?: Withdrawal, options?: CallOptions): Promise<Memory>;
+  /** Put a withdrawn memory back, as a new version. Takes the role `writer`. */
+  restoreMemory(memoryId: string, options?: CallOptions): Promise<Memory>;
+  /** Mark a memory as wrong, keeping its record. Approvals that cited it reopen. Takes the role `reviewer`. */
   retractMemory(memoryId: string, body: Retraction, options?: CallOptions): Promise<Memory>;
   /** Find the memories closest to a query, best first. Takes the role `asker`, `reviewer` or `auditor`. */
   recall(body: RecallRequest, options?: CallOptions): Promise<RecallResults>;
@@ -173,13 +181,15 @@ export interface Sentinel {
   listWebhooks(query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Webhook>;
   /** Delete a webhook and its deliveries. */
   deleteWebhook(webhookId: string, options?: CallOptions): Promise<Webhook>;
-  /** List webhook deliveries, newest first, each with its last error. */
+  /** Send a signed `webhook.test` message now, and say whether the receiver took it. If it did, a disabled webhook is enabled again. */
+  testWebhook(webhookId: string, options?: CallOptions): Promise<WebhookTest>;
+  /** List webhook deliveries, newest first, each with its last error and next attempt. */
   listDeliveries(query?: { limit?: number; cursor?: string; status?: "delivered" | "failed" | "pending"; webhook_id?: string }, options?: CallOptions): Pages<Delivery>;
-  /** Send a delivery again. */
+  /** Send a delivery now, whether it is waiting, has failed or was delivered. Its tries start afresh, and its webhook is enabled if it was disabled. */
   replayDelivery(deliveryId: string, options?: CallOptions): Promise<Delivery>;
 }
 
-export type ErrorCode = "malformed_input" | "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "method_not_allowed" | "conflict" | "too_large" | "invalid_input" | "rate_limited" | "internal_error" | "setup_error" | "model_error" | "model_unavailable" | "model_refused" | "model_truncated" | "model_answer_invalid" | "unavailable" | "model_timeout";
+export type ErrorCode = "malformed_input" | "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "conflict" | "too_large" | "invalid_input" | "rate_limited" | "internal_error" | "setup_error" | "model_error" | "model_unavailable" | "model_refused" | "model_truncated" | "model_answer_invalid" | "unavailable" | "model_timeout";
 
 /** `decisions` counts this one and the open repeats that went with it. */
 export interface Assignment {
@@ -218,6 +228,7 @@ export interface AuditRun {
   previous_audit: string | null;
   finding_count: number;
   changes: ChangeCounts;
+  incomplete: boolean;
   checks_run: string[];
   checks_skipped: string[];
   check_prefixes: string[];
@@ -238,6 +249,7 @@ export interface ChangeCounts {
   persistent: number;
 }
 
+/** A finding that was reworded or, with one `finding_id`, moved to another risk level. */
 export interface ChangedFinding {
   before: Finding;
   after: Finding;
@@ -272,7 +284,7 @@ export interface Citation {
   lead_in: string | null;
 }
 
-/** What run `id` found, against what was open as of run `since`. */
+/** What was open after run `id`, against what was open after run `since`. */
 export interface Comparison {
   changes: ChangeCounts;
   resolved: Finding[];
@@ -283,6 +295,7 @@ export interface Comparison {
   id: string;
   since: string | null;
   target: string;
+  incomplete: boolean;
 }
 
 /** Counts of checks. `rate` is the share in policy of those with data, and null with none. */
@@ -294,11 +307,20 @@ export interface Compliance {
   no_data: number;
 }
 
-/** Only the fields that change. */
+/** Only the fields that change. `citations` take the place of the answer's own. */
 export interface Correction {
   summary?: string | null;
   risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   recommendation?: string | null;
+  outcome?: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
+  conditions?: string[] | null;
+  citations?: CorrectionCitation[] | null;
+}
+
+/** Words of a memory in force that the ruling rests on. */
+export interface CorrectionCitation {
+  memory_id: string;
+  quote: string;
 }
 
 export interface Count {
@@ -336,6 +358,10 @@ export interface Decision {
   model_outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
   conditions: string[];
   follows: string | null;
+  /** The decision whose ruling gave this answer its words. */
+  answered_by: string | null;
+  standing: Standing;
+  ruling: Ruling | null;
   scopes: string[];
   retention: Retention;
   review: Review;
@@ -362,6 +388,7 @@ export interface Delivery {
   attempts: number;
   last_attempt_at: string | null;
   last_error: string | null;
+  next_attempt_at: string | null;
 }
 
 export interface ErasedDecision {
@@ -416,7 +443,7 @@ export interface Feedback {
   note?: string | null;
 }
 
-/** `claim`, `severity` and `evidence` are null once the finding's memory is erased. */
+/** A finding as one run reported it. `claim`, `severity` and `evidence` are null if its memory was erased, or has a scope that the reader lacks. */
 export interface Finding {
   finding_id: string;
   check_id: string;
@@ -470,6 +497,8 @@ export interface GroupReviewRequest {
   correction?: Correction | null;
   valid_until?: string | null;
   revision?: number | null;
+  /** An end user's matter in the reviewer's words, as precedent for others. */
+  share?: string | null;
   repeats: string[];
 }
 
@@ -611,7 +640,7 @@ export interface Memory {
   version: number;
   text: string;
   category: "decision" | "finding" | "incident" | "note" | "policy";
-  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  status: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn";
   recorded_at: string;
   title: string | null;
   occurred_at: string | null;
@@ -624,6 +653,7 @@ export interface Memory {
   expires_at: string | null;
   supersedes: string | null;
   superseded_by: string | null;
+  withdrawn_at: string | null;
   retraction_reason: string | null;
   decision_id: string | null;
   query_hash: string | null;
@@ -632,6 +662,23 @@ export interface Memory {
 
 export interface MemoryBatch {
   memories: MemoryInput[];
+}
+
+/** Only what changes. A null clears a field; a null `expires_at` starts the TTL again. */
+export interface MemoryEdit {
+  /** The version that you read. */
+  version: number;
+  text?: string;
+  title?: string | null;
+  category?: "decision" | "finding" | "incident" | "note" | "policy";
+  occurred_at?: string | null;
+  risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  tags?: string[];
+  scopes?: string[];
+  context?: string | null;
+  source?: string | null;
+  incident_id?: string | null;
+  expires_at?: string | null;
 }
 
 /** Something that the organisation knows. Only `text` is required. */
@@ -648,15 +695,17 @@ export interface MemoryInput {
   incident_id?: string | null;
   expires_at?: string | null;
   supersedes?: string | null;
+  title?: string | null;
 }
 
 /** A memory that names an entity. */
 export interface Mention {
   id: string;
   version: number;
+  title: string | null;
   occurred_at: string | null;
   category: "decision" | "finding" | "incident" | "note" | "policy";
-  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  status: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn";
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened" | null;
   superseded_by: string | null;
@@ -706,6 +755,7 @@ export interface NewWebhook {
   events: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[];
   format: "slack" | "standard";
   created_at: string;
+  disabled_at: string | null;
   secret: string;
 }
 
@@ -738,61 +788,73 @@ export interface Overview {
 export interface Page_Decision_ {
   items: Decision[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Delivery_ {
   items: Delivery[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Key_ {
   items: Key[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_LedgerEvent_ {
   items: LedgerEvent[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_LoggedAttempt_ {
   items: LoggedAttempt[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Memory_ {
   items: Memory[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Mention_ {
   items: Mention[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_MissedPolicy_ {
   items: MissedPolicy[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_RunSummary_ {
   items: RunSummary[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Target_ {
   items: Target[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Upload_ {
   items: Upload[];
   next_cursor: string | null;
+  total: number;
 }
 
 export interface Page_Webhook_ {
   items: Webhook[];
   next_cursor: string | null;
+  total: number;
 }
 
 /** A clause of a memory that matched. `start` and `end` count UTF-16 code units. */
@@ -832,6 +894,8 @@ export interface Question {
   question: string;
   facts?: Record<string, unknown> | null;
   incident_id?: string | null;
+  /** The caller's earlier decision that this continues. */
+  follows?: string | null;
 }
 
 /** `open_reviews` counts all that the caller may see, whatever the filters. */
@@ -915,7 +979,7 @@ export interface Recalled {
   version: number;
   text: string;
   category: "decision" | "finding" | "incident" | "note" | "policy";
-  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  status: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn";
   recorded_at: string;
   title: string | null;
   occurred_at: string | null;
@@ -928,6 +992,7 @@ export interface Recalled {
   expires_at: string | null;
   supersedes: string | null;
   superseded_by: string | null;
+  withdrawn_at: string | null;
   retraction_reason: string | null;
   decision_id: string | null;
   query_hash: string | null;
@@ -977,6 +1042,10 @@ export interface Reflection {
   model_outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
   conditions: string[];
   follows: string | null;
+  /** The decision whose ruling gave this answer its words. */
+  answered_by: string | null;
+  standing: Standing;
+  ruling: Ruling | null;
   scopes: string[];
   retention: Retention;
   review: Review;
@@ -1001,6 +1070,8 @@ export interface ReflectionQuestion {
   question: string;
   facts?: Record<string, unknown> | null;
   incident_id?: string | null;
+  /** The caller's earlier decision that this continues. */
+  follows?: string | null;
 }
 
 export interface RejectedCitation {
@@ -1010,6 +1081,19 @@ export interface RejectedCitation {
   reason: "quote_not_found" | "unknown_id" | "unsupported";
   detail: string;
   support: number | null;
+}
+
+/** The next edition. It keeps the category, scopes and tags, and any title or risk left out. It takes over at its `occurred_at`, or else at once. */
+export interface Replacement {
+  /** The version that you read. */
+  version: number;
+  text: string;
+  id?: string | null;
+  title?: string | null;
+  occurred_at?: string | null;
+  risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN" | null;
+  source?: string | null;
+  expires_at?: string | null;
 }
 
 export interface Retention {
@@ -1035,6 +1119,7 @@ export interface Retraction {
 /** Where a decision stands. The other fields are those of the latest verdict, if any. */
 export interface Review {
   status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened";
+  /** Moves with each verdict, and when a cited clause changes or lapses. */
   revision: number;
   verdict: "approve" | "correct" | "reject" | null;
   by: string | null;
@@ -1043,15 +1128,19 @@ export interface Review {
   correction: Correction | null;
   valid_until: string | null;
   reopened_because: string | null;
+  share: string | null;
+  clauses: RulingClause[];
 }
 
-/** Changing an earlier verdict takes its `revision`. */
+/** A verdict. It takes `revision` once there is an earlier one, or a cited clause has moved. */
 export interface ReviewRequest {
   verdict: "approve" | "correct" | "reject";
   rationale: string;
   correction?: Correction | null;
   valid_until?: string | null;
   revision?: number | null;
+  /** An end user's matter in the reviewer's words, as precedent for others. */
+  share?: string | null;
 }
 
 export interface RiskOnDay {
@@ -1065,6 +1154,35 @@ export interface Rules {
   retain_min_risk: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM";
   review_due_days: number;
   legal_hold: boolean;
+  flag_policy_applies: boolean;
+  /** Differs whenever the settings do. */
+  revision: number;
+}
+
+/** A reviewer's approval or correction that is in force. `decision_id` is the one reviewed. */
+export interface Ruling {
+  decision_id: string;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  recommendation: string;
+  conditions: string[];
+  rationale: string;
+  by: string;
+  at: string;
+  valid_until: string | null;
+}
+
+/** Words that a ruling rests on, as its reviewer saw them. Offsets count UTF-16 code units. */
+export interface RulingClause {
+  memory_id: string;
+  version: number;
+  quote: string;
+  start: number;
+  end: number;
+  occurred_at: string | null;
+  title: string | null;
+  heading: string | null;
+  lead_in: string | null;
 }
 
 /** Every check that the target has named up to a run, worst first. */
@@ -1075,7 +1193,7 @@ export interface RunChecks {
   checks: CheckStanding[];
 }
 
-/** `changes` is against what was open at `previous_audit`, as known when this was recorded. */
+/** `changes` is against what was open at `previous_audit`, as known when this was recorded. With `incomplete`, the tool reported errors, and what it couldn't read was not resolved. */
 export interface RunSummary {
   id: string;
   target: string;
@@ -1089,6 +1207,7 @@ export interface RunSummary {
   previous_audit: string | null;
   finding_count: number;
   changes: ChangeCounts;
+  incomplete: boolean;
 }
 
 /** The version that a decision saw. `part` is `cited`, `shown` or `missed`. */
@@ -1097,7 +1216,7 @@ export interface SeenMemory {
   version: number;
   text: string;
   category: "decision" | "finding" | "incident" | "note" | "policy";
-  status: "active" | "erased" | "expired" | "retracted" | "superseded";
+  status: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn";
   recorded_at: string;
   title: string | null;
   occurred_at: string | null;
@@ -1110,6 +1229,7 @@ export interface SeenMemory {
   expires_at: string | null;
   supersedes: string | null;
   superseded_by: string | null;
+  withdrawn_at: string | null;
   retraction_reason: string | null;
   decision_id: string | null;
   query_hash: string | null;
@@ -1117,12 +1237,14 @@ export interface SeenMemory {
   part: string;
 }
 
-/** Only what changes. A new TTL binds memories written or reaffirmed from now on. */
+/** Only what changes. A new TTL binds memories written or reaffirmed from now on. With the `revision` that was read, nothing is changed if somebody else has saved since. */
 export interface SettingsChange {
   ttl_days?: Partial<Record<"decision" | "finding" | "incident" | "note" | "policy", number | null>>;
   retain_min_risk?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | null;
   review_due_days?: number | null;
   legal_hold?: boolean;
+  flag_policy_applies?: boolean;
+  revision?: number;
 }
 
 export interface Skipped {
@@ -1134,6 +1256,16 @@ export interface SourcePreview {
   name: string;
   mapping: Mapping;
   samples: MemoryInput[];
+}
+
+/** The answer as it stands now: the reviewer's if there is one, else the first. */
+export interface Standing {
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  summary: string;
+  recommendation: string;
+  conditions: string[];
+  by: "model" | "precedent" | "reviewer";
 }
 
 /** `latest` is where it stands, and the last of `trend`, which is oldest first. */
@@ -1209,12 +1341,14 @@ export interface VerifyRequest {
   checkpoint?: Checkpoint | null;
 }
 
+/** `disabled_at` is when the receiver answered 410. A passed test or a replay enables it. */
 export interface Webhook {
   id: string;
   url: string;
   events: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[];
   format: "slack" | "standard";
   created_at: string;
+  disabled_at: string | null;
 }
 
 /** Without `events`, it gets them all. `slack` sends a line of text in place of the data. */
@@ -1222,4 +1356,14 @@ export interface WebhookRequest {
   url: string;
   events?: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[] | null;
   format?: "slack" | "standard";
+}
+
+/** Whether the receiver took a test message, and if not, why. */
+export interface WebhookTest {
+  delivered: boolean;
+  error: string | null;
+}
+
+export interface Withdrawal {
+  version?: number | null;
 }

@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from sentinel.cli.main import sentinel
 from sentinel.settings import Settings, variable_name
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def anchors(page):
@@ -21,13 +22,18 @@ def test_the_settings_page_lists_exactly_the_settings():
     assert listed == set(map(variable_name, Settings.__struct_fields__))
 
 
-def test_the_readme_lists_every_page_and_the_manual_every_command():
-    manual = " ".join(page.read_text() for page in PAGES)
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
 
-    assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
-    ] == []
-    assert [name for name in sentinel.commands if f"sentinel {name}" not in manual] == []
+    assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_generated_files_match_the_code():
+    generated = runpy.run_path(str(ROOT / "scripts/generate"))["generated_files"]()
+
+    stale = [name for name, text in generated.items() if (ROOT / name).read_text("utf-8") != text]
+    assert stale == [], "Run scripts/generate."
+    assert all(f"## sentinel {name}" in generated["docs/commands.md"] for name in sentinel.commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

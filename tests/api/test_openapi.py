@@ -1,12 +1,10 @@
 import asyncio
 import json
 import re
-import runpy
 import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
-import pytest
 import schemathesis
 from jsonschema import Draft202012Validator
 
@@ -28,13 +26,6 @@ DOCUMENT = openapi_document()
 
 def validate(value, schema):
     Draft202012Validator({**schema, "components": DOCUMENT["components"]}).validate(value)
-
-
-@pytest.mark.parametrize("name", ["openapi.json", "decision.schema.json", "client.d.ts"])
-def test_a_generated_file_matches_the_code(name):
-    generated = runpy.run_path(str(ROOT / "scripts/generate"))["generated_files"]()
-    is_current = (ROOT / "openapi" / name).read_text(encoding="utf-8") == generated[name]
-    assert is_current, f"openapi/{name} is out of date. Run scripts/generate."
 
 
 def test_the_document_is_valid_openapi_3_1():
