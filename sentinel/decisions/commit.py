@@ -1,89 +1,108 @@
 """Log a decision, retain it if the rule says so, and open its review, in one transaction."""
 
-from sentinel.decisions.context import DecisionContext, Rechecked
-from sentinel.decisions.decision_memory import retainer_for
-from sentinel.decisions.store import decision_of
-from sentinel.ledger.chain import seal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sentinel.decisions.decision_memory import memory_text, retain, slot_for
+from sentinel.decisions.grounds import first_end, grounds_of_answer
+from sentinel.decisions.life_cycle import Logged, State
+from sentinel.decisions.matters.joining import Matter
+from sentinel.decisions.rows import StoredDecision
+from sentinel.decisions.same_question import Precedent
+from sentinel.decisions.store.decisions import insert_decision, insert_wording
+from sentinel.decisions.store.grounds import Part, insert_memories
 from sentinel.ledger.journal import Change
-from sentinel.recall.search.encoder import Encoder
-from sentinel.retention.rule import HELD, Disposition, can_be_precedent
-from sentinel.retention.sentence import retained_text
-from sentinel.schemas import codec
+from sentinel.retention.identity import question_key
+from sentinel.retention.rule import HELD, can_be_precedent, disposition_of, finds_policy_silent
+from sentinel.schemas.caller import SERVER_KEYS, Caller
 from sentinel.schemas.decision import Answer, Decision
+from sentinel.schemas.memory import Memory
 from sentinel.schemas.review import Review
 
-_INSERT = """
-    WITH logged AS (
-        INSERT INTO decisions (
-            namespace, id, answer, salt, kind, asked_at, asked_by, asked_via, incident_id,
-            risk_level, governance_flags, verified_citations, rejected_citations, matter, scopes,
-            review_status, awaiting_since, retention_reason, memory_id, grounds_end_at)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
-                $19, $20)
-    ), worded AS (
-        INSERT INTO decision_wordings (namespace, decision_id, gist, wording, terms)
-        SELECT $1, $2, $24, $25, $26 WHERE $14::text IS NOT NULL
-    )
-    INSERT INTO decision_memories (namespace, decision_id, memory_id, version, part, ground_version)
-    SELECT $1, $2, id, version, part, CASE WHEN part = 'cited' THEN version END
-    FROM unnest($21::text[], $22::integer[], $23::text[]) AS seen (id, version, part)
-"""
+
+@dataclass(frozen=True, kw_only=True)
+class NewDecision:
+    """A checked answer, ready to log.
+
+    `missed` is the expired policy that it went without. `ruling` is the one on the same question,
+    whether it gave the answer or was outweighed.
+    """
+
+    answer: Answer
+    caller: Caller
+    scopes: list[str]
+    missed: Sequence[Memory]
+    matter: Matter
+    failed_a_check: bool
+    ruling: Precedent | None
 
 
 async def commit_decision(
-    change: Change,
-    briefing: DecisionContext,
-    rechecked: Rechecked,
-    answer: Answer,
-    outcome: Disposition,
-    encoder: Encoder,
+    change: Change, new: NewDecision, encoder: str, encode: Callable[[str, str], bytes]
 ) -> Decision:
-    review = Review(status=outcome.review_status)
-    cited = {citation.memory_id for citation in answer.citations}
-    grounds_end_at = min(
-        (rechecked.ends[one] for one in cited & rechecked.ends.keys()), default=None
+    """Store a decision. `encode` takes a memory's id and text, and `encoder` is its name."""
+    answer = new.answer
+    ruling = new.ruling if answer.answered_by else None
+    disposition = disposition_of(
+        answer,
+        failed_a_check=new.failed_a_check,
+        threshold=change.rules.retain_min_risk,
+        outweighs_a_ruling=new.ruling is not None and ruling is None,
+    )
+    grounds = [] if ruling else await grounds_of_answer(change, answer, change.now)
+    key = question_key(answer) if answer.kind == "decision" and can_be_precedent(answer) else None
+    decision = StoredDecision(
+        answer=answer,
+        state=State(),
+        scopes=new.scopes,
+        audience=new.caller.audience,
+        memory_id=None,
+        question_key=key,
+        queue_matter=answer.id,
+        grounds_end_at=first_end(grounds),
+        ruled=ruling.decision.lead if ruling else None,
     )
 
-    memory_id = None
-    if outcome.is_retained:
-        retainer = await retainer_for(change, answer, rechecked.scopes)
-        if retainer.is_taken_by_a_review:
-            outcome = HELD
+    if disposition.is_retained:
+        slot = await slot_for(change, decision)
+        if slot.is_taken_by_a_review:
+            disposition = HELD
         else:
-            memory_id = retainer.memory_id
-            # The question's own vector says what this is about, and costs no second embedding.
-            text = retained_text(answer, review)
-            encoded = encoder.encode_like(briefing.history.query, memory_id, text)
-            await retainer.retain(review, grounds_end_at, encoder.name, encoded)
+            decision, review = replace(decision, memory_id=slot.memory_id), Review(status="pending")
+            encoded = encode(slot.memory_id, memory_text(answer, review))
+            await retain(
+                change, slot, decision, review, decision.grounds_end_at, (encoder, encoded)
+            )
 
-    text = codec.encode(answer).decode()
-    sealed = seal(text)
-    is_pending = review.status == "pending"
-    counts_as_assessed = answer.kind == "decision" and can_be_precedent(answer)
-    matter, wording = briefing.matter, briefing.matter.wording
-    parts = ["cited" if memory.id in cited else "shown" for memory in briefing.shown]
-    await change.run(
-        _INSERT,
-        *(answer.id, text, sealed.salt, answer.kind, answer.asked_at, answer.asked_by),
-        *(answer.asked_via, answer.incident_id, answer.risk_level, answer.governance_flags),
-        *(len(answer.citations), len(answer.rejected_citations)),
-        matter.name if counts_as_assessed else None,
-        *(rechecked.scopes, review.status, change.now if is_pending else None),
-        *(outcome.reason, memory_id, grounds_end_at),
-        [memory.id for memory in briefing.seen],
-        [memory.version for memory in briefing.seen],
-        parts + ["missed"] * len(briefing.history.missed),
-        *(wording.gist, wording.exact, codec.encode(wording.terms).decode()),
-    )
-    change.record(
-        "decision.logged",
-        answer.id,
-        sealed.digest,
+    # A follow-up means little without what it follows, so nothing is likened to it.
+    matter = new.matter if key and not answer.follows else None
+    logged = Logged(
         risk_level=answer.risk_level,
-        scopes=rechecked.scopes,
-        retention=outcome.reason,
-        **({"joined": matter.joined} if counts_as_assessed and matter.joined else {}),
+        outcome=answer.outcome,
+        scopes=new.scopes,
+        retention=disposition.reason,
+        ruling=decision.lead.id if ruling else None,
+        disclosure=ruling.disclosure if ruling else "whole",
+        joined=matter.joined if matter else None,
+        personal=decision.audience != SERVER_KEYS,
+        asker_scopes=sorted(new.caller.named_scopes),
+        grounds=[one.ground for one in grounds],
     )
-    if is_pending:
-        change.record("decision.flagged", answer.id, risk_level=answer.risk_level)
-    return decision_of(answer, rechecked.scopes, outcome, memory_id, review)
+    seen = seen_by(answer)
+    seen.update((one.id, one.version, "missed") for one in new.missed)
+    await insert_memories(change, answer.id, seen, grounds)
+    state = await insert_decision(
+        *(change, decision, logged, matter.name if matter else key),
+        is_silent=finds_policy_silent(answer),
+        needs_review=disposition.review_status == "pending",
+    )
+    if matter:
+        await insert_wording(change, answer.id, matter)
+    return replace(decision, state=state).as_read_by(new.caller)
+
+
+def seen_by(answer: Answer) -> set[tuple[str, int, Part]]:
+    """Return the memory versions whose words an answer holds, and the part that each had."""
+    cited = {(one.memory_id, one.version) for one in answer.citations}
+    shown = {(entry.id, entry.version) for entry in answer.history}
+    return {(*one, "cited" if one in cited else "shown") for one in cited | shown}

@@ -1,13 +1,15 @@
-"""Earlier decisions on the same matter."""
+"""What was decided before a question: the same matter's decisions, and its own ruling."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from sentinel.db.database import Database
-from sentinel.decisions.store import IN_SCOPE, MAY_OPEN, reader
+from sentinel.decisions.rows import COUNTABLE, counter
+from sentinel.decisions.same_question import Precedent, find_precedent
 from sentinel.prompting.recurrence import recurrence_note
+from sentinel.retention.identity import question_key
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.decision import Question, Recurrence
+from sentinel.schemas.decision import DecisionKind, Question, Recurrence
 
 MOST_IDS_LISTED = 100
 
@@ -17,40 +19,42 @@ _EARLIER = f"""
                WHERE review_status IN ('pending', 'reopened')
                   OR (review_status IN ('approved', 'corrected') AND grounds_end_at <= $7)
            ) AS unresolved,
-           (array_agg(id ORDER BY id DESC) FILTER (WHERE {MAY_OPEN}))[:{MOST_IDS_LISTED}] AS ids,
-           array_agg(id) FILTER (WHERE retention_reason = 'reviewed') AS reviewed_ids
+           (array_agg(id ORDER BY id DESC) FILTER (WHERE $4::text IS NULL OR asked_by = $4)
+           )[:{MOST_IDS_LISTED}] AS ids
     FROM (
         SELECT * FROM decisions WHERE namespace = $1 AND matter = ANY($5)
         UNION ALL
         SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND matter <> ALL($5)
     ) AS same_matter
-    WHERE {IN_SCOPE} AND asked_at <= $7
+    WHERE {COUNTABLE} AND asked_at <= $7
     GROUP BY scopes
 """
 
 
 @dataclass(frozen=True)
 class PriorDecisions:
-    """`scopes` are those of the decisions counted: the count is as private as they are.
-
-    `reviewed_ids` are all of them that a reviewer made precedent, whoever asked.
-    """
+    """`scopes` are those of the decisions counted, since a count is as private as they are."""
 
     recurrence: Recurrence
     scopes: frozenset[str]
-    reviewed_ids: frozenset[str]
+    ruling: Precedent | None
 
 
-async def earlier_decisions(
+async def prior_decisions(
     database: Database,
     caller: Caller,
     question: Question,
     matters: list[str],
     now: datetime,
+    kind: DecisionKind = "decision",
 ) -> PriorDecisions:
+    """Count the earlier decisions that this caller may know of, and find the question's ruling."""
     until = min(moment for moment in (now, question.as_of, question.known_at) if moment)
+    only_own = None if caller.reads_every_decision else caller.name
+    if question.follows:
+        matters = [question_key(question)]
     rows = await database.read(
-        caller.namespace, _EARLIER, *reader(caller), matters, question.incident_id, until
+        caller.namespace, _EARLIER, *counter(caller), only_own, matters, question.incident_id, until
     )
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)
@@ -62,8 +66,10 @@ async def earlier_decisions(
         decision_ids=sorted(one for row in rows for one in row["ids"] or ())[-MOST_IDS_LISTED:],
         note=recurrence_note(assessed, unresolved, first_asked_at),
     )
+    scopes = frozenset(scope for row in rows for scope in row["scopes"])
+    if kind != "decision" or question.is_about_the_past:
+        return PriorDecisions(recurrence, scopes, None)
+    ruling = await find_precedent(database, caller, question, now)
     return PriorDecisions(
-        recurrence,
-        frozenset(scope for row in rows for scope in row["scopes"]),
-        frozenset(one for row in rows for one in row["reviewed_ids"] or ()),
+        recurrence, scopes.union(ruling.decision.scopes if ruling else ()), ruling
     )

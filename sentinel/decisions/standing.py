@@ -1,16 +1,12 @@
 """The answer as it stands, and the ruling behind it. Both are computed here and nowhere else."""
 
 from datetime import datetime
-from typing import Literal
 
 from msgspec import structs
 
+from sentinel.decisions.life_cycle import UPHELD, Disclosure, reopened_outcome
 from sentinel.schemas.decision import Answer, Ruling, Standing
 from sentinel.schemas.review import Correction, Review
-
-# How much of a ruling a repeat is told: all of it; all but the first summary, where the same
-# question was another person's; or only the reviewer's shared wording.
-Disclosure = Literal["whole", "verdict", "shared"]
 
 REJECTED = "A reviewer rejected this answer."
 
@@ -27,9 +23,8 @@ def standing_of(answer: Answer, review: Review, disclosure: Disclosure = "whole"
             by="reviewer",
         )
     standing = accepted_words(answer, review, disclosure)
-    # A go-ahead is not left standing on grounds that have gone.
-    if review.status == "reopened" and standing.outcome == "proceed":
-        standing.outcome = "undetermined"
+    if review.status == "reopened":
+        standing.outcome = reopened_outcome(standing.outcome)
     return standing
 
 
@@ -58,7 +53,9 @@ def accepted_words(answer: Answer, review: Review, disclosure: Disclosure = "who
 def disclosed(review: Review, disclosure: Disclosure) -> Review:
     """Return a ruling's review as one of its repeats is told it."""
     if disclosure == "shared":
-        return structs.replace(review, rationale=review.share or "", correction=None)
+        given = review.correction
+        kept = given and Correction(outcome=given.outcome, risk_level=given.risk_level)
+        return structs.replace(review, rationale=review.share or "", correction=kept)
     return review
 
 
@@ -66,7 +63,7 @@ def ruling_of(
     decision_id: str, standing: Standing, review: Review, valid_until: datetime | None
 ) -> Ruling | None:
     """Return the ruling that `review` makes, or None unless it is an approval in force."""
-    if review.status not in ("approved", "corrected") or not (review.by and review.at):
+    if review.status not in UPHELD or not (review.by and review.at):
         return None
     return Ruling(
         decision_id=decision_id,
@@ -79,3 +76,9 @@ def ruling_of(
         at=review.at,
         valid_until=valid_until,
     )
+
+
+def is_exception(standing: Standing, review: Review) -> bool:
+    """Say whether a ruling is to proceed, against a clause that it cites, until an end date."""
+    cites = review.correction and review.correction.citations
+    return bool(standing.outcome == "proceed" and cites and review.valid_until)

@@ -8,7 +8,9 @@ from sentinel.evidence.subjects import RecordKind, Subject, altered, check_seal,
 
 
 def _check(name: str, first_kind: str, counter: str, decision: Subject) -> Iterator[Problem]:
-    firsts = {one.detail[counter]: one for one in decision.events if one.kind == first_kind}
+    # A repeat's verdict is sealed once, with the decision that was ruled on.
+    sealing = [one for one in decision.events if not one.detail.get("ruling")]
+    firsts = {one.detail[counter]: one for one in sealing if one.kind == first_kind}
     resealed = {
         one.detail["number"]: one for one in decision.events if one.detail.get("record") == name
     }

@@ -2,10 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import get_args
 
-from sentinel.decisions.validity import END_OF_GROUNDS
+import msgspec
+from msgspec import structs
+
+from sentinel.decisions.grounds import END_OF_GROUNDS
+from sentinel.decisions.life_cycle import UPHELD, Event, Logged, Reopened, Reviewed, State, advance
+from sentinel.decisions.rows import DECISION_COLUMNS, StoredDecision, stored_from
+from sentinel.decisions.standing import standing_of
+from sentinel.decisions.store.decisions import ANSWER_COLUMNS
 from sentinel.evidence.findings import Problem
+from sentinel.evidence.ground_check import GROUND_COLUMNS, faults_in_grounds
 from sentinel.evidence.subjects import (
     Entry,
     Fields,
@@ -16,39 +24,27 @@ from sentinel.evidence.subjects import (
     differences,
     digest_sql,
 )
-from sentinel.retention.identity import matter_hash
-from sentinel.retention.rule import Disposition, can_be_precedent
-from sentinel.schemas import codec
+from sentinel.retention.identity import question_key
+from sentinel.retention.rule import can_be_precedent
+from sentinel.schemas.caller import SERVER_KEYS, personal_audience
 from sentinel.schemas.decision import Answer
 from sentinel.schemas.fields import AWAITING_REVIEW
-from sentinel.schemas.review import Review
 
 _MADE = "FROM memories WHERE namespace = $1 AND decision_id = decisions.id"
-# Without COLLATE, the look-up of an event by a decision's id couldn't use the index of subjects.
+_OTHER = "FROM decisions AS other WHERE namespace = $1 AND id = decisions."
 _ROWS = f"""
     SELECT id AS subject, *, {digest_sql("answer")} AS digest, {END_OF_GROUNDS} AS true_end,
-        (SELECT review FROM reviews WHERE namespace = $1 AND decision_id = decisions.id
-                                      AND revision = review_revision) AS review,
-        (SELECT matter FROM decisions AS earlier WHERE namespace = $1 AND id = (
-            SELECT substring(detail FROM '"joined":"([^"]+)"') FROM events
-            WHERE namespace = $1 AND subject = decisions.id COLLATE "default"
-              AND kind = 'decision.logged' LIMIT 1)
-        ) AS joined_matter,
-        ARRAY(SELECT (memory_id, version, part, ground_version, (
-                  SELECT scopes <@ decisions.scopes FROM memories
-                  WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version))
-              FROM decision_memories AS seen
-              WHERE namespace = $1 AND decision_id = decisions.id) AS seen,
+        {DECISION_COLUMNS}, {GROUND_COLUMNS},
+        (SELECT matter {_OTHER}joined_id) AS joined_matter,
+        (SELECT scopes {_OTHER}ruling_id) AS ruling_scopes,
         ARRAY(SELECT DISTINCT id {_MADE}) AS made_ids,
         EXISTS(SELECT {_MADE} AND NOT scopes @> decisions.scopes) AS made_is_wider,
+        ARRAY(SELECT DISTINCT (review_status = 'pending', audience) {_MADE}) AS made_audiences,
         ARRAY(SELECT grounds_end_at {_MADE}
               AND coalesce(replaced_at, retracted_at, erased_at) IS NULL) AS made_ends
     FROM decisions WHERE namespace = $1
 """
-_REPEATED_COLUMNS = (
-    *("id", "kind", "asked_at", "asked_by", "asked_via"),
-    *("incident_id", "risk_level", "governance_flags"),
-)
+_EVENT_TYPES = {one.kind: one for one in get_args(Event)}
 
 
 def _check(decision: Subject) -> Iterator[Problem]:
@@ -63,103 +59,118 @@ def _check(decision: Subject) -> Iterator[Problem]:
     yield from broken
     if broken or row is None:
         return
-    logged, answer = seals[0], codec.decode(row["answer"], Answer)
-    standing = _standing(decision.events, answer)
-    correction = codec.decode(row["review"], Review).correction if row["review"] else None
+    stored = stored_from(row, seals[0].at)
+    answer, logged = stored.answer, msgspec.convert(seals[0].detail, Logged)
+    state, events = _replay(decision.events, stored)
+    key = _true_key(row, answer, was_redacted=len(seals) > 1)
     yield from differences(
         record,
-        logged.number,
-        {**row, "memory_id": [row["memory_id"]] if row["memory_id"] else []},
-        **{name: getattr(answer, name) for name in _REPEATED_COLUMNS},
-        **standing,
+        seals[0].number,
+        row,
+        **{name: getattr(answer, name) for name in ANSWER_COLUMNS},
+        **structs.asdict(state),
+        is_trial=answer.trial,
         verified_citations=len(answer.citations),
         rejected_citations=len(answer.rejected_citations),
-        matter=_true_matter(row, answer, logged),
-        memory_id=row["made_ids"],
-        corrected_risk=correction.risk_level if correction else None,
+        question_key=key,
+        # A paraphrase has the matter of the decision that it joined, unless that has been erased.
+        matter=(row["joined_matter"] or row["matter"]) if key and logged.joined else key,
+        joined_id=logged.joined,
+        copied_from=logged.ruling,
     )
-    for detail in _other_faults(row, answer, logged, decision.latest):
-        yield altered(record, logged.number, detail)
+    faults = [
+        *_faults_in_access(row, answer, logged, events),
+        *faults_in_grounds(row, stored, events),
+        *_faults_in_ends(row, state, decision.latest),
+    ]
+    for detail in faults:
+        yield altered(record, seals[0].number, detail)
 
 
-def _true_matter(row: Fields, answer: Answer, logged: Entry) -> str | None:
-    is_forgotten = row["erased_at"] and row["matter"] is None
+def _replay(entries: list[Entry], stored: StoredDecision) -> tuple[State, list[Event]]:
+    """Return the state that a decision's events leave, and those events."""
+    state, events = State(), []
+    for entry in entries:
+        if kind := _EVENT_TYPES.get(entry.kind):
+            is_older = kind is Reviewed and "retention" not in entry.detail
+            detail = _older_verdict(entry, state, stored) if is_older else entry.detail
+            events.append(event := msgspec.convert(detail, kind))
+            state = advance(state, event, entry.at)
+            if isinstance(event, Reopened) and event.since is None:
+                state = structs.replace(
+                    state, awaiting_since=stored.state.awaiting_since or entry.at
+                )
+    standing = standing_of(stored.lead.answer, stored.verdict, stored.state.disclosure)
+    # These follow the sealed words, which for a repeat are its ruling's.
+    stands = {"standing_outcome": standing.outcome, "standing_risk": standing.risk_level}
+    return structs.replace(state, **stands), events
+
+
+def _older_verdict(entry: Entry, state: State, stored: StoredDecision) -> dict[str, object]:
+    """Complete a verdict's event from before format 0009, with what the upgrade gave its row."""
+    is_kept = can_be_precedent(stored.answer) and not state.erased_at
+    upheld = "reviewed" if is_kept else "low_signal"
+    detail = entry.detail | {
+        "retention": upheld if entry.detail["status"] in UPHELD else "rejected"
+    }
+    given, end = entry.time("valid_until"), stored.state.valid_until
+    if end and (given is None or end < given):
+        detail["ends_at"] = end
+    if stored.ruled and stored.ruled.state.reviewed_at == entry.at:
+        detail |= {"ruling": stored.ruled.id, "disclosure": stored.state.disclosure}
+    return detail
+
+
+def _true_key(row: Fields, answer: Answer, *, was_redacted: bool) -> str | None:
+    is_forgotten = was_redacted and row["question_key"] is None
     if is_forgotten or answer.kind != "decision" or not can_be_precedent(answer):
         return None
-    own = matter_hash(answer.question, answer.facts)
-    # A paraphrase has the matter of the decision that it joined, unless that has been erased.
-    return (row["joined_matter"] or row["matter"] or own) if logged.detail.get("joined") else own
+    return question_key(answer)
 
 
-def _standing(events: list[Entry], answer: Answer) -> dict[str, Any]:
-    """The columns that events move, as the events leave them."""
-    state: dict[str, Any] = {"review_status": "not_required", "review_revision": 0}
-    state |= dict.fromkeys(("reopened_because", "valid_until", "erased_at", "awaiting_since"))
-    for event in events:
-        detail = event.detail
-        if event.kind == "decision.logged":
-            state["retention_reason"] = detail["retention"]
-        elif event.kind == "decision.flagged":
-            state |= {"review_status": "pending", "awaiting_since": event.at}
-        elif event.kind == "decision.reopened":
-            state |= {"review_status": "reopened", "reopened_because": detail["because"]}
-            state.pop("awaiting_since", None)
-        elif event.kind == "decision.erased":
-            state["erased_at"] = state["erased_at"] or event.at
-        elif event.kind == "decision.reviewed":
-            is_kept = can_be_precedent(answer) and not state["erased_at"]
-            upheld = "reviewed" if is_kept else "low_signal"
-            state |= {
-                "review_status": detail["status"],
-                "review_revision": detail["revision"],
-                "valid_until": event.time("valid_until"),
-                "retention_reason": "rejected" if detail["status"] == "rejected" else upheld,
-                "reopened_because": None,
-                "awaiting_since": None,
-            }
-    return state
-
-
-def _other_faults(
-    row: Fields, answer: Answer, logged: Entry, latest: datetime | None
+def _faults_in_access(
+    row: Fields, answer: Answer, logged: Logged, events: list[Event]
 ) -> Iterator[str]:
-    holds_all_seen = all(is_bound is not False for *_, is_bound in row["seen"])
-    if not (holds_all_seen and set(row["scopes"]) >= set(logged.detail["scopes"])):
+    scopes, audience = set(row["scopes"]), row["audience"]
+    if row["saw_a_scope_it_lacks"] or not scopes >= {*logged.scopes, *(row["ruling_scopes"] or ())}:
         yield "It has lost a scope that it was logged with, or that a memory it saw has."
     if row["made_is_wider"]:
         yield "Its memory has lost one of its scopes."
-    if not _saw_as_answered(row, answer):
-        yield "The list of memories that it saw differs from its sealed history."
-    if row["review_status"] in AWAITING_REVIEW and row["awaiting_since"] is None:
+    if logged.asker_scopes not in (None, row["asker_scopes"]):
+        yield "Its asker's scopes aren't those that it was logged with."
+
+    is_personal = bool(answer.asked_via or logged.personal)
+    if logged.personal is None and audience != SERVER_KEYS:
+        is_personal = True  # The upgrade kept it to its asker.
+    if audience != (
+        personal_audience(answer.asked_by, answer.asked_via) if is_personal else SERVER_KEYS
+    ):
+        yield "It is marked as someone else's than its asker's."
+    was_shared = any(isinstance(one, Reviewed) and one.shared for one in events)
+    for is_pending, of_memory in row["made_audiences"]:
+        may_be_open = not is_pending and (was_shared or not is_personal)
+        if of_memory != audience and not (of_memory is None and may_be_open):
+            yield "Its memory can be read by people who may not read it."
+    if row["memory_id"] not in (row["made_ids"] or [None]):
+        yield "It names another memory than its own."
+
+
+def _faults_in_ends(row: Fields, state: State, latest: datetime | None) -> Iterator[str]:
+    if state.review_status in AWAITING_REVIEW and row["awaiting_since"] is None:
         yield "It awaits review, but has no time from which it has waited."
-    is_retained = Disposition(row["review_status"], row["retention_reason"]).is_retained
-    if is_retained and _outlasts(row["grounds_end_at"], row["true_end"], latest):
+    is_watched = state.review_status in UPHELD or state.retention_reason in ("high_risk", "flagged")
+    if (
+        is_watched
+        and not state.ruling_id
+        and _outlasts(row["grounds_end_at"], row["true_end"], latest)
+    ):
         yield "It is marked to stand for longer than the memories that it rests on."
     if any(_outlasts(end, row["grounds_end_at"], latest) for end in row["made_ends"]):
         yield "Its memory is marked to stand for longer than it does."
 
 
-def _saw_as_answered(row: Fields, answer: Answer) -> bool:
-    cited = {citation.memory_id for citation in answer.citations}
-    expected = {
-        (entry.id, entry.version, "cited" if entry.id in cited else "shown")
-        for entry in answer.history
-    }
-    expected |= {
-        (warning.memory_id or "", 0, "missed")
-        for warning in answer.warnings
-        if warning.code == "policy_expired"
-    }
-    found = {(one, 0 if part == "missed" else at, part) for one, at, part, *_ in row["seen"]}
-    # A verdict moves a decision's grounds to the versions that its reviewer saw.
-    return found == expected and (
-        row["review_revision"] > 0
-        or all(ground == at for _, at, part, ground, _ in row["seen"] if part == "cited")
-    )
-
-
 def _outlasts(end: datetime | None, true_end: datetime | None, latest: datetime | None) -> bool:
-    """An end learned late is stored as the time of learning it, which no event postdates."""
+    """Say whether a stored end is too late. One learned late is the time of learning it."""
     return true_end is not None and (end is None or end > max(true_end, latest or true_end))
 
 

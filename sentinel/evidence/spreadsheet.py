@@ -9,7 +9,7 @@ from datetime import datetime
 
 from msgspec import structs
 
-from sentinel.decisions.store import DecisionLog, DecisionQuery
+from sentinel.decisions.log import DecisionLog, DecisionQuery
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.fields import MAX_PAGE_ITEMS, Page
@@ -32,13 +32,22 @@ _COLUMNS: dict[str, Callable[[Decision], object]] = {
     "asked_at": lambda one: one.asked_at,
     "asked_by": lambda one: one.asked_by,
     "question": lambda one: one.question,
+    "outcome": lambda one: one.standing.outcome,
+    "risk_level": lambda one: one.standing.risk_level,
+    "summary": lambda one: one.standing.summary,
+    "recommendation": lambda one: one.standing.recommendation,
+    "conditions": lambda one: "\n".join(one.standing.conditions),
+    "answered_by": lambda one: one.standing.by,
+    "ruling": lambda one: one.ruling and one.ruling.decision_id,
+    "trial": lambda one: "yes" if one.trial else "no",
     "incident_id": lambda one: one.incident_id,
     "engine": lambda one: one.engine,
     "model": lambda one: one.model,
-    "risk_level": lambda one: one.risk_level,
     "confidence": lambda one: one.confidence,
-    "summary": lambda one: one.summary,
-    "recommendation": lambda one: one.recommendation,
+    "first_outcome": lambda one: one.outcome,
+    "first_risk_level": lambda one: one.risk_level,
+    "first_summary": lambda one: one.summary,
+    "first_recommendation": lambda one: one.recommendation,
     "governance_flags": lambda one: one.governance_flags,
     "cited": lambda one: list(dict.fromkeys(cited.memory_id for cited in one.citations)),
     "rejected_citations": lambda one: len(one.rejected_citations),
@@ -46,13 +55,13 @@ _COLUMNS: dict[str, Callable[[Decision], object]] = {
     "scopes": lambda one: one.scopes,
     "retention": lambda one: one.retention.reason,
     "review_status": lambda one: one.review.status,
-    "reviewed_by": lambda one: one.review.by,
-    "reviewed_at": lambda one: one.review.at,
-    "rationale": lambda one: one.review.rationale,
+    "reviewed_by": lambda one: (one.ruling or one.review).by,
+    "reviewed_at": lambda one: (one.ruling or one.review).at,
+    "rationale": lambda one: (one.ruling or one.review).rationale,
     "corrected_risk_level": lambda one: _corrected(one).risk_level,
     "corrected_summary": lambda one: _corrected(one).summary,
     "corrected_recommendation": lambda one: _corrected(one).recommendation,
-    "valid_until": lambda one: one.review.valid_until,
+    "valid_until": lambda one: (one.ruling or one.review).valid_until,
     "erased": lambda one: "yes" if one.erased else "no",
 }
 
@@ -60,7 +69,7 @@ _COLUMNS: dict[str, Callable[[Decision], object]] = {
 async def decisions_csv(
     log: DecisionLog, caller: Caller, query: DecisionQuery
 ) -> AsyncIterator[bytes]:
-    """Every match, newest first. Awaiting this raises any refusal before a byte is sent."""
+    """Stream every match, newest first. Awaiting this raises any refusal before a byte is sent."""
     caller.require("reviewer", "auditor")
     query = structs.replace(query, limit=MAX_PAGE_ITEMS)
 
@@ -76,7 +85,7 @@ async def decisions_csv(
 
 
 def inert_cell(text: str) -> str:
-    """An apostrophe goes before anything that a spreadsheet could take for a formula."""
+    """Put an apostrophe before anything that a spreadsheet could take for a formula."""
     first = next((one for one in text if unicodedata.category(one)[0] not in "CZ"), " ")
     text = _INNER_FORMULA.sub(r"\1'", text)
     return f"'{text}" if first in _SIGNS else text

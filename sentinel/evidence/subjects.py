@@ -10,6 +10,7 @@ import msgspec
 from sentinel.db.database import Row, Transaction
 from sentinel.errors import InvalidInputError
 from sentinel.evidence.findings import Problem
+from sentinel.shares import giving_way
 
 ROWS_AT_ONCE = 100
 # What reading a row or an event that someone has edited can raise.
@@ -35,7 +36,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Subject:
-    """`latest` is the time of the namespace's latest event."""
+    """One id's events and rows. `latest` is the time of the namespace's latest event."""
 
     id: str
     events: list[Entry]
@@ -45,8 +46,9 @@ class Subject:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordKind:
-    """`rows` selects a column named `subject`. `slim` drops a row's bulk as it streams past.
+    """How to check one kind of record.
 
+    `rows` selects a column named `subject`. `slim` drops a row's bulk as it streams past.
     `read_digest` is for a record whose digest spans more than its row.
     """
 
@@ -65,7 +67,7 @@ def digest_sql(column: str) -> str:
 def differences(
     record: str, event: int | None, row: Fields, **expected: object
 ) -> Iterator[Problem]:
-    """Names the columns and never their values, which may be someone's text."""
+    """Report the columns that differ, and never their values, which may be someone's text."""
     if names := [name for name, value in expected.items() if row[name] != value]:
         yield altered(record, event, f"The ledger doesn't bear out its {', '.join(names)}.")
 
@@ -75,7 +77,7 @@ def altered(record: str, event: int | None, detail: str) -> Problem:
 
 
 def check_seal(record: str, event: Entry | None, row: Fields | None) -> Iterator[Problem]:
-    """`event` is the last to have sealed the record, and `row` has the `digest` that it has now."""
+    """Hold a row's `digest` to the last event that sealed it."""
     if event is None:
         if row is not None:
             yield Problem(record=record, fault="inserted", detail="No event records it.")
@@ -89,7 +91,7 @@ def check_seal(record: str, event: Entry | None, row: Fields | None) -> Iterator
 async def stream(transaction: Transaction, sql: str, *arguments: object) -> AsyncIterator[Row]:
     cursor = await transaction.connection.cursor(sql, transaction.namespace, *arguments)
     while rows := await cursor.fetch(ROWS_AT_ONCE):
-        for row in rows:
+        async for row in giving_way(rows):
             yield row
 
 

@@ -30,7 +30,7 @@ async def verify(
 async def verify_installation(
     journal: Journal, only: str | None = None, checkpoint: Checkpoint | None = None
 ) -> list[Verification]:
-    """For the operator: every namespace that exists or that the checkpoint has, or just one."""
+    """Verify every namespace that exists or that the checkpoint has, or just the one named."""
     if only is not None:
         return [await _verify(journal, only, _heads_of(only, checkpoint))]
     kept: dict[str, list[Head]] = {name: [] for name in await journal.namespaces()}
@@ -53,7 +53,11 @@ def _heads_of(namespace: str, checkpoint: Checkpoint | None) -> list[Head]:
 
 async def _verify(journal: Journal, namespace: str, kept: list[Head]) -> Verification:
     report = Verification(namespace=namespace)
-    async with journal.database.transaction(namespace, snapshot=True) as snapshot:
+    database = journal.database
+    async with (
+        database.heavy_work(namespace),
+        database.transaction(namespace, snapshot=True) as snapshot,
+    ):
         try:
             head = await read_head(snapshot)
         except UnknownNamespaceError:

@@ -1,77 +1,110 @@
 """What a reviewer reads beside a decision, or beside a memory."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
-from sentinel.db.database import Transaction
 from sentinel.db.paging import Pager, Paging
-from sentinel.db.scopes import in_scope
-from sentinel.decisions.store import (
-    DECISION_COLUMNS,
-    READABLE,
-    decision_from,
-    read_decision,
-    reader,
+from sentinel.decisions.grounds import GROUND_ENDS_AT
+from sentinel.decisions.log import (
+    Log,
+    feedback_on,
+    find_decisions,
+    find_stored,
+    open_log,
+    read_stored,
+    reviews_of,
 )
-from sentinel.decisions.validity import reopen_due
+from sentinel.decisions.rows import DECISION_COLUMNS, READABLE, StoredDecision, reader, stored_from
 from sentinel.errors import NotFoundError
 from sentinel.ledger.journal import Journal
 from sentinel.memory.reader import read_memory
-from sentinel.memory.rows import memory_columns, memory_from
+from sentinel.memory.rows import memory_columns, memory_from, read_limits, readable_sql
 from sentinel.reviews.assignment import may_review
-from sentinel.reviews.feedback import GivenFeedback, feedback_on
+from sentinel.reviews.repeats import ruled_question
 from sentinel.reviews.reviewers import known_reviewers
-from sentinel.reviews.verdicts import MOST_AT_ONCE
-from sentinel.schemas import codec
-from sentinel.schemas.caller import ANY_ROLE, Caller
+from sentinel.reviews.ruling_clauses import ChangedClause
+from sentinel.reviews.verdict_rules import decision_to_rule_on
+from sentinel.reviews.verdicts import MOST_AT_ONCE, current_footing
+from sentinel.schemas.caller import ANY_ROLE, SERVER_KEYS, Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.fields import AWAITING_REVIEW, Page
 from sentinel.schemas.memory import Memory
-from sentinel.schemas.review import Review
+from sentinel.schemas.review import GivenFeedback, Review
 
 MOST_EARLIER = 20
 MOST_VERSIONS = 20
 
+# The versions that a decision saw, those that its ruling rests on, and the current ones.
 _SEEN = f"""
-    SELECT {memory_columns("$4")}, replaced_at IS NULL AS is_current,
-           version = ground_version AND stands_until <= $4 AS gave_way
-    FROM (
-        SELECT memory_id, version AS seen_version, ground_version FROM decision_memories
-        WHERE namespace = $1 AND decision_id = $3
-    ) AS seen JOIN memories ON id = memory_id
-    WHERE namespace = $1 AND {in_scope("$2")}
-      AND (version IN (seen_version, ground_version) OR replaced_at IS NULL)
+    WITH seen AS (
+        SELECT memory_id, version AS seen_version, ground_version, is_historic
+        FROM decision_memories WHERE namespace = $1
+          AND (decision_id = $4 OR (decision_id = $5 AND part = 'ground'))
+    )
+    SELECT {memory_columns("$6")}, replaced_at IS NULL AS is_current, EXISTS (
+        SELECT FROM seen WHERE memory_id = id AND ground_version = version
+          AND {GROUND_ENDS_AT} <= $6
+    ) AS gave_way
+    FROM memories
+    WHERE namespace = $1 AND id = ANY(ARRAY(SELECT memory_id FROM seen))
+      AND {readable_sql("$2", "$3")} AND (replaced_at IS NULL OR EXISTS (
+        SELECT FROM seen WHERE memory_id = id AND version IN (seen_version, ground_version)))
 """
 _VERSIONS = f"""
-    SELECT {memory_columns("$4")} FROM memories
-    WHERE namespace = $1 AND {in_scope("$2")} AND id = $3
+    SELECT {memory_columns("$5")} FROM memories
+    WHERE namespace = $1 AND {readable_sql("$2", "$3")} AND id = $4
     ORDER BY version DESC LIMIT {MOST_VERSIONS}
 """
-_READ = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE}"
 _OPEN_REPEATS = f"""
-    {_READ} AND queue_matter = $5 AND awaiting_since IS NOT NULL AND id <> $6 AND scopes @> $7
+    queue_matter = $5 AND awaiting_since IS NOT NULL AND id <> $6 AND scopes @> $7
     ORDER BY awaiting_since, id LIMIT {MOST_AT_ONCE - 1}
 """
 _CITING = f"""
-    {_READ} AND id = ANY(ARRAY(
-        SELECT decision_id FROM decision_memories
-        WHERE namespace = $1 AND memory_id = $5 AND part = 'cited'))
-      AND ($6::text IS NULL OR id < $6)
-    ORDER BY id DESC LIMIT $7
+    SELECT found.* FROM (
+        SELECT DISTINCT decision_id FROM decision_memories
+        WHERE namespace = $1 AND memory_id = $5 AND part = 'cited' AND decision_id < $6
+        ORDER BY decision_id DESC
+    ) AS citing, LATERAL (
+        SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE} AND id = decision_id OFFSET 0
+    ) AS found
+    ORDER BY decision_id DESC LIMIT $7
 """
 
 
 @dataclass(frozen=True)
+class OpenRepeats:
+    """The other open decisions of a matter.
+
+    Only the `exact` ones are the same question. Those in `need_share` are other people's, and are
+    told the ruling only in the reviewer's shared wording.
+    """
+
+    decisions: list[Decision] = field(default_factory=list)
+    exact: frozenset[str] = frozenset()
+    need_share: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class Dossier:
-    """`versions` holds the memories as the decision saw them, and `current` as they are now, with
-    their successors. `gave_way` are the versions that it rested on and that no longer stand.
+    """A decision with all that bears on its review.
+
+    `versions` holds the memories as the decision saw them, and `current` as they are now, with
+    their successors. `gave_way` are the versions that it rested on and that no longer stand, and
+    `changed` their clauses. `readers` says who will read its ruling, unless that is shared.
+    `ruled_on` is the decision that a verdict here lands on.
     """
 
     decision: Decision
     versions: dict[tuple[str, int], Memory]
     current: dict[str, Memory]
     gave_way: list[Memory]
+    changed: list[ChangedClause]
     open_repeats: list[Decision]
+    exact_repeats: frozenset[str]
+    needs_share: frozenset[str]
+    readers: Literal["everyone", "asker"]
+    ruled_on: str
     earlier: list[Decision]
     reviews: list[Review]
     feedback: list[GivenFeedback]
@@ -81,66 +114,93 @@ class Dossier:
 
 async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Dossier:
     caller.require("asker", "reviewer", "auditor")
-    await reopen_due(journal, caller.namespace)
-    now = journal.clock()
-    async with journal.database.transaction(caller.namespace, snapshot=True) as transaction:
-        decision = await read_decision(transaction, caller, decision_id)
-        sql = "SELECT queue_matter, assignee FROM decisions WHERE namespace = $1 AND id = $2"
-        ((matter, assignee),) = await transaction.rows(sql, decision_id)
-        rows = await transaction.rows(_SEEN, caller.scope_limit, decision_id, now)
+    async with open_log(journal, caller.namespace) as log:
+        stored = await read_stored(log, caller, decision_id)
+        decision = stored.as_read_by(caller)
+        rows = await log.rows(_SEEN, *read_limits(caller), decision_id, stored.lead.id, log.now)
         seen = [(memory_from(row, Memory), row) for row in rows]
         current = {memory.id: memory for memory, row in seen if row["is_current"]}
         for successor in {memory.superseded_by for memory in current.values()}:
             if successor:
                 with suppress(NotFoundError):
-                    current[successor] = await read_memory(transaction, caller, successor, now)
-        repeats, people = [], []
+                    current[successor] = await read_memory(log, caller, successor, log.now)
+        gave_way = [memory for memory, row in seen if row["gave_way"]]
+        repeats, people = OpenRepeats(), []
         if decision.review.status in AWAITING_REVIEW and caller.has_role("reviewer"):
-            repeats = await _decisions(
-                transaction, caller, _OPEN_REPEATS, matter, decision_id, decision.scopes
-            )
-            people = [*await known_reviewers(transaction, now), caller]
+            repeats = await _open_repeats(log, caller, stored)
+            people = [*await known_reviewers(log, log.now), caller]
         earlier_ids = decision.recurrence.decision_ids[-MOST_EARLIER:]
-        sql = "SELECT review FROM reviews WHERE namespace = $1 AND decision_id = $2"
-        reviews = await transaction.column(f"{sql} ORDER BY revision DESC", decision_id)
+        reviews = [decision.review] if decision.review.verdict else []
+        if caller.reads_every_decision or not stored.ruled:
+            reviews = await reviews_of(log, decision_id)
+        sql = "SELECT assignee FROM decisions WHERE namespace = $1 AND id = $2"
         return Dossier(
             decision=decision,
             versions={(memory.id, memory.version): memory for memory, _ in seen},
             current=current,
-            gave_way=[memory for memory, row in seen if row["gave_way"]],
-            open_repeats=repeats,
-            earlier=await _decisions(
-                transaction, caller, f"{_READ} AND id = ANY($5) ORDER BY id DESC", earlier_ids
-            ),
-            reviews=[codec.decode(review, Review) for review in reviews],
-            feedback=await feedback_on(transaction, decision_id),
-            assignee=assignee,
-            assignable=sorted(may_review(decision, people)),
+            gave_way=gave_way,
+            changed=(await current_footing(log, stored)).changes
+            if gave_way or stored.ruled
+            else [],
+            open_repeats=repeats.decisions,
+            exact_repeats=repeats.exact,
+            needs_share=repeats.need_share,
+            readers="everyone" if stored.audience == SERVER_KEYS else "asker",
+            ruled_on=decision_to_rule_on(stored).id if caller.reads_every_decision else stored.id,
+            earlier=await find_decisions(log, caller, "id = ANY($5) ORDER BY id DESC", earlier_ids),
+            reviews=reviews[::-1],
+            feedback=await feedback_on(log, decision_id),
+            assignee=await log.value(sql, decision_id),
+            assignable=sorted(may_review(stored, people)),
         )
+
+
+async def open_repeats(journal: Journal, caller: Caller, decision_id: str) -> OpenRepeats:
+    """Return as many of a matter's other open decisions as one verdict can close, oldest first."""
+    caller.require("reviewer")
+    async with open_log(journal, caller.namespace) as log:
+        stored = await read_stored(log, caller, decision_id)
+        is_open = stored.state.review_status in AWAITING_REVIEW
+        return await _open_repeats(log, caller, stored) if is_open else OpenRepeats()
+
+
+async def _open_repeats(log: Log, caller: Caller, decision: StoredDecision) -> OpenRepeats:
+    found = await find_stored(
+        log, caller, _OPEN_REPEATS, decision.queue_matter, decision.id, decision.scopes
+    )
+    if not found:
+        return OpenRepeats()
+    ruled = await ruled_question(log, decision_to_rule_on(decision))
+    asked = {one.id: (one.question_key, one.answer.incident_id) for one in found}
+    return OpenRepeats(
+        [one.as_read_by(caller) for one in found],
+        frozenset(
+            one.id
+            for one in found
+            if ruled.is_same_as(*asked[one.id]) and one.scopes == decision.scopes
+        ),
+        frozenset(
+            one.id for one in found if ruled.disclosure_to(one.audience, *asked[one.id]) == "shared"
+        ),
+    )
 
 
 async def decisions_citing(
     journal: Journal, caller: Caller, memory_id: str, paging: Paging
 ) -> Page[Decision]:
-    """Newest first, and only those that the caller may read."""
+    """List the readable decisions that cite a memory, newest first."""
     caller.require(*ANY_ROLE)
-    await reopen_due(journal, caller.namespace)
     pager = Pager(paging, f"{caller.namespace} citing {memory_id}")
-    async with journal.database.transaction(caller.namespace) as transaction:
-        await read_memory(transaction, caller, memory_id, journal.clock())
-        found = await _decisions(transaction, caller, _CITING, memory_id, pager.after, pager.fetch)
+    async with open_log(journal, caller.namespace) as log:
+        await read_memory(log, caller, memory_id, log.now)
+        rows = await log.rows(_CITING, *reader(caller), memory_id, pager.after or "~", pager.fetch)
+    found = [stored_from(row, log.now).as_read_by(caller) for row in rows]
     return pager.page(found, lambda decision: decision.id)
 
 
 async def recent_versions(journal: Journal, caller: Caller, memory_id: str) -> list[Memory]:
-    """Newest first."""
+    """Return a memory's latest versions, newest first."""
     caller.require(*ANY_ROLE)
     async with journal.database.transaction(caller.namespace) as transaction:
-        rows = await transaction.rows(_VERSIONS, caller.scope_limit, memory_id, journal.clock())
+        rows = await transaction.rows(_VERSIONS, *read_limits(caller), memory_id, journal.clock())
     return [memory_from(row, Memory) for row in rows]
-
-
-async def _decisions(
-    transaction: Transaction, caller: Caller, sql: str, *arguments: object
-) -> list[Decision]:
-    return [decision_from(row) for row in await transaction.rows(sql, *reader(caller), *arguments)]

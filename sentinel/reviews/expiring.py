@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sentinel.db.paging import Pager, Paging
+from sentinel.db.paging import Pager, Paging, row_number
 from sentinel.db.scopes import in_scope
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns, memory_from, status_sql
@@ -28,7 +28,7 @@ _EXPIRING = f"""
 async def expiring_memories(journal: Journal, caller: Caller, paging: Paging) -> Page[Memory]:
     caller.require(*ANY_ROLE)
     pager, now = Pager(paging, f"{caller.namespace} expiring"), journal.clock()
-    offset = int(pager.after or 0)
+    offset = pager.after_as(row_number) or 0
     async with journal.database.transaction(caller.namespace) as transaction:
         rows = await transaction.rows(
             _EXPIRING, caller.scope_limit, now, now + AHEAD, offset, pager.fetch

@@ -6,13 +6,14 @@ from typing import Annotated, get_args
 
 from msgspec import Meta, Struct
 
-from sentinel.decisions.store import IN_SCOPE
+from sentinel.decisions.rows import IN_SCOPE
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import status_sql
 from sentinel.reviews.queue import QueueItem, queue_items
-from sentinel.reviews.queue_snapshot import Desk, OpenReviews, open_desk
+from sentinel.reviews.queue_snapshot import OpenReviews, QueueSnapshot, open_queue
+from sentinel.reviews.rankings import top_labels
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.fields import Input, Page, RiskLevel
+from sentinel.schemas.fields import Input, Outcome, Page, RiskLevel
 
 MOST_RANKED = 8
 MOST_MISSED = 50
@@ -31,20 +32,12 @@ _BY_LABEL = f"""
     SELECT label, sum(total)::bigint {_TALLIES} AND measure = $4 AND day >= $3
     GROUP BY label ORDER BY 2 DESC, 1 LIMIT {MOST_RANKED}
 """
-# `repeats` counts every scope, so it only picks candidates; what the reader may see ranks them.
-_RECURRING = f"""
-    SELECT first_id FROM (
-        SELECT DISTINCT seen.* FROM (
-            SELECT matter FROM queue_entries
-            WHERE namespace = $1 AND repeats > 1 AND ($2::bytea[] IS NULL OR scope_key = ANY($2))
-            ORDER BY repeats DESC LIMIT 100
-        ) AS candidate, LATERAL (
-            SELECT sum(total) AS open, min(since) AS since,
-                   (array_agg(first_id ORDER BY urgency, since, first_id))[1] AS first_id
-            FROM queue_entries WHERE namespace = $1 AND matter = candidate.matter
-              AND ($2::bytea[] IS NULL OR scope_key = ANY($2))
-        ) AS seen
-    ) AS matters WHERE open > 1 ORDER BY open DESC, since LIMIT {MOST_RANKED}
+_FIRST_OF_MATTERS = """
+    SELECT first_id FROM unnest($3::text[]) WITH ORDINALITY AS ranked (name, place), LATERAL (
+        SELECT first_id FROM queue_entries
+        WHERE namespace = $1 AND matter = name AND ($2::bytea[] IS NULL OR scope_key = ANY($2))
+        ORDER BY urgency, since, first_id LIMIT 1
+    ) AS first ORDER BY place
 """
 _MISSED = f"""
     SELECT id AS memory_id, left(text, 300) AS excerpt, expires_at AS expired_at, times_missed
@@ -70,7 +63,7 @@ class Count(Struct):
 
 
 class Rate(Struct):
-    """`rate` is `count` over `of`, and null where there is no data."""
+    """A share: `rate` is `count` over `of`, and null where there is no data."""
 
     count: int
     of: int
@@ -90,14 +83,18 @@ class MissedPolicy(Struct, kw_only=True):
 
 
 class Overview(Struct, kw_only=True):
-    """Open reviews are as they stand now. The rest counts the decisions asked in the period,
-    without trials and reflections."""
+    """The numbers of a period, without trials and reflections.
+
+    Open reviews are as they stand now, and `overruled` counts the verdicts given in the period.
+    The rest counts the decisions asked in it, with risk and outcome by `standing`.
+    """
 
     open_reviews: OpenReviews
     open_by_age: list[Count]
     recurring: list[QueueItem]
     decisions: int
     risk_by_day: list[RiskOnDay]
+    outcomes: list[Count]
     top_flags: list[Count]
     citation_failures: Rate
     overruled: Rate
@@ -105,61 +102,66 @@ class Overview(Struct, kw_only=True):
 
 
 async def read_overview(journal: Journal, caller: Caller, period: Period) -> Overview:
-    async with open_desk(journal, caller) as desk:
-        risk_by_day = await _risk_by_day(desk, period)
-        citations = await _by_label(desk, period, "citations")
-        verdicts = await _by_label(desk, period, "verdict")
-        flags = await _by_label(desk, period, "flag")
-        recurring = await desk.transaction.column(_RECURRING, desk.scope_keys)
+    async with open_queue(journal, caller) as snapshot:
+        risk_by_day = await _risk_by_day(snapshot, period)
+        citations = await _by_label(snapshot, period, "citations")
+        verdicts = await _by_label(snapshot, period, "verdict")
+        flags = await _by_label(snapshot, period, "flag")
+        outcomes = await _by_label(snapshot, period, "outcome")
+        matters = await top_labels(snapshot.log, caller, "open", MOST_RANKED, at_least=2)
+        recurring = await snapshot.log.column(_FIRST_OF_MATTERS, snapshot.scope_keys, list(matters))
         return Overview(
-            open_reviews=await desk.open_reviews(),
-            open_by_age=await _open_by_age(desk),
-            recurring=await queue_items(desk, recurring),
+            open_reviews=await snapshot.open_reviews(),
+            open_by_age=await _open_by_age(snapshot),
+            recurring=await queue_items(snapshot, recurring),
             decisions=sum(sum(day.counts.values()) for day in risk_by_day),
             risk_by_day=risk_by_day,
+            outcomes=[Count(outcome, outcomes[outcome]) for outcome in get_args(Outcome)],
             top_flags=[Count(*flag) for flag in flags.items()],
             citation_failures=_rate(citations["rejected"], citations.total()),
             overruled=_rate(verdicts["rejected"] + verdicts["corrected"], verdicts.total()),
-            missed_policies=(await _missed(desk, period))[:MOST_RANKED],
+            missed_policies=(await _missed(snapshot, period))[:MOST_RANKED],
         )
 
 
 async def missed_policies(journal: Journal, caller: Caller, period: Period) -> Page[MissedPolicy]:
-    """Policies that are still expired, by how many questions went without them."""
-    async with open_desk(journal, caller) as desk:
-        return Page(await _missed(desk, period))
+    """List the policies that are still expired, by how many questions went without them."""
+    async with open_queue(journal, caller) as snapshot:
+        return Page(await _missed(snapshot, period))
 
 
-async def _missed(desk: Desk, period: Period) -> list[MissedPolicy]:
-    rows = await desk.transaction.rows(
-        _MISSED, desk.caller.scope_limit, period.first_day(desk.now), desk.now
+async def _missed(snapshot: QueueSnapshot, period: Period) -> list[MissedPolicy]:
+    rows = await snapshot.log.rows(
+        _MISSED, snapshot.caller.scope_limit, period.first_day(snapshot.log.now), snapshot.log.now
     )
     return [MissedPolicy(**row) for row in rows]
 
 
-async def _open_by_age(desk: Desk) -> list[Count]:
+async def _open_by_age(snapshot: QueueSnapshot) -> list[Count]:
     from_days = list(AGES.values())[1:]
-    rows = await desk.transaction.rows(_BY_AGE, desk.caller.scope_limit, desk.now.date(), from_days)
+    rows = await snapshot.log.rows(
+        _BY_AGE, snapshot.caller.scope_limit, snapshot.log.now.date(), from_days
+    )
     totals = {row[0]: row[1] for row in rows}
     return [Count(label, totals.get(place, 0)) for place, label in enumerate(AGES)]
 
 
-async def _risk_by_day(desk: Desk, period: Period) -> list[RiskOnDay]:
-    first_day = period.first_day(desk.now)
+async def _risk_by_day(snapshot: QueueSnapshot, period: Period) -> list[RiskOnDay]:
+    first_day = period.first_day(snapshot.log.now)
     counts: dict[date, dict[RiskLevel, int]] = defaultdict(
         lambda: dict.fromkeys(get_args(RiskLevel), 0)
     )
-    for day, risk, total in await desk.transaction.rows(
-        _BY_DAY, desk.caller.scope_limit, first_day
+    for day, risk, total in await snapshot.log.rows(
+        _BY_DAY, snapshot.caller.scope_limit, first_day
     ):
         counts[day][risk] = total
     days = (first_day + timedelta(days=offset) for offset in range(period.days))
     return [RiskOnDay(day, counts[day]) for day in days]
 
 
-async def _by_label(desk: Desk, period: Period, measure: str) -> Counter[str]:
-    rows = await desk.transaction.rows(
-        _BY_LABEL, desk.caller.scope_limit, period.first_day(desk.now), measure
+async def _by_label(snapshot: QueueSnapshot, period: Period, measure: str) -> Counter[str]:
+    rows = await snapshot.log.rows(
+        _BY_LABEL, snapshot.caller.scope_limit, period.first_day(snapshot.log.now), measure
     )
     return Counter({row[0]: row[1] for row in rows})
 

@@ -7,14 +7,14 @@ from msgspec import Meta, Struct
 
 from sentinel.db.database import Row
 from sentinel.db.paging import Pager, Paging
-from sentinel.decisions.store import DECISION_COLUMNS, IN_SCOPE, decision_from
-from sentinel.errors import InvalidInputError
+from sentinel.decisions.conditions import Conditions
+from sentinel.decisions.rows import DECISION_COLUMNS, IN_SCOPE, stored_from
 from sentinel.ledger.journal import Journal
-from sentinel.retention.sentence import standing_risk
-from sentinel.reviews.queue_snapshot import Desk, OpenReviews, open_desk
+from sentinel.reviews.queue_search import matters_matching
+from sentinel.reviews.queue_snapshot import OpenReviews, QueueSnapshot, open_queue
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import WarningCode
-from sentinel.schemas.fields import Label, Page, ReviewStatus, RiskLevel
+from sentinel.schemas.fields import Instant, Label, Outcome, Page, ReviewStatus, RiskLevel
 
 Position = tuple[int, datetime, str]
 
@@ -39,14 +39,15 @@ _ITEMS = f"""
     WHERE namespace = $1 AND decisions.id = ANY($2) ORDER BY place
 """
 _POSITION = f"""
-    SELECT urgency_of(coalesce(corrected_risk, risk_level)), awaiting_since, id, queue_matter
+    SELECT urgency_of(standing_risk), awaiting_since, id, queue_matter
     FROM decisions WHERE namespace = $1 AND {IN_SCOPE} AND id = $3 AND awaiting_since IS NOT NULL
 """
 
 
 class QueueQuery(Paging, kw_only=True):
     search: Annotated[
-        Label | None, Meta(description="Words that are all in the question, asker or incident id.")
+        Label | None,
+        Meta(description="Words, or their starts, that are all in the question, asker or ids."),
     ] = None
     risk_level: RiskLevel | None = None
     review: Literal["pending", "reopened"] | None = None
@@ -65,6 +66,7 @@ class QueueItem(Struct, kw_only=True):
     decision_id: str
     question: str
     asked_by: str
+    outcome: Outcome
     risk_level: RiskLevel
     review_status: ReviewStatus
     reopened_because: str | None
@@ -80,7 +82,7 @@ class QueueItem(Struct, kw_only=True):
 
 
 class Queue(Struct):
-    """`open_reviews` counts all that the caller may see, whatever the filters."""
+    """A page of the queue. `open_reviews` counts all that the caller may see, unfiltered."""
 
     items: list[QueueItem]
     next_cursor: str | None
@@ -89,41 +91,45 @@ class Queue(Struct):
 
 async def read_queue(journal: Journal, caller: Caller, query: QueueQuery) -> Queue:
     pager = Pager(query, f"{caller.namespace} queue")
-    async with open_desk(journal, caller) as desk:
-        entries = await _entries(desk, query, _position(pager.after), pager.fetch)
+    async with open_queue(journal, caller) as snapshot:
+        entries = await _entries(snapshot, query, pager.after_as(_position), pager.fetch)
         page: Page[Row] = pager.page(entries, lambda row: " ".join(map(str, row[1:])))
-        items = await queue_items(desk, [entry["first_id"] for entry in page.items])
-        return Queue(items, page.next_cursor, await desk.open_reviews())
+        items = await queue_items(snapshot, [entry["first_id"] for entry in page.items])
+        return Queue(items, page.next_cursor, await snapshot.open_reviews())
 
 
 async def neighbours(
     journal: Journal, caller: Caller, query: QueueQuery, decision_id: str
 ) -> tuple[str | None, str | None]:
-    """The decisions before and after this one in the queue, leaving out its own matter."""
-    async with open_desk(journal, caller) as desk:
-        own = await desk.transaction.row(_POSITION, caller.scope_limit, decision_id)
+    """Return the decisions before and after this one in the queue, leaving out its own matter."""
+    async with open_queue(journal, caller) as snapshot:
+        own = await snapshot.log.row(_POSITION, caller.scope_limit, decision_id)
         if own is None:
             return None, None
         found = []
         for backwards in (True, False):
-            entries = await _entries(desk, query, (own[0], own[1], own[2]), 2, backwards=backwards)
+            entries = await _entries(
+                snapshot, query, (own[0], own[1], own[2]), 2, backwards=backwards
+            )
             others = (one["first_id"] for one in entries if one["matter"] != own["queue_matter"])
             found.append(next(others, None))
         return found[0], found[1]
 
 
-async def queue_items(desk: Desk, decision_ids: list[str]) -> list[QueueItem]:
-    rows = await desk.transaction.rows(_ITEMS, decision_ids, desk.scope_keys)
-    return [_item(desk, row) for row in rows]
+async def queue_items(snapshot: QueueSnapshot, decision_ids: list[str]) -> list[QueueItem]:
+    rows = await snapshot.log.rows(_ITEMS, decision_ids, snapshot.scope_keys)
+    return [_item(snapshot, row) for row in rows]
 
 
-def _item(desk: Desk, row: Row) -> QueueItem:
-    decision, due_at = decision_from(row), row["since"] + desk.due_after
+def _item(snapshot: QueueSnapshot, row: Row) -> QueueItem:
+    decision = stored_from(row, snapshot.log.now).as_read_by(snapshot.caller)
+    due_at = row["since"] + snapshot.due_after
     return QueueItem(
         decision_id=decision.id,
         question=decision.question,
         asked_by=decision.asked_by,
-        risk_level=standing_risk(decision, decision.review),
+        outcome=decision.standing.outcome,
+        risk_level=decision.standing.risk_level,
         review_status=decision.review.status,
         reopened_because=decision.review.reopened_because,
         governance_flags=decision.governance_flags,
@@ -132,70 +138,44 @@ def _item(desk: Desk, row: Row) -> QueueItem:
         open=row["open"],
         awaiting_since=row["since"],
         due_at=due_at,
-        overdue=due_at < desk.now,
+        overdue=due_at < snapshot.log.now,
         assignees=row["assignees"],
-        uncovered=not desk.uncovered_keys.isdisjoint(row["scope_keys"]),
+        uncovered=not snapshot.uncovered_keys.isdisjoint(row["scope_keys"]),
     )
 
 
 async def _entries(
-    desk: Desk, query: QueueQuery, beyond: Position | None, limit: int, *, backwards: bool = False
+    snapshot: QueueSnapshot,
+    query: QueueQuery,
+    beyond: Position | None,
+    limit: int,
+    *,
+    backwards: bool = False,
 ) -> list[Row]:
-    arguments: list[object] = []
-
-    def all_of(conditions: dict[str, object]) -> str:
-        clauses = ["true"]
-        for sql, value in conditions.items():
-            if value is not None:
-                values = value if isinstance(value, tuple) else (value,)
-                places = (f"${len(arguments) + 2 + at}" for at in range(len(values)))
-                clauses.append(sql.format(*places))
-                arguments.extend(values)
-        return " AND ".join(clauses)
-
+    where = Conditions()
     if query.uncovered:
-        desk.caller.require("admin")
-    of_entries = all_of(
+        snapshot.caller.require("admin")
+    of_entries = where.all_of(
         {
-            "scope_key = ANY({})": list(desk.uncovered_keys)
+            "scope_key = ANY({})": list(snapshot.uncovered_keys)
             if query.uncovered
-            else desk.scope_keys,
+            else snapshot.scope_keys,
             "urgency = urgency_of({})": query.risk_level,
             "review_status = {}": query.review,
             "assignee = {}": query.assignee,
             "assignee IS NULL": () if query.unassigned else None,
-            "since < {}": desk.now - desk.due_after if query.overdue else None,
+            "since < {}": snapshot.log.now - snapshot.due_after if query.overdue else None,
         }
     )
     side = "<" if backwards else ">"
-    of_matter = all_of({f"(urgency, since, first_id) {side} ({{}}, {{}}, {{}})": beyond})
+    of_matter = where.all_of({f"(urgency, since, first_id) {side} ({{}}, {{}}, {{}})": beyond})
     if query.flag or query.search:
-        of_decisions = all_of(
-            {
-                "scopes <@ {}": desk.caller.scope_limit,
-                "{} = ANY(governance_flags)": query.flag,
-                "concat_ws(' ', answer::json ->> 'question', asked_by, incident_id, id)"
-                " ILIKE ALL({})": _containing(query.search) if query.search else None,
-            }
-        )
-        of_matter += f""" AND EXISTS (
-            SELECT FROM decisions WHERE namespace = $1 AND queue_matter = entry.matter
-              AND awaiting_since IS NOT NULL AND {of_decisions} OFFSET 0)"""
+        of_matter += f" AND {await matters_matching(snapshot, where, query.search, query.flag)}"
     order = "DESC" if backwards else "ASC"
     sql = _ENTRIES.format(of_entries=of_entries, of_matter=of_matter, order=order, limit=limit)
-    return await desk.transaction.rows(sql, *arguments)
+    return await snapshot.log.rows(sql, *where.arguments)
 
 
-def _containing(search: str) -> list[str]:
-    literal = str.maketrans({mark: f"\\{mark}" for mark in "\\%_"})
-    return [f"%{word.translate(literal)}%" for word in search.split()]
-
-
-def _position(written: str | None) -> Position | None:
-    if written is None:
-        return None
-    try:
-        urgency, day, time, decision_id = written.split()
-        return int(urgency[:1]), datetime.fromisoformat(f"{day} {time}"), decision_id
-    except ValueError as error:
-        raise InvalidInputError("cursor: Not one that this list issued") from error
+def _position(written: str) -> Position:
+    urgency, day, time, decision_id = written.split()
+    return int(urgency[:1]), Instant.parse(f"{day} {time}"), decision_id

@@ -7,15 +7,13 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from msgspec import Struct
 
-from sentinel.db.database import Row, Transaction
-from sentinel.decisions.store import IN_SCOPE
-from sentinel.decisions.validity import reopen_due
+from sentinel.db.database import Row
+from sentinel.decisions.log import PLAN_EACH_TIME, Log, open_log
+from sentinel.decisions.rows import IN_SCOPE
 from sentinel.ledger.journal import Journal
 from sentinel.reviews.reviewers import is_covered, known_reviewers
 from sentinel.schemas.caller import Caller
 
-# Which index suits the queue depends on how much of it this reader's scopes and filters leave.
-_PLAN_EACH_TIME = "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off"
 _SCOPE_SETS = f"""
     SELECT scope_key, scopes, sum(total)::bigint AS total, min(day) AS first_day,
            coalesce(sum(total) FILTER (WHERE day < $3), 0)::bigint AS overdue
@@ -29,7 +27,7 @@ _OVERDUE_WITHIN_THE_DAY = f"""
 
 
 class OpenReviews(Struct, kw_only=True):
-    """`uncovered` are outside every reviewer's scopes. Only an admin is told of them."""
+    """Counts of what awaits review. `uncovered`, for admins, is outside every reviewer's scopes."""
 
     total: int
     overdue: int
@@ -38,27 +36,26 @@ class OpenReviews(Struct, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Desk:
-    """`scope_sets` are those of the open reviews that the caller may see."""
+class QueueSnapshot:
+    """The queue as one caller sees it. `scope_sets` are those of the open reviews in its scopes."""
 
-    transaction: Transaction
+    log: Log
     caller: Caller
-    now: datetime
     due_after: timedelta
     scope_sets: list[Row]
     uncovered_keys: set[bytes]
 
     @property
     def scope_keys(self) -> list[bytes] | None:
-        """For SQL, as `($n::bytea[] IS NULL OR scope_key = ANY($n))`."""
+        """The argument of `($n::bytea[] IS NULL OR scope_key = ANY($n))`."""
         if self.caller.scope_limit is None:
             return None
         return [row["scope_key"] for row in self.scope_sets]
 
     async def open_reviews(self) -> OpenReviews:
-        limit = self.now - self.due_after
+        limit = self.log.now - self.due_after
         midnight = datetime.combine(limit.date(), time(), UTC)
-        within_the_day = await self.transaction.value(
+        within_the_day = await self.log.value(
             _OVERDUE_WITHIN_THE_DAY, self.caller.scope_limit, midnight, limit
         )
         sets = self.scope_sets
@@ -72,18 +69,16 @@ class Desk:
 
 
 @asynccontextmanager
-async def open_desk(journal: Journal, caller: Caller) -> AsyncIterator[Desk]:
+async def open_queue(journal: Journal, caller: Caller) -> AsyncIterator[QueueSnapshot]:
     caller.require("reviewer", "auditor")
-    await reopen_due(journal, caller.namespace)
-    async with journal.database.transaction(caller.namespace, snapshot=True) as transaction:
-        await transaction.connection.execute(_PLAN_EACH_TIME)
-        now = journal.clock()
-        due_after = timedelta(days=(await journal.rules(transaction)).review_due_days)
-        sets = await transaction.rows(_SCOPE_SETS, caller.scope_limit, (now - due_after).date())
+    async with open_log(journal, caller.namespace) as log:
+        await log.connection.execute(PLAN_EACH_TIME)
+        due_after = timedelta(days=(await journal.rules(log)).review_due_days)
+        sets = await log.rows(_SCOPE_SETS, caller.scope_limit, (log.now - due_after).date())
         uncovered = set()
         if caller.has_role("admin"):
-            reviewers = await known_reviewers(transaction, now)
+            reviewers = await known_reviewers(log, log.now)
             uncovered = {
                 one["scope_key"] for one in sets if not is_covered(one["scopes"], reviewers)
             }
-        yield Desk(transaction, caller, now, due_after, sets, uncovered)
+        yield QueueSnapshot(log, caller, due_after, sets, uncovered)

@@ -58,6 +58,11 @@ class Caller(Struct, kw_only=True, frozen=True):
         return None if EVERY_SCOPE in self.scopes else sorted(self.scopes)
 
     @property
+    def reads_every_decision(self) -> bool:
+        """Whether it reads other people's decisions, within its scopes."""
+        return self.has_role("reviewer", "auditor")
+
+    @property
     def audience(self) -> str:
         """Whose history this caller's unreviewed decisions are."""
         is_person = self.is_end_user or self.signed_in
@@ -74,7 +79,7 @@ class Caller(Struct, kw_only=True, frozen=True):
     @property
     def audience_limit(self) -> list[str] | None:
         """The audiences whose memories this caller may read, for `db.scopes.in_audience`."""
-        if self.has_role("reviewer", "auditor"):
+        if self.reads_every_decision:
             return None
         return self.history_audiences if self.has_role("asker") else []
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from sentinel.schemas import codec
 from sentinel.webhooks.subscriptions import Format, Topic
 
-_SHARED_DETAIL = ("risk_level", "status", "revision", "version", "expires_at")
+_SHARED_DETAIL = ("outcome", "risk_level", "status", "revision", "version", "expires_at")
 _SENTENCES: dict[Topic, str] = {
     "decision.flagged": "Decision {id} ({risk_level} risk) needs review",
     "decision.reviewed": "Decision {id} was {status}",
@@ -34,6 +34,9 @@ def message_body(
     if form == "slack":
         # Ids and namespaces can't hold Slack's control characters, which are & < and >.
         sentence = _SENTENCES[topic].format(id=f"`{subject}`", **shared)
-        return codec.encode({"text": f"{sentence} in `{namespace}`. <{link}|Open it>"}).decode()
+        outcome = shared.get("outcome", "undetermined")
+        stands = "" if outcome == "undetermined" else f" Outcome: {outcome.replace('_', ' ')}."
+        text = f"{sentence} in `{namespace}`.{stands} <{link}|Open it>"
+        return codec.encode({"text": text}).decode()
     data = {"namespace": namespace, id_field: subject, "link": link, **shared}
     return codec.encode({"type": topic, "timestamp": at, "data": data}).decode()

@@ -4,8 +4,8 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.api.streaming import EVENT_STREAM, EVENTS, stream_decision, wants_stream
 from sentinel.decisions.attempts import AttemptQuery, LoggedAttempt, attempts_page
+from sentinel.decisions.log import DecisionQuery
 from sentinel.decisions.pipeline import OnHistory
-from sentinel.decisions.store import DecisionQuery
 from sentinel.reviews import feedback
 from sentinel.schemas.decision import Decision, Question
 from sentinel.schemas.fields import Page
@@ -63,7 +63,7 @@ async def get_decision(call: Call, decision_id: str) -> Decision:
     "POST",
     "/decisions/{decision_id}/review",
     idempotent=True,
-    errors={409: "It has a verdict, and `revision` is missing or stale."},
+    errors={409: "A verdict or a cited clause has changed, and `revision` is missing or stale."},
     example={"verdict": "approve", "rationale": "Acme now pins our data to the EU."},
 )
 async def review_decision(call: Call, decision_id: str, body: ReviewRequest) -> Decision:
@@ -85,9 +85,9 @@ async def review_decision(call: Call, decision_id: str, body: ReviewRequest) -> 
     example={"useful": False, "note": "It missed the March audit."},
 )
 async def give_feedback(call: Call, decision_id: str, body: Feedback) -> Decision:
-    """Say whether a decision was useful, which sends it to review.
+    """Say whether a decision was useful.
 
-    Feedback that agrees with a reviewer's verdict leaves it standing. Takes the role `asker`.
+    "Not useful" sends it to review, or reopens its approval. Takes the role `asker`.
     """
     journal = call.services.journal
     return await call.once(

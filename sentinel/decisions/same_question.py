@@ -1,0 +1,113 @@
+"""The ruling on the very same question, which answers it when it is asked again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from msgspec import structs
+
+from sentinel.db.database import Database, Transaction
+from sentinel.decisions.life_cycle import UPHELD, Disclosure
+from sentinel.decisions.rows import DECISION_COLUMNS, IN_SCOPE, StoredDecision, stored_from
+from sentinel.retention.identity import question_key
+from sentinel.schemas.caller import SERVER_KEYS, Caller
+from sentinel.schemas.decision import Answer, Citation, Question
+from sentinel.schemas.fields import RISK_RANK
+from sentinel.schemas.memory import Memory
+
+AnyMemory = TypeVar("AnyMemory", bound=Memory)
+
+# The latest that was ever upheld: if that has been rejected since, an older one doesn't return.
+_LATEST = f"""
+    SELECT {DECISION_COLUMNS} FROM decisions
+    WHERE namespace = $1 AND {IN_SCOPE} AND audience = ANY($3) AND question_key = $4
+      AND asker_scopes = $5 AND incident_id IS NOT DISTINCT FROM $6 AND ruled_at IS NOT NULL
+    ORDER BY ruled_at DESC, id DESC LIMIT 1
+"""
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A standing ruling, as `caller` may be told it. `decision` asked the same question."""
+
+    decision: StoredDecision
+    caller: Caller
+
+    @property
+    def disclosure(self) -> Disclosure:
+        own, lead = self.decision.state.disclosure, self.decision.lead
+        is_theirs = lead.audience in (SERVER_KEYS, self.caller.audience)
+        return "verdict" if own == "whole" and not is_theirs else own
+
+    def outweighed_by(self, memories: Iterable[AnyMemory]) -> list[AnyMemory]:
+        """Return the source records that are graver than the ruling, and new since it was asked."""
+        answer = self.decision.answer
+        floor = max(RISK_RANK[self.decision.state.standing_risk], RISK_RANK["LOW"])
+        seen = {(entry.id, entry.risk_level) for entry in answer.history}
+        return [
+            memory
+            for memory in memories
+            if not memory.decision_id
+            and RISK_RANK[memory.risk_level or "UNKNOWN"] > floor
+            and memory.recorded_at > answer.asked_at
+            and (memory.id, memory.risk_level) not in seen
+        ]
+
+    def answer_to(self, blank: Answer) -> Answer:
+        """Return `blank` with the ruling, whole, in place of its assessment."""
+        state = structs.replace(self.decision.state, disclosure=self.disclosure)
+        told = replace(self.decision, state=state).as_read_by(self.caller)
+        standing, lead = told.standing, self.decision.lead
+        return structs.replace(
+            blank,
+            engine="precedent",
+            model=None,
+            answered_by=lead.id if self.disclosure == "whole" else self.decision.id,
+            outcome=standing.outcome,
+            model_outcome=None,
+            risk_level=standing.risk_level,
+            summary=standing.summary,
+            recommendation=standing.recommendation,
+            conditions=standing.conditions,
+            confidence=1.0,
+            model_confidence=1.0,
+            tradeoffs=[],
+            governance_flags=[],
+            citations=_citations_of(lead),
+            rejected_citations=[],
+            warnings=[one for one in blank.warnings if one.code == "policy_expired"],
+        )
+
+    async def still_stands(self, transaction: Transaction, now: datetime) -> bool:
+        """Say whether nothing has happened to the ruling since it was found."""
+        sql = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE namespace = $1 AND id = $2"
+        fresh = stored_from((await transaction.rows(sql, self.decision.id))[0], now)
+        return fresh == self.decision and _is_in_force(fresh, now)
+
+
+async def find_precedent(
+    database: Database, caller: Caller, question: Question, now: datetime
+) -> Precedent | None:
+    """Return the standing ruling on this question, with these facts, incident and scopes."""
+    rows = await database.read(
+        *(caller.namespace, _LATEST, caller.scope_limit, [SERVER_KEYS, *caller.history_audiences]),
+        *(question_key(question), sorted(caller.named_scopes), question.incident_id),
+    )
+    found = stored_from(rows[0], now) if rows else None
+    return Precedent(found, caller) if found and _is_in_force(found, now) else None
+
+
+def _is_in_force(decision: StoredDecision, now: datetime) -> bool:
+    end = decision.lead.grounds_end_at
+    return (end is None or end > now) and all(
+        one.state.review_status in UPHELD and not one.state.erased_at
+        for one in (decision, decision.lead)
+    )
+
+
+def _citations_of(ruled: StoredDecision) -> list[Citation]:
+    return [
+        Citation(**structs.asdict(clause), claim=clause.quote, support=1.0)
+        for clause in ruled.verdict.clauses
+    ]

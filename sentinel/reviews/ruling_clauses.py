@@ -1,0 +1,156 @@
+"""The clauses that a verdict will rest on: what was cited, as it reads now."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from sentinel.db.database import Row
+from sentinel.db.scopes import in_scope
+from sentinel.decisions.clauses import WHOLE_TEXT, Document, Ground, meaning_of, span_of
+from sentinel.decisions.grounds import Resting, Version, grounds_behind, read_documents
+from sentinel.decisions.log import Log
+from sentinel.decisions.rows import StoredDecision
+from sentinel.errors import InvalidInputError
+from sentinel.memory.rows import status_sql
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.review import CorrectionCitation, RulingClause
+from sentinel.text.clauses import Clause
+
+_CURRENT = f"""
+    SELECT id, version, title, occurred_at, scopes, stands_until, decision_id,
+           {status_sql("$3")} AS status
+    FROM memories WHERE namespace = $1 AND id = ANY($2) AND replaced_at IS NULL
+"""
+
+
+class ChangedClause(Struct, kw_only=True):
+    """A cited clause that no longer stands. `now` is what has taken its place, if anything has."""
+
+    memory_id: str
+    because: str
+    was: str
+    now: str | None
+
+
+@dataclass
+class Footing:
+    """What a verdict given now would rest on. `is_partial` if a cited clause has no successor."""
+
+    grounds: dict[Ground, Resting] = field(default_factory=dict)
+    clauses: dict[Ground, RulingClause] = field(default_factory=dict)
+    changes: list[ChangedClause] = field(default_factory=list)
+    is_partial: bool = False
+    # The retained decisions that a correction quotes.
+    quoted: set[Version] = field(default_factory=set)
+
+    def add(self, memory: Row, version: int, clause: Clause | None, *, historic: bool) -> None:
+        """Rest on a clause of a memory, or on the whole of it."""
+        ground = Ground(memory["id"], version, *(span_of(clause) if clause else WHOLE_TEXT))
+        ends_at = None if historic else memory["stands_until"]
+        self.grounds[ground] = Resting(ground, version, ends_at, historic)
+        if clause:
+            self.clauses[ground] = RulingClause(
+                **ground._asdict(),
+                quote=clause.stored,
+                occurred_at=memory["occurred_at"],
+                title=memory["title"] or clause.title,
+                heading=clause.heading,
+                lead_in=clause.lead_in,
+            )
+
+
+async def footing_of(
+    log: Log, grounds: Collection[Resting], *, about_the_past: bool, footing: Footing | None = None
+) -> Footing:
+    """Follow each ground to the version in force, where a reviewer now reads it."""
+    footing = footing or Footing()
+    if not grounds:
+        return footing
+    rows = await log.rows(_CURRENT, {one.ground.memory_id for one in grounds}, log.now)
+    current = {row["id"]: row for row in rows}
+    versions = {(row["id"], row["version"]) for row in rows if row["status"] == "active"}
+    versions |= {(one.ground.memory_id, one.ground.version) for one in grounds}
+    documents = await read_documents(log, versions)
+
+    def follow_all() -> None:
+        for one in grounds:
+            memory, stands = current[one.ground.memory_id], one.stands(log.now)
+            _follow(footing, one, memory, documents, stands=stands, about_the_past=about_the_past)
+
+    await asyncio.to_thread(follow_all)
+    return footing
+
+
+def _follow(
+    footing: Footing,
+    resting: Resting,
+    memory: Row,
+    documents: Mapping[Version, Document],
+    *,
+    stands: bool,
+    about_the_past: bool,
+) -> None:
+    ground = resting.ground
+    cited = documents[ground.memory_id, ground.version]
+    clauses: Sequence[Clause | None] = [None]
+    if ground.span != WHOLE_TEXT:
+        clauses = cited.clauses_in(ground.span) or [None]
+    is_in_force = memory["status"] == "active" and not resting.historic
+    is_history = about_the_past and resting.status not in ("retracted", "erased")
+    for clause in clauses:
+        successor, is_sure = None, True
+        if is_in_force:
+            if clause:
+                latest = documents[ground.memory_id, memory["version"]]
+                successor, is_sure = latest.successor_of(cited, clause)
+            if successor or not clause:
+                footing.add(memory, memory["version"], successor, historic=False)
+        elif is_history:
+            footing.add(memory, ground.version, clause, historic=True)
+        footing.is_partial |= not (is_sure and (is_in_force or is_history))
+        if not stands and not (
+            clause and successor and meaning_of(clause) == meaning_of(successor)
+        ):
+            footing.changes.append(
+                ChangedClause(
+                    memory_id=ground.memory_id,
+                    because=resting.fate,
+                    was=clause.statement if clause else "",
+                    now=successor.statement if successor else None,
+                )
+            )
+
+
+async def footing_of_citations(
+    log: Log, reviewer: Caller, decision: StoredDecision, citations: Sequence[CorrectionCitation]
+) -> Footing:
+    """Find a reviewer's own citations. One of a ruling stands for that ruling's clauses."""
+    rows = await log.rows(
+        f"{_CURRENT} AND audience IS NULL AND {in_scope('$4')}",
+        *({one.memory_id for one in citations}, log.now, reviewer.scope_limit),
+    )
+    current = {row["id"]: row for row in rows}
+    documents = await read_documents(log, [(row["id"], row["version"]) for row in rows])
+    footing, rulings = Footing(), []
+    for place, citation in enumerate(citations):
+        named, memory = f"correction.citations[{place}]", current.get(citation.memory_id)
+        if memory is None or memory["status"] != "active":
+            raise InvalidInputError(f"{named}.memory_id: Must be a memory that is in force")
+        if not set(memory["scopes"]) <= set(decision.scopes):
+            raise InvalidInputError(
+                f"{named}.memory_id: Has a scope that this decision lacks, so the quote would "
+                "reach people who may not read it"
+            )
+        document = documents[memory["id"], memory["version"]]
+        clauses = await asyncio.to_thread(document.clauses_quoted, citation.quote)
+        if not clauses:
+            raise InvalidInputError(f"{named}.quote: {citation.memory_id} doesn't hold these words")
+        if memory["decision_id"]:
+            footing.quoted.add((memory["id"], memory["version"]))
+            rulings.append(memory["decision_id"])
+        for clause in () if memory["decision_id"] else clauses:
+            footing.add(memory, memory["version"], clause, historic=False)
+    inherited = await grounds_behind(log, rulings, log.now)
+    return await footing_of(log, inherited, about_the_past=False, footing=footing)
