@@ -127,6 +127,6 @@ async def test_a_precedent_that_was_restricted_later_is_neither_felt_nor_replace
     assert again["retention"]["reason"] == "high_risk"
     kept = await admin.memory(hidden["retention"]["memory_id"])
     assert (kept["decision_id"], kept["scopes"]) == (hidden["id"], ["site:pune"])
-    await admin.review(hidden["id"], "approve")
+    await admin.review(hidden["id"], "approve", revision=1)
     assert (await asker.memory(again["retention"]["memory_id"]))["decision_id"] == again["id"]
     assert ok(await admin.post("/verify"))["ok"]

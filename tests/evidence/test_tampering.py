@@ -1,6 +1,7 @@
 """Rows are edited directly, as someone with the database's password would."""
 
 import json
+from contextlib import nullcontext
 
 import asyncpg
 import pytest
@@ -53,7 +54,20 @@ EDITS = {
     "UPDATE memories SET grounds_end_at = NULL WHERE category = 'decision'": "decision {d}",
     "UPDATE decisions SET answer = replace(answer, 'HIGH', 'LOW')": "decision {d} was altered",
     "UPDATE decisions SET risk_level = 'LOW'": "decision {d} was altered",
-    "UPDATE decisions SET corrected_risk = 'LOW'": "decision {d} was altered",
+    "UPDATE decisions SET standing_risk = 'LOW'": "decision {d} was altered",
+    "UPDATE decisions SET standing_outcome = 'proceed'": "decision {d} was altered",
+    "UPDATE decisions SET audience = '0::someone'": "decision {d} was altered",
+    "UPDATE decisions SET asker_scopes = '{hr}'": "decision {d} was altered",
+    "UPDATE decisions SET question_key = 'another'": "decision {d} was altered",
+    "UPDATE decisions SET ruling_id = id": "decision {d} was altered",
+    "UPDATE decisions SET ruled_at = NULL": "decision {d} was altered",
+    "UPDATE decisions SET valid_until = '2099-01-01'": "decision {d} was altered",
+    "UPDATE memories SET audience = NULL": "decision {d} was altered",
+    "UPDATE decision_memories SET ground_version = NULL": "decision {d} was altered",
+    "UPDATE decision_memories SET ground_version = 1": "decision {d} was altered",
+    "UPDATE decision_memories SET span_end = 3": "decision {d} was altered",
+    "UPDATE decision_memories SET is_historic = true": "decision {d} was altered",
+    "DELETE FROM decision_memories WHERE part = 'ground'": "decision {d} was altered",
     "UPDATE decisions SET asked_by = 'someone'": "decision {d} was altered",
     "UPDATE decisions SET matter = NULL": "decision {d} was altered",
     "UPDATE decisions SET review_status = 'rejected'": "decision {d} was altered",
@@ -102,6 +116,9 @@ class Uncommitted:
 
     def transaction(self, namespace, snapshot):
         return self
+
+    def heavy_work(self, namespace):
+        return nullcontext()
 
     async def __aenter__(self):
         return self._transaction

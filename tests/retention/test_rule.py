@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,9 +25,18 @@ def test_case_width_and_white_space_dont_make_another_question(words, gap):
 def test_the_order_of_facts_and_scopes_doesnt_matter_but_their_values_do(facts, scopes):
     backwards = dict(reversed(facts.items()))
 
-    assert retention_key("q", facts, scopes) == retention_key("q", backwards, scopes[::-1])
+    def key(facts, scopes, audience="keys", follows=None):
+        answer = SimpleNamespace(question="q", facts=facts, follows=follows, kind="decision")
+        return retention_key(answer, scopes, audience)
+
+    assert key(facts, scopes) == key(backwards, scopes[::-1])
     assert matter_hash("q", facts) != matter_hash("q", facts | {"other": 1})
-    assert retention_key("q", facts, scopes) != retention_key("q", facts, [*scopes, "hr"])
+    others = [
+        key(facts, [*scopes, "hr"]),
+        key(facts, scopes, "ana"),
+        key(facts, scopes, follows="d"),
+    ]
+    assert key(facts, scopes) not in others
 
 
 def test_ways_of_saying_no_flags_are_not_flags():

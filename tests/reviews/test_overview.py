@@ -43,6 +43,34 @@ async def test_the_numbers_of_a_busy_desk(sentinel, model):
     assert found["risk_by_day"][-1]["counts"]["CRITICAL"] == 1
 
 
+async def test_verdicts_count_on_the_day_they_are_given(sentinel, model, asker, reviewer):
+    model.says(assessment(risk_level="HIGH"))
+    asked = await asker.ask(RENEWAL)
+    sentinel.clock.advance(days=20)
+
+    await reviewer.review(asked["id"], "reject")
+
+    found = await overview(reviewer, days=7)
+    assert (found["decisions"], found["overruled"]) == (0, {"count": 1, "of": 1, "rate": 1.0})
+
+
+async def test_a_flags_count_is_the_length_of_its_list(sentinel, model, asker, reviewer):
+    model.says(assessment(governance_flags=["vendor"]))
+    await asker.ask(RENEWAL)
+    sentinel.clock.advance(days=20)
+    counted = [(await asker.ask(RENEWAL))["id"] for _ in range(3)]
+    question = Question(question=RENEWAL)
+    await sentinel.services.decider.decide(Caller.operator("acme"), question, trial=True)
+
+    found = await overview(reviewer, days=7)
+
+    period = {"kind": "decision", "trial": False, "asked_after": found["risk_by_day"][0]["day"]}
+    first = ok(await reviewer.get("/decisions", params=period | {"flag": "vendor", "limit": 2}))
+    rest = await reviewer.items("/decisions", **period, flag="vendor", cursor=first["next_cursor"])
+    assert counts(found["top_flags"]) == {"vendor": 3}
+    assert [one["id"] for one in first["items"] + rest] == counted[::-1]
+
+
 async def test_missed_policies_are_ranked_until_they_are_reaffirmed(admin, asker, reviewer):
     expired = {"category": "policy", "expires_at": "2020-01-01"}
     await admin.write(
@@ -102,7 +130,7 @@ async def test_tallies_match_the_log_through_verdicts_widening_and_time(
             assert found["open_reviews"]["total"] == awaiting
             assert sum(item["open"] for item in await reader.items("/queue")) == awaiting
             assert found["overruled"]["count"] == statuses["rejected"]
-            assert found["overruled"]["of"] == statuses["rejected"] + statuses["approved"]
+            assert found["overruled"]["of"] == sum(one["review"]["at"] is not None for one in log)
             assert found["citation_failures"]["of"] == sum(
                 len(one["citations"] + one["rejected_citations"]) for one in log
             )

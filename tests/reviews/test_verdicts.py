@@ -67,6 +67,7 @@ async def test_rejecting_one_decision_leaves_anothers_version_standing(decision,
 
 async def test_an_unreviewed_decision_never_replaces_a_reviewed_one(decision, asker, reviewer):
     await reviewer.review(decision["id"], "approve")
+    ok(await asker.post(f"/decisions/{decision['id']}/feedback", json={"useful": False}))
 
     again = await asker.ask(QUESTION)
 
@@ -76,7 +77,6 @@ async def test_an_unreviewed_decision_never_replaces_a_reviewed_one(decision, as
     )
     assert [one["decision_id"] for one in await remembered(asker)] == [decision["id"]]
 
-    assert again["citations"][0]["memory_id"] == decision["retention"]["memory_id"]
     assert (await reviewer.review(again["id"], "approve"))["review"]["status"] == "approved"
     assert [(one["decision_id"], one["review_status"]) for one in await remembered(asker)] == [
         (again["id"], "approved")
@@ -173,7 +173,8 @@ async def test_an_approval_reopens_when_what_it_cited_moves(
     (reopened,) = await reviewer.items("/decisions", review="reopened")
     assert reopened["review"]["reopened_because"] == because
 
-    assert (await reviewer.review(decision["id"], "approve"))["review"]["status"] == "approved"
+    assert because in refused(await send(reviewer, decision, verdict="approve"), 409)
+    await reviewer.review(decision["id"], "approve", revision=reopened["review"]["revision"])
     assert (await reviewer.decision(decision["id"]))["review"]["status"] == "approved"
     assert [one["review_status"] for one in await remembered(reviewer)] == ["approved"]
 
@@ -208,11 +209,11 @@ async def test_reaffirming_in_time_keeps_an_approval_standing(decision, sentinel
     assert [one["review_status"] for one in await remembered(reviewer)] == ["approved"]
 
 
-async def test_feedback_brings_a_reviewer_in_and_makes_no_precedent(model, asker):
+async def test_a_complaint_brings_a_reviewer_in_and_makes_no_precedent(model, asker):
     model.says(assessment())
     decision = await asker.ask(QUESTION)
 
-    after = ok(await asker.post(f"/decisions/{decision['id']}/feedback", json={"useful": True}))
+    after = ok(await asker.post(f"/decisions/{decision['id']}/feedback", json={"useful": False}))
 
     assert (after["review"]["status"], after["retention"]["retained"]) == ("pending", False)
     assert await asker.items("/memories") == []
