@@ -11,9 +11,9 @@ from sentinel.db.database import Database, open_database
 from sentinel.db.location import database_url
 from sentinel.db.migrate import migrate
 from sentinel.decisions.checkers import support_checker
+from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
-from sentinel.decisions.store import DecisionLog
-from sentinel.decisions.validity import follow_memory_changes
+from sentinel.decisions.source_changes import follow_memory_changes
 from sentinel.imports.uploads import Uploads
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient, configured_model

@@ -10,7 +10,7 @@ OWNERS = {
     "audits": "audit_runs audit_findings",
     "db": "idempotency_keys pgqueuer pgqueuer_log",
     "decisions": "decisions decision_memories decision_wordings model_attempts reviews feedback"
-    " tallies queue_entries",
+    " tallies rankings queue_entries decision_terms",
     "imports": "uploads",
     "ledger": "namespaces events",
     "memory": "memories memory_encodings reaffirmations",

@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sentinel.console import charts, passages
 from sentinel.console.assets import asset_url
-from sentinel.retention.sentence import standing_risk
 from sentinel.schemas import codec
 from sentinel.schemas.fields import RISK_RANK, Category
 
@@ -82,7 +81,6 @@ def _templates() -> Environment:
     templates.globals.update(
         address=address,
         asset_url=asset_url,
-        standing_risk=standing_risk,
         around_quote=passages.around_quote,
         differences=passages.differences,
         risk_columns=charts.risk_columns,

@@ -127,7 +127,6 @@ class Rechecked:
     any_erased: bool
     # What a reader must hold to see the decision.
     scopes: list[str]
-    ends: dict[str, datetime]
 
 
 async def recheck(change: Change, context: DecisionContext) -> Rechecked:
@@ -151,13 +150,14 @@ async def recheck(change: Change, context: DecisionContext) -> Rechecked:
         row["id"] in shown_ids and row["stands_until"] and row["stands_until"] <= change.now
         for row in rows
     )
+    if ruling := context.prior.ruling:
+        any_lapsed = any_lapsed or not await ruling.still_stands(change, change.now)
     memory_scopes = {scope for row in rows for scope in row["scopes"]}
     scopes = memory_scopes | request.caller.named_scopes | context.prior.scopes
     return Rechecked(
         still_holds=not (any_erased or any_lapsed) and request.caller.holds(memory_scopes),
         any_erased=any_erased,
         scopes=sorted(scopes.union(followed.scopes if followed else ())),
-        ends={row["id"]: row["stands_until"] for row in rows if row["stands_until"]},
     )
 
 

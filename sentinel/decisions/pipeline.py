@@ -9,6 +9,7 @@ the same question, or the precedent engine where there is no model, takes the mi
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from msgspec import structs
@@ -19,8 +20,9 @@ from sentinel.citations.support import SupportChecker
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.decisions.attempts import log_attempts, without_text
 from sentinel.decisions.checkers import logging_to
-from sentinel.decisions.commit import commit_decision
+from sentinel.decisions.commit import NewDecision, commit_decision
 from sentinel.decisions.context import DecisionContext, DecisionRequest, Rechecked, recheck
+from sentinel.decisions.log import followed_decision
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
 from sentinel.decisions.matters.joining import Matter, matter_of
 from sentinel.decisions.precedent.engine import (
@@ -28,14 +30,13 @@ from sentinel.decisions.precedent.engine import (
     assess_decision,
     assess_reflection,
 )
-from sentinel.decisions.recurrence import PriorDecisions, earlier_decisions
-from sentinel.decisions.store import DecisionLog
+from sentinel.decisions.precedent.rating import rate
+from sentinel.decisions.recurrence import PriorDecisions, prior_decisions
 from sentinel.errors import SentinelError, UnavailableError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.prompting.prompt import build_prompt, earlier_exchange
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.service import History, Recall
-from sentinel.retention.rule import disposition_of
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.caller import Caller
@@ -145,7 +146,7 @@ class Decider:
         """Recall the clauses, and find earlier decisions while the question is being embedded."""
         follows, followed = request.question.follows, None
         if follows:
-            followed = await DecisionLog(self.journal).get(request.caller, follows)
+            followed = await followed_decision(self.journal, request.caller, follows)
         history, (matter, prior) = await asyncio.gather(
             self._history(request, followed), self._prior_decisions(request)
         )
@@ -168,9 +169,14 @@ class Decider:
         database, caller, question = self.journal.database, request.caller, request.question
         matter = await matter_of(database, caller, question)
         now = self.journal.clock()
-        return matter, await earlier_decisions(database, caller, question, matter.names, now)
+        prior = await prior_decisions(database, caller, question, matter.names, now, request.kind)
+        return matter, prior
 
     async def _draft(self, context: DecisionContext, on_history: OnHistory | None) -> Draft:
+        ruling, memories = context.prior.ruling, context.history.memories
+        if ruling and not ruling.outweighed_by(rate(context.request.question, memories).close):
+            _show(context, memories, on_history)
+            return Draft(ruling.answer_to(_from_precedent(context)), failed_a_check=False)
         if not self.model or context.request.looks_up:
             _show(context, context.history.memories, on_history)
             return Draft(_from_precedent(context), failed_a_check=False)
@@ -244,12 +250,19 @@ class Decider:
                 if not rechecked.still_holds:
                     return None
                 answer, failed = _under(change.rules, draft)
-                threshold = change.rules.retain_min_risk
-                disposition = disposition_of(answer, failed_a_check=failed, threshold=threshold)
                 await receipt.record(change, answer.id)
-                return await commit_decision(
-                    change, context, rechecked, answer, disposition, self.encoder
+                new = NewDecision(
+                    answer=answer,
+                    caller=caller,
+                    scopes=rechecked.scopes,
+                    missed=context.history.missed,
+                    matter=context.matter,
+                    failed_a_check=failed,
+                    ruling=context.prior.ruling,
                 )
+                # The question's own vector says what this is about, and costs no second embedding.
+                encode = partial(self.encoder.encode_like, context.history.query)
+                return await commit_decision(change, new, self.encoder.name, encode)
 
     async def _log_failure(self, context: DecisionContext) -> None:
         if context.attempts:

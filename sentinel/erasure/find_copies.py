@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from sentinel.db.database import Row, Transaction
 from sentinel.erasure.records import asked_texts, remarks
 from sentinel.erasure.text_match import Run, Wording, shared_runs
-from sentinel.reviews.feedback import GivenFeedback
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.decision import Answer
-from sentinel.schemas.review import Review
+from sentinel.schemas.review import GivenFeedback, Review
 
 _ROWS_AT_ONCE = 200
 

@@ -7,10 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from sentinel.db.database import Transaction
-from sentinel.reviews.feedback import GivenFeedback
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Answer, WarningCode
-from sentinel.schemas.review import Review
+from sentinel.schemas.review import GivenFeedback, Review
 
 Version = tuple[str, int]
 Edit = Callable[[str], str]

@@ -6,9 +6,8 @@ from datetime import timedelta
 
 from msgspec import Struct, structs
 
-from sentinel.db.database import Database
+from sentinel.decisions.log import latest_reviewed
 from sentinel.decisions.pipeline import Decider, Draft
-from sentinel.decisions.store import DECISION_COLUMNS, decision_from
 from sentinel.errors import InvalidInputError
 from sentinel.llm.errors import ModelError
 from sentinel.schemas.caller import Caller
@@ -47,18 +46,9 @@ class DecisionsReport(Struct, kw_only=True):
     replays: list[Replay]
 
 
-async def replay_reviewed(
-    database: Database, decider: Decider, namespace: str, most: int
-) -> AsyncIterator[Replay]:
+async def replay_reviewed(decider: Decider, namespace: str, most: int) -> AsyncIterator[Replay]:
     """The latest `most`, each on what had been recorded when it was asked. Nothing is written."""
-    async with database.transaction(namespace) as transaction:
-        rows = await transaction.rows(
-            f"""SELECT {DECISION_COLUMNS} FROM decisions
-                WHERE namespace = $1 AND review_revision > 0 AND erased_at IS NULL
-                ORDER BY id DESC LIMIT $2""",
-            most,
-        )
-    for decision in map(decision_from, rows):
+    for decision in await latest_reviewed(decider.journal, namespace, most):
         was_rejected = decision.review.verdict == "reject"
         replay = Replay(
             namespace=namespace,

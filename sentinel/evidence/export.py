@@ -10,19 +10,17 @@ from msgspec import Struct, structs
 from sentinel.db.database import Transaction
 from sentinel.db.scopes import in_scope
 from sentinel.decisions.attempts import LoggedAttempt
-from sentinel.decisions.store import read_decision
-from sentinel.decisions.validity import reopen_due
+from sentinel.decisions.log import feedback_on, open_log, read_decision, reviews_of
 from sentinel.evidence.checkpoints import Head, read_head
 from sentinel.evidence.events import LedgerEvent, events_of_decision
 from sentinel.ledger.journal import Journal
 from sentinel.memory.rows import memory_columns, memory_from
-from sentinel.reviews.feedback import GivenFeedback, feedback_on
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.memory import Memory
-from sentinel.schemas.review import Review
+from sentinel.schemas.review import GivenFeedback, Review
 from sentinel.text.templates import templates_of
 
 # For the printable page, which has one inline style sheet and nothing else.
@@ -34,7 +32,7 @@ _SEEN = f"""
         WHERE namespace = $1 AND id = seen.memory_id AND version = seen.version
           AND {in_scope("$3")}
     ) AS found
-    WHERE namespace = $1 AND seen.decision_id = $2 ORDER BY part, id
+    WHERE namespace = $1 AND seen.decision_id = $2 AND part <> 'ground' ORDER BY part, id
 """
 
 
@@ -61,22 +59,15 @@ class Evidence(Struct, kw_only=True):
 
 async def decision_evidence(journal: Journal, caller: Caller, decision_id: str) -> Evidence:
     caller.require("reviewer", "auditor")
-    await reopen_due(journal, caller.namespace)
-    now = journal.clock()
-    async with journal.database.transaction(caller.namespace, snapshot=True) as snapshot:
-        decision = await read_decision(snapshot, caller, decision_id)
-        reviews = await snapshot.column(
-            """SELECT review FROM reviews
-               WHERE namespace = $1 AND decision_id = $2 ORDER BY revision""",
-            decision_id,
-        )
+    async with open_log(journal, caller.namespace) as snapshot:
+        decision, now = await read_decision(snapshot, caller, decision_id), snapshot.now
         seen = await snapshot.rows(_SEEN, decision_id, caller.scope_limit, now)
         return Evidence(
             namespace=caller.namespace,
             exported_at=now,
             exported_by=caller.name,
             decision=decision,
-            reviews=[codec.decode(review, Review) for review in reviews],
+            reviews=await reviews_of(snapshot, decision_id),
             feedback=await feedback_on(snapshot, decision_id),
             attempts=await _attempts(snapshot, caller, decision_id),
             memories=[memory_from(row, SeenMemory, part=row["part"]) for row in seen],

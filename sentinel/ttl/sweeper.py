@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sentinel.access.credentials import forget_expired_credentials
 from sentinel.db.idempotency import forget_old_keys
-from sentinel.decisions.validity import reopen_due
+from sentinel.decisions.log import reopen_due
 from sentinel.imports.uploads import forget_old_uploads
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError
 from sentinel.memory.store import ExpiryNotice, is_notice_due, notice_expiries

@@ -102,7 +102,7 @@ async def test_a_matter_outside_the_callers_scopes_is_neither_joined_nor_counted
     assert await earlier(admin, PROLONG) == 2
 
 
-async def test_paraphrases_share_a_place_in_the_queue_and_a_ruling(admin, asker, reviewer):
+async def test_paraphrases_share_a_place_in_the_queue_and_no_ruling(admin, asker, reviewer):
     text = "Acme breached its contract by storing records abroad, shortly before its renewal."
     await admin.write({"id": "INC-1", "text": text, "category": "incident", "risk_level": "HIGH"})
     first = await asker.ask(RENEW)
@@ -110,7 +110,7 @@ async def test_paraphrases_share_a_place_in_the_queue_and_a_ruling(admin, asker,
 
     assert [item["open"] for item in await reviewer.items("/queue")] == [2]
     await reviewer.review(first["id"], "approve")
-    assert "already ruled" in (await asker.ask(PROLONG))["summary"]
+    assert (await asker.ask(PROLONG))["ruling"] is None
 
 
 async def test_the_evidence_still_verifies_when_the_first_wording_is_erased(admin, asker, command):

@@ -60,9 +60,7 @@ async def test_a_replay_sees_only_its_own_time_and_writes_nothing(model, sentine
     model.says(assessment(risk_level="HIGH", citations=cited))
 
     services = sentinel.services
-    report = summarise(
-        [one async for one in replay_reviewed(services.database, services.decider, "acme", 10)]
-    )
+    report = summarise([one async for one in replay_reviewed(services.decider, "acme", 10)])
 
     assert history_shown(model.requests[-1]) == {"POL-7": POLICY["text"]}
     assert (report.replayed, report.agreement, report.rated_too_low) == (3, 0.5, 0.5)

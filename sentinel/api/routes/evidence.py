@@ -3,7 +3,7 @@ from litestar.response import Stream
 
 from sentinel.api.call import Call
 from sentinel.api.endpoints import PRIVATE, endpoint
-from sentinel.decisions.store import DecisionQuery
+from sentinel.decisions.log import DecisionQuery
 from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
 from sentinel.evidence.events import EventQuery, LedgerEvent, events_page
 from sentinel.evidence.export import PAGE_POLICY, Evidence, decision_evidence, printable_page

@@ -128,9 +128,7 @@ def decisions(namespace: str | None, limit: int, as_json: bool) -> None:
         replays = []
         with counting("Replaying", None) as step:
             for name in await services.journal.namespaces(namespace):
-                async for replay in replay_reviewed(
-                    services.database, services.decider, name, limit
-                ):
+                async for replay in replay_reviewed(services.decider, name, limit):
                     replays.append(replay)
                     step()
         return replays

@@ -1,6 +1,6 @@
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.decisions.store import DecisionQuery
+from sentinel.decisions.log import DecisionQuery
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Facts, Question

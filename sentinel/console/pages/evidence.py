@@ -3,7 +3,7 @@ from litestar.response import Stream
 
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.decisions.store import DecisionQuery
+from sentinel.decisions.log import DecisionQuery
 from sentinel.evidence.export import PAGE_POLICY, decision_evidence, printable_page
 from sentinel.evidence.spreadsheet import decisions_csv
 from sentinel.schemas import codec

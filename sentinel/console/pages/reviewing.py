@@ -6,7 +6,8 @@ from sentinel.reviews.assignment import AssignmentRequest, assign
 from sentinel.reviews.decision_detail import read_dossier
 from sentinel.reviews.feedback import give_feedback
 from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
-from sentinel.reviews.verdicts import MOST_AT_ONCE, is_own_question
+from sentinel.reviews.verdict_rules import is_own_question
+from sentinel.reviews.verdicts import MOST_AT_ONCE
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.review import Feedback, ReviewRequest

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sentinel.db.database import Database, Row
 from sentinel.decisions.matters.likeness import Wording, are_alike, wording_of
 from sentinel.decisions.matters.reading import Term
-from sentinel.decisions.store import IN_SCOPE
+from sentinel.decisions.rows import IN_SCOPE
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Question
