@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from typing import get_args
 
 from sentinel.imports.cells import name_of
+from sentinel.imports.column_names import LIKELIHOOD
 from sentinel.schemas.fields import Category
 
+_NAMED: dict[str, Category] = {name: name for name in get_args(Category)}
 _IN_A_TITLE: list[tuple[Category, re.Pattern[str]]] = [
     (
         "policy",
@@ -32,9 +35,7 @@ _IN_A_TITLE: list[tuple[Category, re.Pattern[str]]] = [
 _IN_COLUMNS: list[tuple[Category, re.Pattern[str]]] = [
     (
         "finding",
-        re.compile(
-            r"\b(?:likelihood|probability|proba|finding|cvss)\b|^risk(?: id| description| owner)?$"
-        ),
+        re.compile(rf"\b(?:{LIKELIHOOD}|finding|cvss)\b|^risk(?: id| description| owner)?$"),
     ),
     ("decision", re.compile(r"^(?:decision|decided|deciders|exception)\b")),
     (
@@ -57,7 +58,13 @@ def category_of_titles(titles: Iterable[str]) -> Category | None:
     return None
 
 
+def category_named(word: str) -> Category | None:
+    """The category that a cell names, such as `Incident` or `policies`."""
+    return _NAMED.get(word.casefold().replace("ies", "y").removesuffix("s"))
+
+
 def category_of_table(titles: list[str], column_names: list[str]) -> Category:
+    """From a table's columns, and then from the names of its sheet and file."""
     by_title = category_of_titles(titles)
     by_columns = next(
         (category for category, pattern in _IN_COLUMNS if any(map(pattern.search, column_names))),

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 LETTER = re.compile(r"[^\W\d_]")
+TICKET_KEY = re.compile(r"[A-Za-z]{1,10}[-_]?\d{1,12}")
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,30}m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c]|_x000D_\n?")
 _EMPTY_MARKS = frozenset({r"\N", "NULL", "null"})
@@ -18,6 +19,7 @@ _LONGEST_NAME = 200
 
 
 def clean_text(text: str) -> str:
+    """Text with plain line ends and spaces, and no control characters."""
     if not (text.isascii() and text.isprintable()) or "_x000D_" in text:
         text = _LINE_END.sub("\n", _UNPRINTABLE.sub("", text))
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
@@ -62,6 +64,7 @@ def _name_of(heading: str) -> str:
 
 
 def sentence(label: str, value: str) -> str:
+    """A labelled value as a sentence: `Owner: IT.`"""
     text = f"{label}: {value}" if label else value
     is_closed = text.endswith((".", "!", "?", "。")) or "://" in text.rsplit(None, 1)[-1]
     return text if is_closed or "\n" in text else f"{text}."

@@ -15,6 +15,11 @@ _LOGGED = (
     "|submission|triggered|decided|found|added|recorded|entered|erstellt)"
 )
 _WHEN = "(?:date|time|timestamp|datetime|at|on|utc)"
+LIKELIHOOD = (
+    "likelihood|probability|proba|probabilite|probabilidad|(?:eintritts)?wahrscheinlichkeit"
+)
+IMPACT = "impact|consequences?|impacto|auswirkung"
+_NOT_THE_RISKS_OWN = f"{LIKELIHOOD}|{IMPACT}|target|related|parent|control|confidence|appetite"
 REVISED = re.compile(r"\b(?:updated?|modified|review|reviewed|revised|revision|changed|edited)\b")
 NOT_AN_EVENT = re.compile(r"\b(?:due|next|target|deadline|expir\w+|until|planned|birth|renewal)\b")
 
@@ -44,11 +49,14 @@ _NAMES: dict[Role, list[str]] = {
         r".*\b(?:description|details|narrative)\b.*",
     ],
     "severity": [
-        "(?:current |overall )?risk(?: level| rating| score)?|(?:overall )?rating",
+        "(?:current |overall )?risk(?: level| rating| score)?|(?:overall )?rating"
+        "|nivel de riesgo|niveau de risque|risikostufe",
         f"(?:{_THING} )?(?:severity|sev|criticality)(?: level| rating)?|cvss.*|gravite|schweregrad",
         "(?:risk )?priority(?: level| score)?|priorite|prioritat|prioridad",
-        "(?:inherent|residual|gross|net) (?:risk|rating|score).*|score|exposure|level",
-        r".*\b(?:severity|impact|consequence)\b.*",
+        "(?:inherent|residual|gross|net) (?:risk|rating|score).*|score|exposure|level"
+        rf"|(?!.*\b(?:{_NOT_THE_RISKS_OWN})\b)(?:(?:\w+ ){{1,3}}(?:risk|rating|score)(?: level)?"
+        r"|(?:\w+ ){0,2}risk (?:level|rating|score|ranking|value|class|exposure)\b.*)",
+        rf".*\b(?:severity|{IMPACT})\b.*",
         "urgency",
     ],
     "status": [f"(?:{_THING} |current )?(?:status|state)|statut|estado", "treatment|outcome|stage"],
@@ -63,7 +71,10 @@ _NAMES: dict[Role, list[str]] = {
         "(?:close|closure|resolution) notes?|lessons?(?: learned| learnt)?",
         r".*\b(?:mitigations?|remediation|corrective|treatment plan)\b.*|additional controls",
     ],
-    "link": [f"(?:html |web |{_THING} )?(?:url|link)|permalink|shortlink|source"],
+    "link": [
+        "(?:html|web) url",
+        f"(?:html |web |{_THING} )?(?:url|link)|permalink|shortlink|source",
+    ],
 }
 _PATTERNS = {role: [re.compile(name) for name in names] for role, names in _NAMES.items()}
 

@@ -8,8 +8,9 @@ from itertools import islice
 
 from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
+from sentinel.imports.headers import known_names
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.tables import Row, Table, known_names
+from sentinel.imports.tables import Row, Table
 from sentinel.imports.text_files import TextFile
 
 _DELIMITERS = ",;\t|"

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sentinel.errors import InvalidInputError
-from sentinel.imports.cells import LETTER, name_of, number_in
-from sentinel.imports.column_names import NOT_AN_EVENT, REVISED, rank_of
+from sentinel.imports.cells import LETTER, TICKET_KEY, name_of, number_in
+from sentinel.imports.column_names import IMPACT, LIKELIHOOD, NOT_AN_EVENT, REVISED, rank_of
 from sentinel.imports.options import Role
 from sentinel.text.dates import is_date
 from sentinel.text.severity import level_of_word
 
 _DATE_NAME = re.compile(r"\b(?:date|timestamp|at|on)$|^date\b|^(?:updated|resolved|closed)$")
-_LIKELIHOOD = re.compile(r"\b(?:likelihood|probability|proba)\b")
+_LIKELIHOOD = re.compile(rf"\b(?:{LIKELIHOOD})\b")
+_IMPACT = re.compile(rf"\b(?:{IMPACT}|severity)\b")
 _OTHER_RATING = re.compile(
     "confidence|effort|cost|complexity|knowledge|effective|maturity|colou?r|value|chance"
 )
 _KEY_SHAPE = re.compile(r"(?=.*\d)\S{1,64}|[A-Z0-9]{6,32}|[a-z0-9]{12}|\w{1,10} \d{1,9}")
-_TICKET_SHAPE = re.compile(r"[A-Za-z]{1,10}[-_]?\d{1,12}")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Column:
         return bool(_LIKELIHOOD.search(self.name))
 
     @property
+    def is_impact(self) -> bool:
+        return bool(_IMPACT.search(self.name))
+
+    @property
     def holds_counted_dates(self) -> bool:
         """Serial numbers or Unix times, which mean nothing to a reader as they are."""
         return bool(_DATE_NAME.search(self.name)) and self.mostly(
@@ -51,6 +55,7 @@ class Column:
 def assign_roles(
     columns: list[Column], overrides: dict[Role, str], place: str
 ) -> dict[Role, Column]:
+    """Each role's column: as the user named it, else by its name, else by its values."""
     roles = {role: _named(columns, name, place) for role, name in overrides.items() if name}
     for role in get_args(Role):
         if role not in overrides and (column := _best_by_name(role, _free(columns, roles))):
@@ -83,6 +88,27 @@ def unreadable_date_column(columns: list[Column]) -> Column | None:
     return None
 
 
+def advice_on(
+    columns: list[Column], roles: dict[Role, Column], chosen: dict[Role, str]
+) -> list[str]:
+    """Say what wasn't understood, and which option would help."""
+    advice = []
+    by_name = [role for role, column in roles.items() if rank_of(role, column.name) is not None]
+    if len(columns) > 1 and not chosen and set(by_name) <= {"id"}:
+        advice.append(
+            "No column was understood by its name. Say which is which with the columns option "
+            "(--column title=NAME, date=NAME, severity=NAME), and the kind of row with --category."
+        )
+    rated = [c for c in _free(columns, roles) if c.mostly(level_of_word) and not c.is_likelihood]
+    if rated and "severity" not in roles and "severity" not in chosen:
+        names = ", ".join(repr(column.heading[:60]) for column in rated[:5])
+        advice.append(
+            f"The rows have no risk level, though {names} may hold one. "
+            "Name the column with --column severity=NAME."
+        )
+    return advice
+
+
 def _free(columns: list[Column], roles: dict[Role, Column]) -> list[Column]:
     taken = {column.index for column in roles.values()}
     return [column for column in columns if column.index not in taken]
@@ -109,6 +135,12 @@ def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
     # Where a tracker has both, it works the priority out from urgency and impact.
     is_priority_derived = {"urgency", "priority"} <= {column.name for column in named}
 
+    is_register = any(column.is_likelihood for column in columns)
+
+    def is_an_axis(column: Column) -> bool:
+        """In a register, impact is only half of a risk's rating."""
+        return role == "severity" and is_register and not _is_a_rating(column)
+
     def is_second_best(column: Column) -> bool:
         if role == "date":
             return len(column.sample) < 0.8 * fullest or (
@@ -119,7 +151,17 @@ def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
         # A severity in words says more than a number on an unknown scale.
         return role == "severity" and not column.mostly(level_of_word)
 
-    return min(named, key=lambda each: (is_second_best(each), ranks[each.index]), default=None)
+    return min(
+        named, key=lambda c: (is_an_axis(c), is_second_best(c), ranks[c.index]), default=None
+    )
+
+
+def _is_a_rating(column: Column) -> bool:
+    """Whether it rates a whole risk: in words, or by a score that only a product could reach."""
+    scores = [number_in(cell) or 0 for cell in column.sample]
+    return not column.is_impact and (
+        column.mostly(level_of_word) or 5 < max(scores, default=0) <= 25
+    )
 
 
 def _values_fit(role: Role, column: Column) -> bool:
@@ -135,9 +177,7 @@ def _values_fit(role: Role, column: Column) -> bool:
         case "severity":
             return column.mostly(
                 lambda cell: (
-                    level_of_word(cell)
-                    or number_in(cell) is not None
-                    or _TICKET_SHAPE.fullmatch(cell)
+                    level_of_word(cell) or number_in(cell) is not None or TICKET_KEY.fullmatch(cell)
                 )
             )
         case "title" | "body":
@@ -171,7 +211,7 @@ def _promote_short_body(columns: list[Column], roles: dict[Role, Column]) -> Non
 def _id_by_values(columns: list[Column]) -> Column | None:
     for column in columns[:1]:
         is_unique = len(set(column.sample)) == len(column.sample) > 1
-        if is_unique and all(map(_TICKET_SHAPE.fullmatch, column.sample)):
+        if is_unique and all(map(TICKET_KEY.fullmatch, column.sample)):
             return column
     return None
 

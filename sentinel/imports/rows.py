@@ -8,11 +8,13 @@ from itertools import islice
 
 from sentinel.errors import InvalidInputError
 from sentinel.imports import file_dates, ids
-from sentinel.imports.categories import category_of_table
+from sentinel.imports.asides import SortedRow, TableBody
+from sentinel.imports.categories import category_named, category_of_table
 from sentinel.imports.cells import LETTER, label_of, sentence
 from sentinel.imports.column_names import REVISED
+from sentinel.imports.headers import find_header
 from sentinel.imports.options import DateOrder, ImportOptions, Role
-from sentinel.imports.roles import Column, assign_roles, unreadable_date_column
+from sentinel.imports.roles import Column, advice_on, assign_roles, unreadable_date_column
 from sentinel.imports.scales import row_rater
 from sentinel.imports.source import (
     Mapping,
@@ -22,7 +24,7 @@ from sentinel.imports.source import (
     Source,
     checked_record,
 )
-from sentinel.imports.tables import Row, Table, find_header, why_not_data
+from sentinel.imports.tables import Row, Table
 from sentinel.text import dates
 
 _SAMPLE_ROWS = 500
@@ -31,11 +33,12 @@ _LONGEST_LINK = 2_000
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _DEFAULT_SHEET = re.compile(r"(?:sheet|page|tabelle|feuil|hoja) ?1", re.IGNORECASE)
 _SPEAKS_FOR_ITSELF = frozenset({"description", "details", "body", "text", "content", ""})
+_CATEGORY_COLUMNS = frozenset({"category", "kind", "type", "record type"})
 _DETAILS_FIRST: tuple[Role, ...] = ("rationale", "id", "date", "severity", "status", "owner")
 
 
 def table_source(table: Table, options: ImportOptions) -> Source:
-    """Reads the table through first, so that a fault in it is raised before any record."""
+    """Read the table through first, so that a fault in it is raised before any record."""
     reader = _TableReader(table, options)
     return Source(table.name, reader.mapping(), reader.records(), reader.fraction_read)
 
@@ -43,9 +46,11 @@ def table_source(table: Table, options: ImportOptions) -> Source:
 class _TableReader:
     def __init__(self, table: Table, options: ImportOptions) -> None:
         self.table, self.options = table, options
-        self.header_number, self.headings = find_header(table, options.header_row)
-        if not self.headings and table.headings is None:
+        self.header = find_header(table, options.header_row)
+        if not self.header.names and table.headings is None:
             raise NothingToImportError(f"{table.name}: The file is empty.")
+        self.body = TableBody(table, self.header)
+        self.headings = self.body.headings
         self.columns = self._sampled_columns()
         self.roles = assign_roles(self.columns, table.roles | options.columns, table.name)
         self.index = {role: column.index for role, column in self.roles.items()}
@@ -60,6 +65,10 @@ class _TableReader:
             or category_of_table(
                 [table.sheet or "", family], [column.name for column in self.columns]
             )
+        )
+        self.category_column = next(
+            (c for c in self.columns if c.name in _CATEGORY_COLUMNS and c.mostly(category_named)),
+            None,
         )
         severity = self.roles.get("severity")
         self.rate = severity and row_rater(severity, self.columns, self.category, options)
@@ -86,13 +95,13 @@ class _TableReader:
     def mapping(self) -> Mapping:
         counts = {
             "date can't be read, so they are undated": self.undated,
-            "severity isn't understood, so they have no risk level": self.unrated,
+            "severity isn't understood (see --risk), so they have no risk level": self.unrated,
         }
         return Mapping(
             format=self.table.format,
             encoding=self.table.encoding,
             sheet=self.table.sheet,
-            header_row=self.header_number or None,
+            header_row=self.header.last or None,
             columns={role: _label(column) for role, column in self.roles.items()},
             other_columns=[
                 *dict.fromkeys(
@@ -103,25 +112,29 @@ class _TableReader:
             ],
             date_order=self.date_order,
             category=self.category,
-            notes=[f"Rows whose {what}: {count:,}." for what, count in counts.items() if count],
+            notes=[
+                *(f"Rows whose {what}: {count:,}." for what, count in counts.items() if count),
+                *advice_on(self.columns, self.roles, self.table.roles | self.options.columns),
+                *self.table.notes,
+            ],
         )
 
     def fraction_read(self) -> float:
         return self.number / self.last_number if self.last_number else 1.0
 
     def records(self) -> Iterator[Record | Skipped]:
-        if self.header_number and (first := next(self.table.rows())[0]) < self.header_number:
+        if self.header.first and (first := next(self.table.rows())[0]) < self.header.first:
             yield Skipped(
                 self.table.where(first),
-                f"Everything above the header, which is on {self.table.unit} {self.header_number}",
+                f"Everything above the header, which is on {self.table.unit} {self.header.first}",
             )
-        for number, cells in self.table.rows(after=self.header_number):
+        if self.body.legend_column:
+            where = f"{self.table.name}, after column {self.body.legend_column}"
+            yield Skipped(where, "A legend beside the table")
+        for number, cells, reason in self._rows():
             self.number = number
             where = self.table.where(number)
-            if reason := self._why_not_a_record(cells):
-                yield Skipped(where, reason)
-            else:
-                yield self._record(where, self._padded(cells))
+            yield Skipped(where, reason) if reason else self._record(where, cells)
         yield from self.table.left_out()
 
     def _record(self, where: str, cells: list[str]) -> Record | Skipped:
@@ -130,11 +143,13 @@ class _TableReader:
         text = self._text(cells, moment)
         memory_id, short_id = self.row_ids.ids_of(facts, text)
         link = self._cell(cells, "link")
-        is_ticket = self.category == "incident" and facts.key in (memory_id, short_id)
+        stated = self.category_column and category_named(cells[self.category_column.index])
+        category = self.options.category or stated or self.category
+        is_ticket = category == "incident" and facts.key in (memory_id, short_id)
         fields = {
             "id": memory_id,
             "text": text,
-            "category": self.category,
+            "category": category,
             "occurred_at": file_dates.in_zone(moment, self.options),
             "risk_level": self.rate(cells) if self.rate else None,
             "source": link
@@ -178,17 +193,14 @@ class _TableReader:
 
     def _sampled_columns(self) -> list[Column]:
         samples: list[list[str]] = [[] for _ in self.headings]
-        for _, cells in islice(self.table.rows(after=self.header_number), _SAMPLE_ROWS):
-            if not why_not_data(cells, self.headings):
+        for _, cells, reason in islice(self.body.rows(), _SAMPLE_ROWS):
+            if not reason:
                 for sample, cell in zip(samples, cells, strict=False):
                     if cell:
                         sample.append(cell[:_SAMPLE_CELL_CHARACTERS])
         return [Column(at, heading, samples[at]) for at, heading in enumerate(self.headings)]
 
-    def _why_not_a_record(self, cells: list[str]) -> str | None:
-        if reason := why_not_data(cells, self.headings):
-            return reason
-        cells = self._padded(cells)
+    def _why_empty(self, cells: list[str]) -> str | None:
         if self._cell(cells, "title") or self._cell(cells, "body"):
             return None
         others = [cell for at, cell in enumerate(cells) if cell and at != self.index.get("id")]
@@ -197,10 +209,19 @@ class _TableReader:
         return f"Has no text to remember, only {', '.join(filter(None, cells))[:80]!r}"
 
     def _record_rows(self) -> Iterator[Row]:
-        for number, cells in self.table.rows(after=self.header_number):
+        for number, cells, reason in self._rows():
             self.last_number = number
-            if not self._why_not_a_record(cells):
-                yield number, self._padded(cells)
+            if not reason:
+                yield number, cells
+
+    def _rows(self) -> Iterator[SortedRow]:
+        """Each row, as wide as the header, with a merged cell under each of its headings."""
+        for number, cells, reason in self.body.rows():
+            cells += [""] * (len(self.headings) - len(cells))
+            for first, last in self.table.merged_across.get(number, ()):
+                for at in range(first + 1, min(last + 1, len(self.headings))):
+                    cells[at] = cells[first] if self.headings[at] else ""
+            yield number, cells, reason or self._why_empty(cells)
 
     def _date_order(self) -> DateOrder | None:
         if "date" not in self.roles:
@@ -242,9 +263,6 @@ class _TableReader:
     def _moment(self, cells: list[str]) -> datetime | None:
         written = self._cell(cells, "date")
         return dates.parse_date(written, self.date_order) if written else None
-
-    def _padded(self, cells: list[str]) -> list[str]:
-        return cells + [""] * (len(self.headings) - len(cells))
 
     def _cell(self, cells: list[str], role: Role) -> str:
         return cells[self.index[role]] if role in self.index else ""

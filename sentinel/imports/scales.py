@@ -16,7 +16,6 @@ from sentinel.text.severity import (
     level_of_word,
 )
 
-_IMPACT = re.compile(r"\b(?:impact|consequence|severity)\b")
 _ONE_IS_LOW = re.compile(r"\b1\W{1,4}low", re.IGNORECASE)
 _ONE_IS_HIGH = re.compile(r"\b1\W{1,4}(?:high|critical)", re.IGNORECASE)
 _ROWS_THAT_SHOW_A_SCALE = 5
@@ -52,7 +51,7 @@ def _number_rater(severity: Column, columns: list[Column], category: Category) -
 
     numeric = [c for c in columns if c.mostly(lambda cell: number_in(cell) is not None)]
     likelihood = next((c for c in numeric if c.is_likelihood and max(_numbers(c)) <= 10), None)
-    impact = next((c for c in numeric if _IMPACT.search(c.name) and max(_numbers(c)) <= 10), None)
+    impact = next((c for c in numeric if c.is_impact and max(_numbers(c)) <= 10), None)
     is_register = any(column.is_likelihood for column in columns)
     highest = max(_numbers(severity), default=0)
 
