@@ -69,6 +69,7 @@ def print_decisions(report: DecisionsReport) -> None:
     errors = Counter(replay.error for replay in report.replays if replay.error)
     _print(
         ("Replayed", str(report.replayed)),
+        ("Agrees with an upheld outcome", f"{_share(report.outcome_agreement)} of {report.upheld}"),
         ("Agrees with an upheld rating", f"{_share(report.agreement)} of {report.upheld}"),
         ("Rates lower than it", _share(report.rated_too_low)),
         (

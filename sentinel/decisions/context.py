@@ -1,12 +1,12 @@
-"""What is gathered for one question, the answer made from it, and whether it still holds."""
+"""What is gathered for one question, and the answer that is made from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from sentinel.citations.check import Checked
 from sentinel.decisions.matters.joining import Matter
 from sentinel.decisions.recurrence import PriorDecisions
-from sentinel.ledger.journal import Change
 from sentinel.recall.service import History
 from sentinel.retention.rule import real_flags
 from sentinel.schemas.assessment import Assessment
@@ -20,11 +20,12 @@ from sentinel.schemas.decision import (
     HistoryEntry,
     Question,
 )
-from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
 from sentinel.text.excerpts import ExcerptedMemory
 
 APPROVAL_REQUIRED = "approval_required"
+
+OnHistory = Callable[[list[HistoryEntry]], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,7 @@ class DecisionRequest:
     trial: bool
     # The record that a plain lookup names.
     looks_up: str | None
+    on_history: OnHistory | None
 
 
 @dataclass(kw_only=True)
@@ -55,9 +57,12 @@ class DecisionContext:
     # What any of its prompts held, since the log of attempts keeps them all.
     ever_shown: list[ExcerptedMemory] = field(default_factory=list)
 
-    @property
-    def seen(self) -> list[Recalled]:
-        return [*self.shown, *self.history.missed]
+    def show(self, memories: list[ExcerptedMemory]) -> None:
+        """Make these the memories that the answer is made from, and tell whoever is listening."""
+        self.shown = memories
+        self.ever_shown += memories
+        if self.request.on_history:
+            self.request.on_history(self.entries())
 
     def entries(self) -> list[HistoryEntry]:
         fields = HistoryEntry.__struct_fields__
@@ -117,50 +122,3 @@ class DecisionContext:
             detail = f"{left_out} of the related memories didn't fit the model's budget."
             warnings.append(DecisionWarning(code="history_cut", detail=detail))
         return warnings
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rechecked:
-    """A context's memories as they stand at commit, since the model may have taken minutes."""
-
-    still_holds: bool
-    any_erased: bool
-    # What a reader must hold to see the decision.
-    scopes: list[str]
-
-
-async def recheck(change: Change, context: DecisionContext) -> Rechecked:
-    """Read again, under the namespace's lock, every memory that the context used."""
-    versions = {(one.id, one.version) for one in [*context.ever_shown, *context.history.missed]}
-    rows = await change.rows(
-        # The subqueries hide the arrays' sizes, without which each call would be planned afresh.
-        """SELECT found.*
-           FROM unnest((SELECT $2::text[]), (SELECT $3::integer[])) AS seen (id, version), LATERAL (
-               SELECT id, scopes, stands_until FROM memories
-               WHERE namespace = $1 AND id = seen.id AND version = seen.version
-                 AND erased_at IS NULL LIMIT 1
-           ) AS found""",
-        [memory_id for memory_id, _ in versions],
-        [version for _, version in versions],
-    )
-    request, followed = context.request, context.followed
-    any_erased = len(rows) < len(versions) or bool(followed and await _is_erased(change, followed))
-    shown_ids = {memory.id for memory in context.ever_shown}
-    any_lapsed = not request.question.is_about_the_past and any(
-        row["id"] in shown_ids and row["stands_until"] and row["stands_until"] <= change.now
-        for row in rows
-    )
-    if ruling := context.prior.ruling:
-        any_lapsed = any_lapsed or not await ruling.still_stands(change, change.now)
-    memory_scopes = {scope for row in rows for scope in row["scopes"]}
-    scopes = memory_scopes | request.caller.named_scopes | context.prior.scopes
-    return Rechecked(
-        still_holds=not (any_erased or any_lapsed) and request.caller.holds(memory_scopes),
-        any_erased=any_erased,
-        scopes=sorted(scopes.union(followed.scopes if followed else ())),
-    )
-
-
-async def _is_erased(change: Change, decision: Decision) -> bool:
-    sql = "SELECT erased_at IS NOT NULL FROM decisions WHERE namespace = $1 AND id = $2"
-    return not decision.erased and bool(await change.value(sql, decision.id))

@@ -7,8 +7,7 @@ the same question, or the precedent engine where there is no model, takes the mi
 """
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -18,10 +17,9 @@ from sentinel.access.limits import Limits
 from sentinel.citations.check import Checked, check_assessment
 from sentinel.citations.support import SupportChecker
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
-from sentinel.decisions.attempts import log_attempts, without_text
 from sentinel.decisions.checkers import logging_to
 from sentinel.decisions.commit import NewDecision, commit_decision
-from sentinel.decisions.context import DecisionContext, DecisionRequest, Rechecked, recheck
+from sentinel.decisions.context import DecisionContext, DecisionRequest, OnHistory
 from sentinel.decisions.log import followed_decision
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
 from sentinel.decisions.matters.joining import Matter, matter_of
@@ -31,9 +29,10 @@ from sentinel.decisions.precedent.engine import (
     assess_reflection,
 )
 from sentinel.decisions.precedent.rating import rate
+from sentinel.decisions.recheck import recheck_and_log_attempts
 from sentinel.decisions.recurrence import PriorDecisions, prior_decisions
 from sentinel.errors import SentinelError, UnavailableError
-from sentinel.ledger.journal import Change, Journal
+from sentinel.ledger.journal import Journal
 from sentinel.prompting.prompt import build_prompt, earlier_exchange
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.service import History, Recall
@@ -46,18 +45,14 @@ from sentinel.schemas.decision import (
     Decision,
     DecisionKind,
     DecisionWarning,
-    HistoryEntry,
     Question,
 )
 from sentinel.schemas.namespace import Rules
 from sentinel.schemas.prompt import Prompt
 from sentinel.telemetry.stages import stage
-from sentinel.text.excerpts import ExcerptedMemory
 
 MOST_TRIES = 3
 MOST_SEARCHES = 3
-
-OnHistory = Callable[[list[HistoryEntry]], None]
 
 
 class Model(Protocol):
@@ -103,11 +98,11 @@ class Decider:
         on_history: OnHistory | None = None,
     ) -> Decision:
         """Answer and log a question. If a memory lapses meanwhile, it is put again without it."""
-        request = self._request(caller, question, kind, trial)
+        request = self._request(caller, question, kind, trial, on_history)
         for _ in range(MOST_TRIES):
             context = await self._gather(request)
             try:
-                draft = await self._draft(context, on_history)
+                draft = await self._draft(context)
             except SentinelError:
                 await self._log_failure(context)
                 raise
@@ -121,14 +116,20 @@ class Decider:
     async def rehearse(
         self, caller: Caller, question: Question, kind: DecisionKind = "decision"
     ) -> Draft:
-        """Answer a question as `decide` would, and write nothing."""
-        context = await self._gather(self._request(caller, question, kind, trial=False))
-        draft = await self._draft(context, None)
+        """Answer a question afresh, whatever has been ruled on it, and write nothing."""
+        context = await self._gather(self._request(caller, question, kind, False, None))
+        context.prior = replace(context.prior, ruling=None)
+        draft = await self._draft(context)
         async with self.journal.database.transaction(caller.namespace) as transaction:
             return _under(await self.journal.rules(transaction), draft)
 
     def _request(
-        self, caller: Caller, question: Question, kind: DecisionKind, trial: bool
+        self,
+        caller: Caller,
+        question: Question,
+        kind: DecisionKind,
+        trial: bool,
+        on_history: OnHistory | None,
     ) -> DecisionRequest:
         caller.require("asker", "reviewer" if trial else "asker", or_end_user=True)
         now = self.journal.clock()
@@ -140,6 +141,7 @@ class Decider:
             kind=kind,
             trial=trial,
             looks_up=looked_up(question.question) if kind == "reflection" else None,
+            on_history=on_history,
         )
 
     async def _gather(self, request: DecisionRequest) -> DecisionContext:
@@ -172,24 +174,23 @@ class Decider:
         prior = await prior_decisions(database, caller, question, matter.names, now, request.kind)
         return matter, prior
 
-    async def _draft(self, context: DecisionContext, on_history: OnHistory | None) -> Draft:
-        ruling, memories = context.prior.ruling, context.history.memories
-        if ruling and not ruling.outweighed_by(rate(context.request.question, memories).close):
-            _show(context, memories, on_history)
-            return Draft(ruling.answer_to(_from_precedent(context)), failed_a_check=False)
-        if not self.model or context.request.looks_up:
-            _show(context, context.history.memories, on_history)
-            return Draft(_from_precedent(context), failed_a_check=False)
-        assessment = await self._ask(self.model, context, on_history)
+    async def _draft(self, context: DecisionContext) -> Draft:
+        """Answer with the question's own ruling, else with the model, else from precedent."""
+        request, memories, ruling = context.request, context.history.memories, context.prior.ruling
+        if ruling and ruling.outweighed_by(rate(request.question, memories).close):
+            ruling = None
+        if ruling or request.looks_up or not self.model:
+            context.show(memories)
+            answer = _from_precedent(context)
+            return Draft(ruling.answer_to(answer) if ruling else answer, failed_a_check=False)
+        assessment = await self._ask(self.model, context)
         if wider := await self._search_further(context, assessment):
             context.history = wider
-            assessment = await self._ask(self.model, context, on_history)
+            assessment = await self._ask(self.model, context)
         checked = await self._check(context, assessment)
         return Draft(context.answer(assessment, checked, self.model.name), checked.failed)
 
-    async def _ask(
-        self, model: Model, context: DecisionContext, on_history: OnHistory | None
-    ) -> Assessment:
+    async def _ask(self, model: Model, context: DecisionContext) -> Assessment:
         """Build the prompt, and get an answer that fits the schema."""
         request = context.request
         with stage("prompt"):
@@ -200,7 +201,7 @@ class Decider:
                 kind=request.kind,
                 followed=context.followed,
             )
-        _show(context, built.shown, on_history)
+        context.show(built.shown)
         with stage("model"):
             await self.limits.count_model_call(request.caller.namespace)
             assessment = await model.ask(built.prompt, Assessment, context.attempts)
@@ -246,7 +247,7 @@ class Decider:
         caller = context.request.caller
         with stage("commit"):
             async with self.journal.change(caller.namespace, caller.name) as change:
-                rechecked = await _recheck_and_log_attempts(change, context)
+                rechecked = await recheck_and_log_attempts(change, context)
                 if not rechecked.still_holds:
                     return None
                 answer, failed = _under(change.rules, draft)
@@ -268,16 +269,7 @@ class Decider:
         if context.attempts:
             caller = context.request.caller
             async with self.journal.change(caller.namespace, caller.name) as change:
-                await _recheck_and_log_attempts(change, context)
-
-
-def _show(
-    context: DecisionContext, memories: list[ExcerptedMemory], on_history: OnHistory | None
-) -> None:
-    context.shown = memories
-    context.ever_shown += memories
-    if on_history:
-        on_history(context.entries())
+                await recheck_and_log_attempts(change, context)
 
 
 def _from_precedent(context: DecisionContext) -> Answer:
@@ -304,17 +296,3 @@ def _under(rules: Rules, draft: Draft) -> Draft:
         return draft
     flags = [flag for flag in draft.answer.governance_flags if flag != POLICY_APPLIES]
     return draft._replace(answer=structs.replace(draft.answer, governance_flags=flags))
-
-
-async def _recheck_and_log_attempts(change: Change, context: DecisionContext) -> Rechecked:
-    rechecked = await recheck(change, context)
-    attempts = context.attempts
-    if rechecked.any_erased:
-        attempts = [without_text(attempt) for attempt in attempts]
-    # The earlier answer in a follow-up's prompt may repeat what it was shown.
-    earlier = context.followed.history if context.followed else []
-    memory_ids = [one.id for one in context.ever_shown] + [one.id for one in earlier]
-    await log_attempts(
-        change, context.request.id, attempts, rechecked.scopes, list(dict.fromkeys(memory_ids))
-    )
-    return rechecked

@@ -12,17 +12,19 @@ from sentinel.errors import InvalidInputError
 from sentinel.llm.errors import ModelError
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision, Question
-from sentinel.schemas.fields import RISK_RANK, Instant, RiskLevel
+from sentinel.schemas.fields import RISK_RANK, Instant, Outcome, RiskLevel
 
 
 class Replay(Struct, kw_only=True):
-    """`reviewed_risk` is the rating that the reviewer upheld, set or rejected."""
+    """One question put again. The `reviewed_` fields are what the reviewer upheld or rejected."""
 
     namespace: str
     decision_id: str
     was_rejected: bool
     reviewed_risk: RiskLevel
+    reviewed_outcome: Outcome
     replayed_risk: RiskLevel | None = None
+    replayed_outcome: Outcome | None = None
     verified_citations: int = 0
     rejection_reasons: list[str] = []
     failed_a_check: bool = False
@@ -30,12 +32,13 @@ class Replay(Struct, kw_only=True):
 
 
 class DecisionsReport(Struct, kw_only=True):
-    """A rate is null when there was nothing to take it of. No answer counts as disagreement."""
+    """The replays added up. A rate of nothing is null, and no answer counts as disagreement."""
 
     replayed: int
     unanswered: int
     upheld: int
     agreement: float | None
+    outcome_agreement: float | None
     rated_too_low: float | None
     rejected: int
     rejected_rating_repeated: float | None
@@ -47,21 +50,23 @@ class DecisionsReport(Struct, kw_only=True):
 
 
 async def replay_reviewed(decider: Decider, namespace: str, most: int) -> AsyncIterator[Replay]:
-    """The latest `most`, each on what had been recorded when it was asked. Nothing is written."""
+    """Ask the latest `most` again, each on what had been recorded then. Nothing is written."""
     for decision in await latest_reviewed(decider.journal, namespace, most):
         was_rejected = decision.review.verdict == "reject"
+        reviewed = decision if was_rejected else decision.standing
         replay = Replay(
             namespace=namespace,
             decision_id=decision.id,
             was_rejected=was_rejected,
-            reviewed_risk=decision.risk_level if was_rejected else decision.standing.risk_level,
+            reviewed_risk=reviewed.risk_level,
+            reviewed_outcome=reviewed.outcome,
         )
         try:
             answer, replay.failed_a_check = await _answer_again(decider, namespace, decision)
         except (ModelError, InvalidInputError) as error:
             replay.error = error.detail
         else:
-            replay.replayed_risk = answer.risk_level
+            replay.replayed_risk, replay.replayed_outcome = answer.risk_level, answer.outcome
             replay.verified_citations = len(answer.citations)
             replay.rejection_reasons = [one.reason for one in answer.rejected_citations]
         yield replay
@@ -96,6 +101,9 @@ def summarise(replays: list[Replay]) -> DecisionsReport:
         unanswered=len(replays) - len(answered),
         upheld=len(upheld),
         agreement=_same_rating(upheld),
+        outcome_agreement=_rate(
+            sum(one.replayed_outcome == one.reviewed_outcome for one in upheld), len(upheld)
+        ),
         rated_too_low=_rate(too_low, len(upheld)),
         rejected=len(rejected),
         rejected_rating_repeated=_same_rating(rejected),

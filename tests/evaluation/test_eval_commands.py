@@ -65,5 +65,6 @@ async def test_a_replay_sees_only_its_own_time_and_writes_nothing(model, sentine
     assert history_shown(model.requests[-1]) == {"POL-7": POLICY["text"]}
     assert (report.replayed, report.agreement, report.rated_too_low) == (3, 0.5, 0.5)
     assert (report.rejected_rating_repeated, report.citation_failure_rate) == (1, 0.5)
+    assert report.outcome_agreement == 1
     assert report.citation_failures == {"unknown_id": 3}
     assert await sentinel.sql("SELECT event_count FROM namespaces WHERE name = $1") == events_before

@@ -4,7 +4,7 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.api.routes.decisions import MODEL_ERRORS
 from sentinel.api.streaming import EVENT_STREAM, EVENTS, stream_decision, wants_stream
-from sentinel.decisions.pipeline import OnHistory
+from sentinel.decisions.context import OnHistory
 from sentinel.decisions.reflection import Reflection, ReflectionQuestion, reflection_of
 
 
