@@ -10,7 +10,7 @@ from msgspec import Struct
 from sentinel.api.call import Call
 from sentinel.api.endpoints import PRIVATE
 from sentinel.api.problems import Problem, problem_of
-from sentinel.decisions.pipeline import OnHistory
+from sentinel.decisions.context import OnHistory
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Decision, HistoryEntry
 

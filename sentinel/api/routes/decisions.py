@@ -4,8 +4,8 @@ from sentinel.api.call import Call
 from sentinel.api.endpoints import endpoint
 from sentinel.api.streaming import EVENT_STREAM, EVENTS, stream_decision, wants_stream
 from sentinel.decisions.attempts import AttemptQuery, LoggedAttempt, attempts_page
+from sentinel.decisions.context import OnHistory
 from sentinel.decisions.log import DecisionQuery
-from sentinel.decisions.pipeline import OnHistory
 from sentinel.reviews import feedback
 from sentinel.schemas.decision import Decision, Question
 from sentinel.schemas.fields import Page
