@@ -1,73 +1,53 @@
 """Precision and recall of paraphrase recurrence, on model-labelled pairs of questions.
 
-Each line of a set is a question, a paraphrase of it and a near miss, which makes two pairs.
+Each line of a set is a question, a paraphrase of it and a near miss. A near miss is scored against
+the question, whose wording it keeps, and against the paraphrase, where it is harder to tell.
 """
 
-import argparse
-import time
+import asyncio
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from sentinel.decisions.matters.likeness import are_alike, wording_of
+from sentinel.decisions.matters.likeness import are_alike
+from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.settings import Settings
+from sentinel.wiring import open_services
 
 SETS = Path(__file__).with_name("recurrence_pairs")
 
 
-class Pair(NamedTuple):
-    first: str
-    second: str
-    is_same_matter: bool
-
-
 class Score(NamedTuple):
-    precision: float
+    lines: int
     recall: float
-    wrong: list[Pair]
+    precision: float
+    precision_when_reworded: float
 
 
-def pairs_of(name: str) -> list[Pair]:
+async def would_join(embeddings: EmbeddingPool, one: str, other: str) -> bool:
+    return are_alike(one, other, *await embeddings.similarities(one, [other]))
+
+
+async def score(embeddings: EmbeddingPool, name: str) -> Score:
     lines = (SETS / f"{name}.txt").read_text("utf-8").splitlines()
     triples = [line.split(" | ") for line in lines if not line.startswith("#")]
-    return [
-        pair
-        for question, paraphrase, near_miss in triples
-        for pair in (Pair(question, paraphrase, True), Pair(question, near_miss, False))
+    right, wrong, reworded = [
+        sum([await would_join(embeddings, triple[one], triple[other]) for triple in triples])
+        for one, other in ((0, 1), (0, 2), (1, 2))
     ]
-
-
-def would_join(first: str, second: str) -> bool:
-    one, other = wording_of(first, None), wording_of(second, None)
-    return one.gist == other.gist and are_alike(one.terms, other.terms)
-
-
-def score(pairs: list[Pair]) -> Score:
-    joined = [pair for pair in pairs if would_join(pair.first, pair.second)]
-    rightly = sum(pair.is_same_matter for pair in joined)
     return Score(
-        precision=rightly / len(joined),
-        recall=rightly / sum(pair.is_same_matter for pair in pairs),
-        wrong=[pair for pair in pairs if pair.is_same_matter != (pair in joined)],
+        len(triples), right / len(triples), right / (right + wrong), right / (right + reworded)
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--wrong", action="store_true", help="List the pairs judged wrongly.")
-    lists_wrong = parser.parse_args().wrong
-    for path in sorted(SETS.glob("*.txt")):
-        pairs = pairs_of(path.stem)
-        started = time.process_time()
-        result = score(pairs)
-        each_ms = (time.process_time() - started) * 1000 / (2 * len(pairs))
-        print(
-            f"{path.stem}: {len(pairs)} pairs, precision {result.precision:.3f}, "
-            f"recall {result.recall:.3f}, {each_ms:.2f} ms of CPU a question"
-        )
-        for pair in result.wrong if lists_wrong else ():
-            print(
-                f"  {'missed' if pair.is_same_matter else 'JOINED'}: {pair.first} | {pair.second}"
-            )
+async def main(folder: Path) -> None:
+    async with open_services(Settings(data_dir=str(folder))) as services:
+        for path in sorted(SETS.glob("*.txt")):
+            result = await score(services.encoding, path.stem)
+            print(path.stem, {name: round(value, 3) for name, value in result._asdict().items()})
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as temporary:
+        Path(temporary).chmod(0o755)
+        asyncio.run(main(Path(temporary) / "data"))

@@ -115,7 +115,7 @@ async def open_services(
             writer=writer,
             uploads=Uploads(journal, writer),
             recall=recall,
-            decider=Decider(journal, recall, encoding.encoder, model, checker, limits),
+            decider=Decider(journal, recall, encoding, model, checker, limits),
             decisions=DecisionLog(journal),
             verdicts=Verdicts(journal, encoding),
         )

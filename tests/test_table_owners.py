@@ -9,7 +9,7 @@ OWNERS = {
     "access": "credentials",
     "audits": "audit_runs audit_findings",
     "db": "idempotency_keys pgqueuer pgqueuer_log",
-    "decisions": "decisions decision_memories decision_wordings model_attempts reviews feedback"
+    "decisions": "decisions decision_memories wording_terms model_attempts reviews feedback"
     " tallies rankings queue_entries decision_terms",
     "imports": "uploads",
     "ledger": "namespaces events",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sentinel.decisions.decision_memory import memory_text, retain, slot_for
 from sentinel.decisions.grounds import first_end, grounds_of_answer
 from sentinel.decisions.life_cycle import Logged, State
-from sentinel.decisions.matters.joining import Matter
+from sentinel.decisions.matters.lookup import Matter
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.same_question import Precedent
 from sentinel.decisions.store.decisions import insert_decision, insert_wording
@@ -96,8 +96,8 @@ async def commit_decision(
         is_silent=finds_policy_silent(answer),
         needs_review=disposition.review_status == "pending",
     )
-    if matter:
-        await insert_wording(change, answer.id, matter)
+    if matter and not matter.is_repeat:
+        await insert_wording(change, answer)
     return replace(decision, state=state).as_read_by(new.caller)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from sentinel.citations.check import Checked
-from sentinel.decisions.matters.joining import Matter
+from sentinel.decisions.matters.lookup import Matter
 from sentinel.decisions.recurrence import PriorDecisions
 from sentinel.recall.service import History
 from sentinel.retention.rule import real_flags

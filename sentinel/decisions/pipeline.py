@@ -22,7 +22,7 @@ from sentinel.decisions.commit import NewDecision, commit_decision
 from sentinel.decisions.context import DecisionContext, DecisionRequest, OnHistory
 from sentinel.decisions.log import followed_decision
 from sentinel.decisions.lookups import assess_lookup, looked_up, narrowed_to
-from sentinel.decisions.matters.joining import Matter, matter_of
+from sentinel.decisions.matters.lookup import Matter, matter_of
 from sentinel.decisions.precedent.engine import (
     POLICY_APPLIES,
     assess_decision,
@@ -34,7 +34,7 @@ from sentinel.decisions.recurrence import PriorDecisions, prior_decisions
 from sentinel.errors import SentinelError, UnavailableError
 from sentinel.ledger.journal import Journal
 from sentinel.prompting.prompt import build_prompt, earlier_exchange
-from sentinel.recall.search.encoder import Encoder
+from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.recall.service import History, Recall
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.attempt import Attempt
@@ -82,7 +82,7 @@ class Decider:
 
     journal: Journal
     recall: Recall
-    encoder: Encoder
+    embeddings: EmbeddingPool
     model: Model | None
     checker: SupportChecker
     limits: Limits
@@ -169,7 +169,7 @@ class Decider:
 
     async def _prior_decisions(self, request: DecisionRequest) -> tuple[Matter, PriorDecisions]:
         database, caller, question = self.journal.database, request.caller, request.question
-        matter = await matter_of(database, caller, question)
+        matter = await matter_of(database, self.embeddings, caller, question)
         now = self.journal.clock()
         prior = await prior_decisions(database, caller, question, matter.names, now, request.kind)
         return matter, prior
@@ -262,8 +262,8 @@ class Decider:
                     ruling=context.prior.ruling,
                 )
                 # The question's own vector says what this is about, and costs no second embedding.
-                encode = partial(self.encoder.encode_like, context.history.query)
-                return await commit_decision(change, new, self.encoder.name, encode)
+                encode = partial(self.embeddings.encoder.encode_like, context.history.query)
+                return await commit_decision(change, new, self.embeddings.encoder.name, encode)
 
     async def _log_failure(self, context: DecisionContext) -> None:
         if context.attempts:

@@ -27,6 +27,14 @@ class EmbeddingPool:
         loop = asyncio.get_running_loop()
         return loop.run_in_executor(self._for_queries, self.encoder.query, text)
 
+    async def similarities(self, text: str, others: list[str]) -> list[float]:
+        """The cosine of a question with each of the others."""
+        loop = asyncio.get_running_loop()
+        compare = self.encoder.similarities
+        return (
+            await loop.run_in_executor(self._for_queries, compare, text, others) if others else []
+        )
+
     async def memories(self, texts_by_id: Iterable[tuple[str, str]]) -> list[bytes]:
         loop = asyncio.get_running_loop()
         waiting = list(texts_by_id)

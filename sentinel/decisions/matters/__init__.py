@@ -1,0 +1,1 @@
+"""Matters: a question with its repeats and paraphrases, which are counted and queued together."""

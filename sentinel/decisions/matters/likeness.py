@@ -1,124 +1,77 @@
-"""Whether two questions are one matter.
+"""Whether two questions are about one matter: alike in meaning, and agreed on what is exact.
 
-A ruling on a matter settles every question in it, so a doubt counts against. No sentence vector
-has a say: "enable" and "disable", or Pune and Mumbai, are as close there as any paraphrase.
+A likeness only counts repeats and groups the queue. It never passes a ruling on.
 """
 
-import hashlib
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from itertools import combinations
+import re
+from itertools import combinations, pairwise
 
-from sentinel.decisions.matters.reading import Term, terms_of
-from sentinel.retention.identity import matter_hash
-from sentinel.schemas.decision import Facts
+from sentinel.text.figures import find_figures
+from sentinel.text.identifiers import compounds_in, is_identifier
+from sentinel.text.words import STOP_WORDS, WORD, split_words, stem
 
-LONGEST_PARAPHRASE = 600
-_FEWEST_TERMS = 2
-_SIDES = (-1, 1)
-_OPPOSED_ROLES = (
-    *({"from", other} for other in ("to", "in", "given")),
-    *({"by", other} for other in ("to", "of", "object")),
-    {"of", "given"},
+LEAST_SIMILARITY = 0.65
+# One changed word that moves the meaning far is a new subject; ten may be a new way to say it.
+MOST_DISTANCE_PER_WORD = 0.05
+
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|cannot|without|non|un(?!der|i|less|til)\w{4,}|disabl\w+)\b|n['’]t\b",
+    re.IGNORECASE,
 )
-_TELLING_ROLES = frozenset(["from", "to", "by", "with"])
+_SENTENCE_OPENING = re.compile(r"(?:^|[.?!:]\s)\W*\w+")
+_ARTICLES = frozenset(["a", "an", "the", "our", "my"])
+_OPENING_WORDS = 2
 
 
-@dataclass(frozen=True)
-class Wording:
-    """`exact` is shared by repeats. `gist` is shared by paraphrases, and by a few that aren't."""
-
-    exact: str
-    gist: str
-    terms: list[Term]
+def are_alike(one: str, other: str, similarity: float) -> bool:
+    """Judge two questions, given the `similarity` of their embeddings."""
+    changed = set(stem(split_words(one))) ^ set(stem(split_words(other)))
+    most_distance = min(MOST_DISTANCE_PER_WORD * max(len(changed) - 1, 0.5), 1 - LEAST_SIMILARITY)
+    return 1 - similarity <= most_distance and not disagree(one, other)
 
 
-def wording_of(question: str, facts: Facts | None) -> Wording:
-    exact = matter_hash(question, facts)
-    terms = terms_of(question) if len(question) <= LONGEST_PARAPHRASE else []
-    essential = sorted({term.key for term in terms if term.part in ("action", "subject")})
-    if not essential or len(terms) < _FEWEST_TERMS:
-        return Wording(exact, exact, [])
-    gist = hashlib.sha256("\n".join([matter_hash("", facts), *essential]).encode()).hexdigest()
-    return Wording(exact, gist, terms)
-
-
-def are_alike(one: list[Term], other: list[Term]) -> bool:
-    """For two questions with one gist."""
-    only_one, only_other = _missing_from(other, one), _missing_from(one, other)
-    if not all(term.is_optional for term in only_one + only_other):
-        return False
-    if {term.part for term in only_one} & {term.part for term in only_other}:
-        return False
-    if not (_means_as(one, other) and _means_as(other, one)):
-        return False
-    counts = Counter(term.key for term in one), Counter(term.key for term in other)
-    shared = [key for key in counts[0] if counts[0][key] == counts[1][key] == 1]
-    return not (_change_sides(one, other, shared) or _change_places(one, other, shared))
-
-
-def _missing_from(terms: list[Term], wanted: list[Term]) -> list[Term]:
-    keys = {term.key for term in terms}
-    return [term for term in wanted if term.key not in keys]
-
-
-def _means_as(terms: list[Term], others: list[Term]) -> bool:
-    """One key links "move" and "share", through "transfer", but they have no meaning in common."""
-    own, meant = _meanings(terms), _meanings(others)
-    return all(
-        meant[term.key].intersection(own[term.key] if term.is_optional else term.meanings)
-        for term in terms
-        if term.meanings and meant[term.key]
+def disagree(one: str, other: str) -> bool:
+    """Find a difference that embeddings barely see: in a name, a figure, a negation or a role."""
+    return (
+        (_has_own_name(one, other) and _has_own_name(other, one))
+        or (_has_own_figure(one, other) and _has_own_figure(other, one))
+        or len(_NEGATION.findall(one)) % 2 != len(_NEGATION.findall(other)) % 2
+        or _names_change_places(one, other)
+        or _is_rearranged(one, other)
     )
 
 
-def _meanings(terms: list[Term]) -> defaultdict[str, set[str]]:
-    meanings: defaultdict[str, set[str]] = defaultdict(set)
-    for term in terms:
-        meanings[term.key].update(term.meanings)
-    return meanings
+def _names(question: str) -> set[str]:
+    """The identifiers, and the capitalised words that don't open a sentence, in lower case."""
+    words = WORD.findall(_SENTENCE_OPENING.sub(" ", question))
+    names = [word for word in words if word[0].isupper() and word not in ("I", "OK")]
+    return {name.casefold() for name in [*names, *filter(is_identifier, compounds_in(question))]}
 
 
-def _change_sides(one: list[Term], other: list[Term], shared: list[str]) -> bool:
-    """Such as "to Acme" against "from Acme", or "pay Acme" against "be paid by Acme"."""
-    here, there = _roles(one), _roles(other)
-    moves = [(here[key], there[key]) for key in shared if here[key] != there[key]]
-    handed_over = {role for role, _ in moves} & {role for _, role in moves} & _TELLING_ROLES
-    return bool(handed_over) or any(set(move) in _OPPOSED_ROLES for move in moves)
+def _has_own_name(one: str, other: str) -> bool:
+    return bool(_names(one) - _names(other) - set(split_words(other)))
 
 
-def _roles(terms: list[Term]) -> dict[str, str]:
-    after_action = [False, *(term.part == "action" for term in terms)]
-    return {
-        term.key: term.role or ("object" if is_object else "")
-        for term, is_object in zip(terms, after_action, strict=False)
-    }
+def _has_own_figure(one: str, other: str) -> bool:
+    given = find_figures(other)
+    return not all(any(map(figure.is_given_by, given)) for figure in find_figures(one))
 
 
-def _change_places(one: list[Term], other: list[Term], shared: list[str]) -> bool:
-    """Such as "EU data in the US" against "US data in the EU"."""
-    is_action = {term.key: term.part == "action" for term in one}
-    orders = ([term.key for term in terms if term.key in shared] for terms in (one, other))
-    moved = [key for key, instead in zip(*orders, strict=True) if key != instead]
-    # Where more than two have moved, the sentence was rebuilt, and its ends say nothing.
-    names_agents = all(any(term.role == "by" for term in terms) for terms in (one, other))
-    edge = "" if len(moved) > len(_SIDES) or names_agents else None
-    for side in _SIDES:
-        here, there = _neighbours(one, shared, side), _neighbours(other, shared, side)
-        for x, y in combinations([key for key in shared if here[key] != there[key]], 2):
-            is_telling = is_action[x] == is_action[y] and edge not in (here[x], here[y])
-            if is_telling and here[x] == there[y] and here[y] == there[x]:
-                return True
-    return False
+def _names_change_places(one: str, other: str) -> bool:
+    """Detect "from AWS to Azure" against "from Azure to AWS", by the word before each name."""
+    here, there = ({word: last for last, word in pairwise(split_words(q))} for q in (one, other))
+    shared = _names(one) & _names(other) & here.keys() & there.keys()
+    return any(here[a] == there[b] != here[b] == there[a] for a, b in combinations(shared, 2))
 
 
-def _neighbours(terms: list[Term], shared: list[str], side: int) -> dict[str, str]:
-    row, role = [""], ""
-    for term in terms:
-        if term.role and term.role != role:
-            row.append(f"<{term.role}>")
-        role = term.role
-        if term.key in shared or term.part == "light verb":
-            row.append(term.key)
-    row.append("")
-    return {key: row[at + side] for at, key in enumerate(row[1:-1], 1)}
+def _is_rearranged(one: str, other: str) -> bool:
+    """Detect the same sentence with another small word or order: "to Russia", "from Russia"."""
+    first, second = (
+        [word for word in split_words(question)[_OPENING_WORDS:] if word not in _ARTICLES]
+        for question in (one, other)
+    )
+    return len(first) == len(second) and first != second and _content(first) == _content(second)
+
+
+def _content(words: list[str]) -> list[str]:
+    return sorted(word for word in words if word not in STOP_WORDS)

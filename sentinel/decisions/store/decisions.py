@@ -20,13 +20,14 @@ from sentinel.decisions.life_cycle import (
     State,
     advance,
 )
-from sentinel.decisions.matters.joining import Matter
+from sentinel.decisions.matters.lookup import wording_terms
 from sentinel.decisions.rows import STATE_COLUMNS, StoredDecision, state_from
 from sentinel.decisions.store.tallies import count_new, recounting
 from sentinel.ledger.chain import seal
 from sentinel.ledger.journal import Change
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Answer
 from sentinel.schemas.review import GivenFeedback, Review
 
 # The fields of an answer that have a column too, for lists to filter by.
@@ -105,11 +106,12 @@ async def insert_decision(
     return state
 
 
-async def insert_wording(change: Change, decision_id: str, matter: Matter) -> None:
-    wording = matter.wording
+async def insert_wording(change: Change, answer: Answer) -> None:
+    """Index a decision's question, so that its repeats and paraphrases find its matter."""
     await change.run(
-        "INSERT INTO decision_wordings VALUES ($1, $2, $3, $4, $5)",
-        *(decision_id, wording.gist, wording.exact, codec.encode(wording.terms).decode()),
+        """INSERT INTO wording_terms (namespace, term, decision_id)
+           SELECT $1, wording_term($3::text::jsonb, stem), $2 FROM unnest($4::text[]) AS stem""",
+        *(answer.id, *wording_terms(answer.question, answer.facts)),
     )
 
 

@@ -77,7 +77,7 @@ async def forget_questions(change: Change, decision_ids: Collection[str]) -> lis
     await change.run(
         f"UPDATE decisions SET matter = NULL, question_key = NULL WHERE {chosen}", decision_ids
     )
-    sql = "DELETE FROM decision_wordings WHERE namespace = $1 AND decision_id = ANY($2)"
+    sql = "DELETE FROM wording_terms WHERE namespace = $1 AND decision_id = ANY($2)"
     await change.run(sql, decision_ids)
     return [key for key in keys if key]
 

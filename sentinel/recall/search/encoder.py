@@ -95,6 +95,13 @@ class Encoder:
             named_ids=np.fromiter(named_id_terms(text), np.uint32),
         )
 
+    def similarities(self, text: str, others: list[str]) -> list[float]:
+        """The cosine of a question with each of the others, or 0 in a script that it can't read."""
+        embedder = self._loaded()
+        vectors = np.array([embedder.embed(one, tokens=256) for one in (text, *others)], np.float32)
+        units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return [float(units[0] @ unit) * embedder.can_read(text) for unit in units[1:]]
+
     def encode_like(self, query: Query, memory_id: str, text: str) -> bytes:
         """The query's vector with the text's own terms: no model call."""
         spans = passage_spans(text)
