@@ -18,6 +18,8 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # In order of preference: the quantized file is a quarter of the size, and faster on a CPU.
 ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# A name can carry its own revision, as in `owner/model@commit`.
+PINNED_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 @dataclass(frozen=True)
@@ -74,29 +76,54 @@ def load_model(
 
 def model_file(model: str, *filenames: str) -> Path:
     """The first of these files that the model has. A cached one costs no network call."""
-    wanted = " or ".join(filenames)
+    path = optional_model_file(model, *filenames)
+    if path is None:
+        wanted = " or ".join(filenames)
+        if Path(model).expanduser().is_dir():
+            raise SetupError(f"The model folder {model!r} has no {wanted}.")
+        raise SetupError(
+            f"Could not get {wanted} of the model {model!r} from the Hugging Face hub. Check the"
+            " name, or give a folder that holds the model."
+        )
+    return path
+
+
+def optional_model_file(model: str, *filenames: str, download: bool = True) -> Path | None:
+    """As `model_file`, but None where it has none, or without `download` none that is cached."""
     folder = Path(model).expanduser()
     if folder.is_dir():
-        for filename in filenames:
-            if (folder / filename).is_file():
-                return folder / filename
-        raise SetupError(f"The model folder {model!r} has no {wanted}.")
+        return next((folder / name for name in filenames if (folder / name).is_file()), None)
 
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
 
-    cause: Exception | None = None
-    for cached_only in (True, False):
+    name, _, revision = model.partition("@")
+    pinned = revision or PINNED_REVISIONS.get(name)
+    for cached_only in (True, False) if download else (True,):
         for filename in filenames:
             try:
-                return Path(hf_hub_download(model, filename, local_files_only=cached_only))
+                path = hf_hub_download(
+                    name, filename, revision=pinned, local_files_only=cached_only
+                )
             except HFValidationError as error:
                 raise SetupError(
                     f"The model {model!r} is neither a folder nor a Hugging Face name."
                 ) from error
             except Exception as error:  # The hub's own errors, its HTTP library's and the disk's.
-                cause = error
-    raise SetupError(
-        f"Could not get {wanted} of the model {model!r} from the Hugging Face hub. Check the name"
-        " and the network, or give a folder that holds the model."
-    ) from cause
+                if not (
+                    _is_refusal(error)
+                    or (cached_only and isinstance(error, LocalEntryNotFoundError))
+                ):
+                    raise SetupError(
+                        f"Could not get {filename} of the model {model!r} from the Hugging Face"
+                        " hub. Check the name and the network, or give a folder that holds it."
+                    ) from error
+            else:
+                return Path(path)
+    return None
+
+
+def _is_refusal(error: BaseException) -> bool:
+    """Whether the hub answered that there is no such file, which a mirror may say with a 403."""
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    return any(each is not None and each.status_code in (401, 403, 404) for each in responses)

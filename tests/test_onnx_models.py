@@ -20,10 +20,10 @@ def folder(tmp_path):
 def hub_is_down(monkeypatch):
     download, attempts = huggingface_hub.hf_hub_download, []
 
-    def cached_only(model, filename, *, local_files_only):
+    def cached_only(model, filename, *, local_files_only, revision):
         if not local_files_only:
             attempts.append(filename)
-        return download(model, filename, local_files_only=True)
+        return download(model, filename, local_files_only=True, revision=revision)
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", cached_only)
     return attempts

@@ -1,6 +1,5 @@
 """What recall asks of an engine. An engine only ranks: PostgreSQL says who may see what."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from sentinel.recall.search.index import Index
@@ -8,7 +7,12 @@ from sentinel.recall.search.types import Filter, Hit, Query
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.recall import RecallOptions
 
-Ranking = Callable[[Index, Query, Filter, int], list[Hit]]
+
+class Ranking(Protocol):
+    def __call__(
+        self, index: Index, query: Query, only: Filter, k: int, /, *, by_clause: bool
+    ) -> list[Hit]:
+        """The best k that pass the filter. A search `by_clause` gives only related ones."""
 
 
 class Probe(NamedTuple):

@@ -5,75 +5,50 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 
 from sentinel.db.database import Database, Row
-from sentinel.recall.embedding_pool import EmbeddingPool
+from sentinel.memory.rows import IS_CURRENT
 from sentinel.recall.search.types import IndexEntry
 
-PAGE_ROWS = 4_000
-_REENCODED_PER_PAGE = 256
+PAGE_ROWS = 1_000
+_PAGE_BYTES = 8 * 2**20
 
-_STATE = """
+_STATE = f"""
     serial, id, category, tags, scopes, review_status, grounds_end_at, stands_until, expires_at,
-    superseded_from, erased_at IS NOT NULL AS is_erased,
-    coalesce(replaced_at, retracted_at, erased_at) IS NULL AS is_current
+    superseded_from, starts_at, audience, erased_at IS NOT NULL AS is_erased,
+    {IS_CURRENT} AS is_current
 """
 # `+ 0` keeps the planner on the index of changes.
 _CHANGED = f"""
     SELECT {_STATE} FROM memories WHERE namespace = $1 AND changed > $2 AND serial + 0 <= $3
 """
 _ADDED = f"""
-    SELECT {_STATE}, (
-        SELECT encoded FROM memory_encodings
-        WHERE namespace = $1 AND serial = memories.serial AND encoder = $4
-    ) AS encoded
-    FROM memories WHERE namespace = $1 AND serial > $2 AND serial <= $3
-    ORDER BY serial LIMIT $5
-"""
-# The row lock waits out an erasure in progress, so that it can't be undone here.
-_STORE_ENCODING = """
-    INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
-    SELECT $1, serial, $3, $4 FROM memories
-    WHERE namespace = $1 AND serial = $2 AND erased_at IS NULL FOR SHARE
-    ON CONFLICT DO NOTHING
+    SELECT *, count(*) OVER () < listed OR listed = $5 AS has_more FROM (
+        SELECT *, count(*) OVER () AS listed, sum(size) OVER (ORDER BY serial) - size AS before
+        FROM (
+            SELECT {_STATE}, encoded, coalesce(octet_length(encoded), 0) AS size
+            FROM memories LEFT JOIN LATERAL (
+                SELECT encoded FROM memory_encodings
+                WHERE namespace = $1 AND serial = memories.serial AND encoder = $4 LIMIT 1
+            ) AS stored ON true
+            WHERE namespace = $1 AND serial > $2 AND serial <= $3 ORDER BY serial LIMIT $5
+        ) AS added
+    ) AS page WHERE before < {_PAGE_BYTES} ORDER BY serial
 """
 
 
 async def entries_between(
-    database: Database, encoding: EmbeddingPool, namespace: str, after: int, until: int
+    database: Database, encoder: str, namespace: str, after: int, until: int
 ) -> AsyncIterator[list[IndexEntry]]:
     """Pages of all that changed between two readings of the memory clock."""
     changed = await database.read(namespace, _CHANGED, after, after) if after else []
     while True:
-        added = await database.read(namespace, _ADDED, after, until, encoding.name, PAGE_ROWS)
-        unencoded = [row["serial"] for row in added if not (row["encoded"] or row["is_erased"])]
-        fresh = await reencode(database, encoding, namespace, unencoded)
+        added = await database.read(namespace, _ADDED, after, until, encoder, PAGE_ROWS)
         yield [
             *(_entry(row, None) for row in changed),
-            *(_entry(row, row["encoded"] or fresh.get(row["serial"], b"")) for row in added),
+            *(_entry(row, row["encoded"]) for row in added),
         ]
-        if len(added) < PAGE_ROWS:
+        if not (added and added[-1]["has_more"]):
             return
         changed, after = [], added[-1]["serial"]
-
-
-async def reencode(
-    database: Database, encoding: EmbeddingPool, namespace: str, serials: list[int]
-) -> dict[int, bytes]:
-    """Versions that were written under another embedding model."""
-    fresh: dict[int, bytes] = {}
-    for start in range(0, len(serials), _REENCODED_PER_PAGE):
-        async with database.transaction(namespace) as transaction:
-            rows = await transaction.rows(
-                """SELECT serial, id, text FROM memories
-                   WHERE namespace = $1 AND serial = ANY($2) AND erased_at IS NULL""",
-                serials[start : start + _REENCODED_PER_PAGE],
-            )
-        blobs = await encoding.memories((row["id"], row["text"]) for row in rows)
-        page = {row["serial"]: blob for row, blob in zip(rows, blobs, strict=True)}
-        async with database.transaction(namespace) as transaction:
-            arguments = [(serial, encoding.name, blob) for serial, blob in page.items()]
-            await transaction.run_each(_STORE_ENCODING, arguments)
-        fresh |= page
-    return fresh
 
 
 def _entry(row: Row, encoded: bytes | None) -> IndexEntry:
@@ -85,6 +60,8 @@ def _entry(row: Row, encoded: bytes | None) -> IndexEntry:
         category=row["category"],
         tags=row["tags"],
         scopes=row["scopes"],
+        audience=row["audience"],
+        live_from=row["starts_at"].timestamp() if row["starts_at"] else -math.inf,
         live_until=_seconds(row["stands_until"]) if is_current else -math.inf,
         unreviewed_from=(
             -math.inf if row["review_status"] == "pending" else _seconds(row["grounds_end_at"])

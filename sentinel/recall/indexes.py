@@ -1,10 +1,13 @@
 """This process's search indexes: copies of PostgreSQL that catch up before they are believed."""
 
 import asyncio
+import random
 from collections import OrderedDict
+from collections.abc import Iterable
 from contextlib import suppress
 from uuid import UUID
 
+import structlog
 from msgspec import Struct
 
 from sentinel.db.database import Database
@@ -13,11 +16,16 @@ from sentinel.ledger.journal import Change, UnknownNamespaceError
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.recall.index_sync import entries_between
 from sentinel.recall.search.index import Index
+from sentinel.recall.search.types import Filter
+from sentinel.recall.upgrade import encode_versions, likeliest, steps_with_progress
+from sentinel.shares import Party, working_for
+from sentinel.telemetry.logs import fault_fields
 from sentinel.telemetry.metrics import index_bytes
 
-_LARGEST_APPLY_ON_THE_LOOP = 16
+_MOST_ENTRIES_ON_THE_LOOP, _MOST_BYTES_ON_THE_LOOP = 16, 100_000
 _SECONDS_TO_COMMIT = 0.005
 _SECONDS_BETWEEN_FOLLOWS = 0.02
+_log = structlog.get_logger()
 
 
 class Position(Struct, frozen=True):
@@ -39,6 +47,7 @@ class KeptIndex:
         self.position = Position()
         self.nbytes = 0
         self.is_known_stale = True
+        self.upgrade: asyncio.Task[None] | None = None
 
 
 class Indexes:
@@ -51,6 +60,7 @@ class Indexes:
         self._kept: OrderedDict[str, KeptIndex] = OrderedDict()
         self._written_to: set[str] = set()
         self._has_writes = asyncio.Event()
+        self._upgrades: set[asyncio.Task[None]] = set()
 
     @property
     def nbytes(self) -> int:
@@ -105,15 +115,65 @@ class Indexes:
             if target == kept.position:
                 return
             clocks = kept.position.memory_clock, target.memory_clock
-            async for page in entries_between(self._database, self._encoding, namespace, *clocks):
-                if len(page) > _LARGEST_APPLY_ON_THE_LOOP:
+            async for page in entries_between(
+                self._database, self._encoding.name, namespace, *clocks
+            ):
+                if _is_large([entry.encoded or b"" for entry in page]):
                     await asyncio.to_thread(kept.index.apply, page)
                 else:
                     kept.index.apply(page)
             kept.position, kept.nbytes = target, kept.index.nbytes
+        self._start_upgrade(namespace, kept)
         while self.is_full and len(self._kept) > 1:
             self._kept.popitem(last=False)
         index_bytes.set(self.nbytes)
+
+    async def encode_first(
+        self, namespace: str, kept: KeptIndex, only: Iterable[Filter], text: str
+    ) -> int:
+        """Encode the waiting versions that a question needs most. Gives how many others wait."""
+        async with kept.lock:
+            waiting = {serial for each in only for serial in kept.index.unencoded_passing(each)}
+        self._start_upgrade(namespace, kept)
+        serials = await likeliest(self._database, namespace, list(waiting), text) if waiting else []
+        await self._encode(namespace, kept, serials)
+        return len(waiting & kept.index.unencoded)
+
+    async def aclose(self) -> None:
+        for task in self._upgrades:
+            task.cancel()
+        await asyncio.gather(*self._upgrades, return_exceptions=True)
+
+    def _start_upgrade(self, namespace: str, kept: KeptIndex) -> None:
+        if kept.index.unencoded and (kept.upgrade is None or kept.upgrade.done()):
+            with working_for(Party(namespace, "index upgrade")):
+                kept.upgrade = asyncio.create_task(self._upgrade(namespace, kept))
+            self._upgrades.add(kept.upgrade)
+            kept.upgrade.add_done_callback(self._upgrades.discard)
+
+    async def _upgrade(self, namespace: str, kept: KeptIndex) -> None:
+        """Encode every version that was stored under another model or format."""
+        async with kept.lock:
+            serials = list(kept.index.unencoded)
+        # Each process takes its own order, and finds stored what the others have done.
+        random.shuffle(serials)
+        try:
+            for step in steps_with_progress(namespace, serials):
+                await self._encode(namespace, kept, step)
+        except Exception as error:
+            _log.warning("index_upgrade_failed", namespace=namespace, **fault_fields(error))
+
+    async def _encode(self, namespace: str, kept: KeptIndex, serials: list[int]) -> None:
+        index = kept.index
+        serials = [serial for serial in serials if serial in index.unencoded]
+
+        async def fill(blobs: dict[int, bytes]) -> None:
+            async with kept.lock:
+                await asyncio.to_thread(index.fill, blobs)
+                kept.nbytes = kept.index.nbytes
+
+        async for blobs in encode_versions(self._database, self._encoding, namespace, serials):
+            await asyncio.shield(fill(blobs))
 
     async def _position(self, namespace: str) -> Position:
         async with self._database.connection() as connection:
@@ -123,3 +183,7 @@ class Indexes:
             self.forget(namespace)
             raise UnknownNamespaceError(namespace)
         return Position(*row)
+
+
+def _is_large(blobs: list[bytes]) -> bool:
+    return len(blobs) > _MOST_ENTRIES_ON_THE_LOOP or sum(map(len, blobs)) > _MOST_BYTES_ON_THE_LOOP

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from sentinel.schemas.fields import MAX_TOP_K
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
+
+AnyRecalled = TypeVar("AnyRecalled", bound=Recalled)
 
 PATTERN_CANDIDATES_PER_RESULT = 10
 
@@ -16,7 +19,7 @@ def depth(options: RecallOptions) -> int:
     return min(options.top_k * PATTERN_CANDIDATES_PER_RESULT, 2 * MAX_TOP_K)
 
 
-def spread_over_time(candidates: list[Recalled], count: int) -> list[Recalled]:
+def spread_over_time(candidates: list[AnyRecalled], count: int) -> list[AnyRecalled]:
     """Cuts the candidates' span into `count` periods and takes the best of each in turn.
 
     So one busy week can't hide the same thing happening a year before. Best first, in and out.

@@ -10,7 +10,7 @@ from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.recall.hindsight.plan import bank_name
-from sentinel.recall.index_sync import reencode
+from sentinel.recall.upgrade import encode_versions
 
 if TYPE_CHECKING:
     from sentinel.recall.hindsight.sync import Banks
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 # A stage's name, how much of it is done, and its total.
 OnProgress = Callable[[str, int, int], None]
 
-_VERSIONS_PER_STEP = 128
 _UNENCODED = """
     SELECT serial FROM memories WHERE namespace = $1 AND erased_at IS NULL
     EXCEPT SELECT serial FROM memory_encodings WHERE namespace = $1 AND encoder = $2
@@ -71,10 +70,10 @@ async def _encode(
 ) -> int:
     async with database.transaction(namespace) as transaction:
         serials = await transaction.column(_UNENCODED, encoding.name)
-    for start in range(0, len(serials), _VERSIONS_PER_STEP):
-        step = serials[start : start + _VERSIONS_PER_STEP]
-        await reencode(database, encoding, namespace, step)
-        on_progress(f"{namespace}: encoding", start + len(step), len(serials))
+    done = 0
+    async for blobs in encode_versions(database, encoding, namespace, serials):
+        done += len(blobs)
+        on_progress(f"{namespace}: encoding", done, len(serials))
     async with database.transaction(namespace) as transaction:
         sql = "DELETE FROM memory_encodings WHERE namespace = $1 AND encoder <> $2"
         await transaction.run(sql, encoding.name)

@@ -1,8 +1,6 @@
 """Which of a search's matches are returned, and which of them make a decision's history."""
 
-from dataclasses import dataclass
-
-from sentinel.recall.profiles import depth, spread_over_time
+from sentinel.recall.profiles import AnyRecalled, depth, spread_over_time
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
 
@@ -16,18 +14,13 @@ LEAST_FOR_A_REVIEWED_DECISION = 0.25
 LEAST_FOR_AN_UNREVIEWED_DECISION = 0.35
 
 
-@dataclass(frozen=True)
-class Matches:
-    """Each list is best first. `others` are below the relevance floor."""
+def top(related: list[Recalled], others: list[Recalled], options: RecallOptions) -> list[Recalled]:
+    """The results of a recall, from the matches above the relevance floor and those below it.
 
-    related: list[Recalled]
-    others: list[Recalled]
-
-
-def top(matches: Matches, options: RecallOptions) -> list[Recalled]:
-    """Only related memories are spread, so that a quiet period can't bring in a poor match."""
-    chosen = spread_over_time(matches.related, options.top_k)
-    return _best_first(chosen + matches.others[: options.top_k - len(chosen)])
+    Only related memories are spread over time, so that a quiet period can't bring in a poor match.
+    """
+    chosen = spread_over_time(related, options.top_k)
+    return _best_first(chosen + others[: options.top_k - len(chosen)])
 
 
 def keeps_a_place_for_policy(options: RecallOptions) -> bool:
@@ -37,11 +30,11 @@ def keeps_a_place_for_policy(options: RecallOptions) -> bool:
 
 
 def history_of(
-    evidence: list[Recalled],
-    unreviewed: list[Recalled],
-    expired: list[Recalled],
+    evidence: list[AnyRecalled],
+    unreviewed: list[AnyRecalled],
+    expired: list[AnyRecalled],
     options: RecallOptions,
-) -> tuple[list[Recalled], list[Recalled]]:
+) -> tuple[list[AnyRecalled], list[AnyRecalled]]:
     """The history, and the expired policies that would have been in it. All three are related.
 
     Unreviewed decisions get only the places that evidence leaves.
@@ -67,9 +60,9 @@ def history_of(
     return (chosen + unreviewed)[: options.top_k], missed
 
 
-def _policies(memories: list[Recalled]) -> list[Recalled]:
+def _policies(memories: list[AnyRecalled]) -> list[AnyRecalled]:
     return [memory for memory in memories if memory.category == "policy"]
 
 
-def _best_first(memories: list[Recalled]) -> list[Recalled]:
+def _best_first(memories: list[AnyRecalled]) -> list[AnyRecalled]:
     return sorted(memories, key=lambda memory: -memory.similarity)

@@ -1,40 +1,48 @@
-"""Finding the memories that bear on a question."""
+"""Finding the memories, and the clauses in them, that bear on a question."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import structs
 
 from sentinel.db.database import Database, Row
-from sentinel.db.scopes import in_scope
+from sentinel.db.scopes import in_audience, in_scope
 from sentinel.ledger.journal import UnknownNamespaceError
 from sentinel.memory.entities import entities_of
-from sentinel.memory.rows import memory_columns, memory_from
+from sentinel.memory.rows import memory_columns
 from sentinel.memory.time_travel import Standing, serials_in_force
 from sentinel.recall.embedding_pool import EmbeddingPool
-from sentinel.recall.engine import Engine
+from sentinel.recall.engine import Engine, Ranking
 from sentinel.recall.indexes import Indexes, Position
 from sentinel.recall.profiles import depth
+from sentinel.recall.results import excerpted, is_whole, recalled
+from sentinel.recall.search.index import Index
+from sentinel.recall.search.questions import combined
 from sentinel.recall.search.types import Filter, Hit, Query
-from sentinel.recall.selection import Matches, history_of, keeps_a_place_for_policy, top
+from sentinel.recall.selection import history_of, keeps_a_place_for_policy, top
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.clock import Clock
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
 from sentinel.telemetry.stages import stage
-from sentinel.text.clauses import Clause, clauses_overlapping, split_clauses
-from sentinel.text.excerpts import ClauseMatch, ExcerptedMemory
+from sentinel.text.clauses import Clause
+from sentinel.text.excerpts import ExcerptedMemory
 
 MOST_UNREVIEWED = 2
 MOST_MISSED = 3
 
+Filters = Mapping[Standing, Filter]
+Hits = dict[str, list[Hit]]
+
+_TEXT = "CASE WHEN serial = ANY($6) THEN '' ELSE text END"
 _HITS = f"""
     SELECT epoch, memory_clock, found.* FROM namespaces LEFT JOIN (
-        SELECT serial, {memory_columns("$2")} FROM memories
-        WHERE namespace = $1 AND serial = ANY($3) AND erased_at IS NULL
-          AND {in_scope("$4")}
+        SELECT serial, {memory_columns("$2", text=_TEXT)}
+        FROM memories WHERE namespace = $1 AND serial = ANY($3) AND erased_at IS NULL
+          AND {in_scope("$4")} AND {in_audience("$5")}
     ) AS found ON true WHERE name = $1
 """
 
@@ -43,11 +51,29 @@ _HITS = f"""
 class History:
     """`missed` is expired policy with no successor that would otherwise be in `memories`."""
 
-    memories: list[Any]
-    missed: list[Recalled]
+    memories: list[ExcerptedMemory]
+    missed: list[ExcerptedMemory]
     query: Query
     # The memory and clause that the model's searches rank first, without the question.
     best_for_searches: tuple[str, Clause] | None = None
+    # While the index is being upgraded: how many memories were searched by their words alone.
+    not_yet_indexed: int = 0
+
+
+class _Request(NamedTuple):
+    caller: Caller
+    text: str
+    options: RecallOptions
+    audiences: list[str] | None
+    standings: Sequence[Standing]
+    loads_long_texts: bool
+
+
+class _Found(NamedTuple):
+    """Only hits that PostgreSQL has confirmed, each with its row."""
+
+    hits: dict[str, list[tuple[Hit, Row]]]
+    not_yet_indexed: int
 
 
 class Recall:
@@ -65,11 +91,25 @@ class Recall:
         self._engine = engine
         self._clock = clock
 
-    async def search(self, caller: Caller, text: str, options: RecallOptions) -> list[Recalled]:
-        """The best matches, however weak."""
+    async def search(
+        self, caller: Caller, text: str, options: RecallOptions, *, related_only: bool = False
+    ) -> list[Recalled]:
+        """The best matches, however weak, or with `related_only` those above the floor."""
         caller.require("asker", "reviewer", "auditor")
-        _, found = await self._find(caller, text, options, {"live": depth(options)}, floor=False)
-        results = top(found["live"], options)
+        caller = caller.narrowed(options.scopes)
+        request = _Request(caller, text, options, caller.audience_limit, ["live"], True)
+        with stage("recall"):
+            ranking, (query,) = await self._prepare(request, [text])
+
+            def rank(index: Index, filters: Filters) -> Hits:
+                return {
+                    "live": ranking(index, query, filters["live"], depth(options), by_clause=False)
+                }
+
+            found = (await self._find(request, rank)).hits["live"]
+        related = [recalled(hit, row) for hit, row in found if hit.related]
+        others = [recalled(hit, row) for hit, row in found if not (hit.related or related_only)]
+        results = top(related, others, options)
         for memory in results:
             memory.entities = entities_of(memory)
         return results
@@ -83,114 +123,122 @@ class Recall:
         *,
         opening: bool = False,
     ) -> History:
-        """Only what is really related."""
-        wanted: dict[Standing, int] = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED}
-        query, found = await self._find(
-            caller,
-            " ".join([text, *searches]),
-            options,
-            {**wanted, "missed": MOST_MISSED},
-            floor=True,
-        )
-        memories, missed = history_of(
-            found["evidence"].related, found["unreviewed"].related, found["missed"].related, options
-        )
-        return History(list(map(_excerpted, memories)), missed, query)
+        """The related memories with their best clauses, ranked by the question and the searches.
 
-    async def _find(
-        self,
-        caller: Caller,
-        text: str,
-        options: RecallOptions,
-        wanted: Mapping[Standing, int],
-        *,
-        floor: bool,
-    ) -> tuple[Query, dict[Standing, Matches]]:
-        caller = caller.narrowed(options.scopes)
+        With `opening`, each also has its first clauses.
+        """
+        caller, texts = caller.narrowed(options.scopes), [text, *searches]
+        standings: list[Standing] = ["evidence", "unreviewed", "missed"]
+        request = _Request(
+            caller, " ".join(texts), options, caller.history_audiences, standings, False
+        )
         with stage("recall"):
-            encoding = self._encoding.query(text)
-            ranking = await self._engine.ranking(caller, text, options)
-            kept = self._indexes.of(caller.namespace)
-            if kept.is_known_stale:
-                await self._indexes.catch_up(caller.namespace, kept)
-            query = await encoding
-            # The query that fetches the hits also says whether the index was behind. If it was,
-            # one more pass is enough: it then holds every write made before this request.
-            for is_last_pass in (False, True):
-                now = self._clock()
-                filters = await self._filters(caller, options, wanted, now)
-                async with kept.lock:
-                    searched = kept.position
-                    hits = {
-                        standing: ranking(kept.index, query, only, wanted[standing])
-                        for standing, only in filters.items()
-                    }
-                    if only := _for_a_policy(filters, hits, options):
-                        best = ranking(kept.index, query, only, 1)
-                        listed = {hit.serial for hit in hits["evidence"]}
-                        hits["evidence"] += [hit for hit in best if hit.serial not in listed]
-                if floor:
-                    hits = {key: [hit for hit in some if hit.related] for key, some in hits.items()}
-                serials = [hit.serial for some in hits.values() for hit in some]
-                position, rows = await self._fetch(caller, serials, options.known_at or now)
-                if is_last_pass or position == searched:
-                    break
-                await self._indexes.catch_up(caller.namespace, kept, position)
-            return query, {key: _recalled(hits.get(key, []), rows) for key in wanted}
+            ranking, queries = await self._prepare(request, texts)
+            found = await self._find(
+                request,
+                lambda index, filters: _rank_history(ranking, index, filters, queries, options),
+            )
+        evidence, unreviewed, expired = (
+            [excerpted(hit, row, opening=opening) for hit, row in found.hits.get(standing, ())]
+            for standing in standings
+        )
+        memories, missed = history_of(evidence, unreviewed, expired, options)
+        best = (
+            (hit.memory_id, hit.clauses.open().clause(hit.matches[0][0]))
+            for hit, _ in found.hits.get("searches", ())
+        )
+        return History(memories, missed, queries[0], next(best, None), found.not_yet_indexed)
 
-    async def _filters(
-        self, caller: Caller, options: RecallOptions, wanted: Mapping[Standing, int], now: datetime
-    ) -> dict[Standing, Filter]:
+    async def _prepare(self, request: _Request, texts: list[str]) -> tuple[Ranking, list[Query]]:
+        """Ask the engine and catch the index up, while the texts are embedded."""
+        embedding = [asyncio.ensure_future(self._encoding.query(text)) for text in texts]
+        try:
+            ranking = await self._engine.ranking(request.caller, request.text, request.options)
+            kept = self._indexes.of(request.caller.namespace)
+            if kept.is_known_stale:
+                await self._indexes.catch_up(request.caller.namespace, kept)
+            return ranking, [await each for each in embedding]
+        finally:
+            for each in embedding:
+                each.cancel()
+
+    async def _find(self, request: _Request, rank: Callable[[Index, Filters], Hits]) -> _Found:
+        namespace = request.caller.namespace
+        kept = self._indexes.of(namespace)
+        # The query that fetches the hits also says whether the index was behind. If it was,
+        # one more pass is enough: it then holds every write made before this request.
+        for is_last_pass in (False, True):
+            now, waiting = self._clock(), 0
+            filters = await self._filters(request, now)
+            if kept.index.unencoded:
+                waiting = await self._indexes.encode_first(
+                    namespace, kept, filters.values(), request.text
+                )
+            async with kept.lock:
+                searched, hits = kept.position, rank(kept.index, filters)
+            position, rows = await self._fetch(request, hits, request.options.known_at or now)
+            if is_last_pass or position == searched:
+                break
+            await self._indexes.catch_up(namespace, kept, position)
+        confirmed = {
+            name: [(hit, rows[hit.serial]) for hit in some if hit.serial in rows]
+            for name, some in hits.items()
+        }
+        return _Found(confirmed, waiting)
+
+    async def _filters(self, request: _Request, now: datetime) -> Filters:
+        caller, options = request.caller, request.options
         base = Filter(
             now=now.timestamp(),
             scopes=None if caller.scope_limit is None else caller.scopes,
+            audiences=request.audiences,
             tags=options.tags or (),
             tags_match=options.tags_match,
             categories=options.categories or (),
         )
         if not options.is_about_the_past:
-            return {standing: structs.replace(base, standing=standing) for standing in wanted}
+            return {each: structs.replace(base, standing=each) for each in request.standings}
         async with self._database.transaction(caller.namespace) as transaction:
             in_force = await serials_in_force(transaction, options, now)
         return {
-            standing: structs.replace(base, standing="any", serials=in_force[standing])
-            for standing in wanted.keys() & in_force.keys()
+            each: structs.replace(base, standing="any", serials=in_force[each])
+            for each in request.standings
+            if each in in_force
         }
 
     async def _fetch(
-        self, caller: Caller, serials: list[int], now: datetime
+        self, request: _Request, hits: Hits, now: datetime
     ) -> tuple[Position, dict[int, Row]]:
-        rows = await self._database.read(caller.namespace, _HITS, now, serials, caller.scope_limit)
+        caller, every = request.caller, [hit for some in hits.values() for hit in some]
+        unread = [] if request.loads_long_texts else [hit for hit in every if not is_whole(hit)]
+        rows = await self._database.read(
+            *(caller.namespace, _HITS, now, [hit.serial for hit in every]),
+            *(caller.scope_limit, request.audiences, [hit.serial for hit in unread]),
+        )
         if not rows:
             raise UnknownNamespaceError(caller.namespace)
         position = Position(rows[0]["epoch"], rows[0]["memory_clock"])
         return position, {row["serial"]: row for row in rows}
 
 
-def _for_a_policy(
-    filters: Mapping[Standing, Filter], hits: Mapping[Standing, list[Hit]], options: RecallOptions
-) -> Filter | None:
-    """The filter for one more search, where the best policy may have been crowded out."""
-    related = [hit.category for hit in hits.get("evidence", ()) if hit.related]
-    is_crowded = len(related) >= options.top_k and "policy" not in related
+def _rank_history(
+    ranking: Ranking, index: Index, filters: Filters, queries: list[Query], options: RecallOptions
+) -> Hits:
+    """The candidates for a history by standing, and the best for the model's searches alone."""
+    query, *searches = queries
+    hits: Hits = {}
+    if searches:
+        together = combined(searches)
+        hits["searches"] = index.search(together, filters["evidence"], 1, by_clause=True)
+        query = combined([query, together])
+    wanted = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED, "missed": MOST_MISSED}
+    for standing, only in filters.items():
+        hits[standing] = ranking(index, query, only, wanted[standing], by_clause=True)
+    evidence = hits["evidence"]
+    is_crowded = len(evidence) >= options.top_k and all(
+        hit.category != "policy" for hit in evidence
+    )
     if is_crowded and keeps_a_place_for_policy(options):
-        return structs.replace(filters["evidence"], categories=["policy"])
-    return None
-
-
-def _recalled(hits: list[Hit], rows: dict[int, Row]) -> Matches:
-    found = Matches([], [])
-    for hit in hits:
-        if row := rows.get(hit.serial):
-            excerpt, similarity = row["text"][hit.start : hit.end], round(hit.similarity, 4)
-            memory = memory_from(row, Recalled, similarity=similarity, excerpt=excerpt)
-            (found.related if hit.related else found.others).append(memory)
-    return found
-
-
-def _excerpted(memory: Recalled) -> ExcerptedMemory:
-    clauses = split_clauses(memory.text, memory.title)
-    start = memory.text.find(memory.excerpt)
-    matched = clauses_overlapping(clauses, start, start + len(memory.excerpt))
-    matches = [ClauseMatch(clause=clause, similarity=memory.similarity) for clause in matched]
-    return ExcerptedMemory(**structs.asdict(memory), matches=matches, clauses=clauses)
+        policies = structs.replace(filters["evidence"], categories=["policy"])
+        evidence += ranking(index, query, policies, 1, by_clause=True)
+    return hits

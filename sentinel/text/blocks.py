@@ -73,6 +73,10 @@ def _is_unfinished(words: str) -> bool:
     return words.endswith((",", "-", "/", "(", "&")) or last_word in STOP_WORDS
 
 
+def _ends_inside_a_link(line: str) -> bool:
+    return line.rfind("[") > line.rfind("]")
+
+
 class _BlockReader:
     def __init__(self, masked: Masked) -> None:
         self._masked = masked
@@ -160,7 +164,7 @@ class _BlockReader:
         before = plain(self._masked.shown[start:end])
         if line[:3].lower() in ("<p>", "<p "):
             return False
-        if _is_unfinished(before):
+        if _is_unfinished(before) or _ends_inside_a_link(self._outline[start:end]):
             return True
         if before.endswith(":"):
             return words[0].islower() and self._was_full(line)
@@ -239,6 +243,7 @@ def _unmarked_heading_level(
         or _is_unfinished(words)
         or (is_introduced and not is_bold)
         or block.indent > 1
+        or "](" in outline
     ):
         return 0
     number = _SECTION_NUMBER.match(f"{block.mark} {words}".lstrip())

@@ -4,6 +4,7 @@ from functools import cache
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.search.index import Index
 from sentinel.recall.search.types import Filter, IndexEntry
+from sentinel.schemas.recall import TextToEncode
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -28,7 +29,7 @@ def entry(serial, encoded, **state):
 
 def index_of(texts_by_id):
     index = Index()
-    blobs = encoder().encode(list(texts_by_id.items()))
+    blobs = [encoder().encode(TextToEncode(*each)) for each in texts_by_id.items()]
     index.apply(
         entry(serial, blob, memory_id=memory_id)
         for serial, (memory_id, blob) in enumerate(zip(texts_by_id, blobs, strict=True))
@@ -36,5 +37,10 @@ def index_of(texts_by_id):
     return index
 
 
-def search(index, text, k=10, **wanted):
-    return index.search(encoder().query(text), Filter(**{"now": 0, "scopes": None} | wanted), k)
+def search(index, text, k=10, *, by_clause=False, **wanted):
+    only = Filter(**{"now": 0, "scopes": None} | wanted)
+    return index.search(encoder().query(text), only, k, by_clause=by_clause)
+
+
+def best_clause(hit):
+    return hit.clauses.open().clause(hit.matches[0][0])

@@ -110,6 +110,7 @@ class Client:
                 enable_observations=False,
                 enable_graph_retrieval=False,
                 enable_temporal_retrieval=False,
+                enable_reranking=False,
             )
 
     async def retain(self, bank: str, versions: Sequence[Row]) -> None:

@@ -9,17 +9,18 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from sentinel.db.database import Database, Row, Transaction
+from sentinel.memory.rows import IS_CURRENT
 
 BATCH_MEMORIES = 32
 BATCH_CHARACTERS = 200_000
 
-_CHANGED = """
+# An edition that starts later is sent now, since the index filters what Hindsight proposes.
+_CHANGED = f"""
     SELECT id, max(serial) FILTER (WHERE stands) AS serial,
            max(stands_until) FILTER (WHERE stands) AS ends_at
     FROM (
         SELECT id, serial, stands_until,
-               coalesce(replaced_at, retracted_at, erased_at) IS NULL
-               AND (stands_until <= $3) IS NOT TRUE AS stands
+               {IS_CURRENT} AND (stands_until <= $3) IS NOT TRUE AS stands
         FROM memories WHERE namespace = $1 AND id = ANY(ARRAY(
             SELECT id FROM memories WHERE namespace = $1 AND changed > $2))
     ) AS versions GROUP BY id
@@ -149,7 +150,7 @@ async def note_refusal(transaction: Transaction, memory_id: str) -> None:
 
 
 async def doubt(transaction: Transaction, bank: str) -> datetime | None:
-    """Said before each write, in case no answer comes. Gives the time to restore if one does."""
+    """Mark the bank as possibly out of step before a write. Gives the mark to restore after it."""
     until: datetime | None = await transaction.value(
         """UPDATE hindsight_banks SET doubted_until = now() + interval '1 hour'
            FROM (SELECT doubted_until FROM hindsight_banks WHERE namespace = $1) AS earlier

@@ -10,7 +10,7 @@ DELETE_JOB = "delete_bank"
 
 
 async def queue_sync(transaction: Transaction) -> None:
-    """A twin with the same clock has yet to plan, so it will take in this change as well."""
+    """Queue a sync, unless an identical job is waiting: that one will pick up this change."""
     namespace, clock = transaction.namespace, await planned_clock(transaction)
     await enqueue(
         transaction.connection,

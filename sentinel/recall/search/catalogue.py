@@ -69,11 +69,13 @@ class Catalogue:
         self.memory_ids: list[str] = []
         self._id_hashes = Column(np.int64)
         self._categories = Column(np.uint8)
+        self._live_from = Column(np.float64)
         self._live_until = Column(np.float64)
         self._unreviewed_from = Column(np.float64)
         self._missed_from = Column(np.float64)
         self._tags = Labels()
         self._scopes = Labels()
+        self._audiences = Labels()
 
     def update(self, entries: Sequence[IndexEntry]) -> None:
         """The entries' serials must be distinct."""
@@ -86,6 +88,7 @@ class Catalogue:
         by_slot = {self.slot_of[entry.serial]: entry for entry in entries}
         for column, values in (
             (self._categories, [_CATEGORY_BITS[entry.category] for entry in entries]),
+            (self._live_from, [entry.live_from for entry in entries]),
             (self._live_until, [entry.live_until for entry in entries]),
             (self._unreviewed_from, [entry.unreviewed_from for entry in entries]),
             (self._missed_from, [entry.missed_from for entry in entries]),
@@ -95,6 +98,18 @@ class Catalogue:
         size = len(self.memory_ids)
         self._tags.assign({slot: entry.tags for slot, entry in by_slot.items()}, size)
         self._scopes.assign({slot: entry.scopes for slot, entry in by_slot.items()}, size)
+        self._audiences.assign(
+            {slot: [entry.audience] if entry.audience else [] for slot, entry in by_slot.items()},
+            size,
+        )
+
+    def is_private(self, slots: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return np.asarray(self._audiences.counts.values[slots] > 0)
+
+    def next_change(self, now: float) -> float:
+        """The first time after `now` at which any entry's standing changes."""
+        times = (self._live_from, self._live_until, self._unreviewed_from, self._missed_from)
+        return min(float(each.values[each.values > now].min(initial=np.inf)) for each in times)
 
     def category_of(self, slot: int) -> Category:
         return _CATEGORIES[int(self._categories.values[slot]).bit_length() - 1]
@@ -105,6 +120,8 @@ class Catalogue:
             return keep
         if wanted.scopes is not None:
             keep &= self._scopes.matches(wanted.scopes) == self._scopes.counts.values
+        if wanted.audiences is not None:
+            keep &= self._audiences.matches(wanted.audiences) == self._audiences.counts.values
         if wanted.tags:
             needed = len(set(wanted.tags)) if wanted.tags_match.startswith("all") else 1
             tagged = self._tags.matches(wanted.tags) >= needed
@@ -127,7 +144,7 @@ class Catalogue:
             return np.ones(len(self.memory_ids), np.bool_)
         if wanted.standing == "missed":
             return self._missed_from.values <= wanted.now
-        live = self._live_until.values > wanted.now
+        live = (self._live_from.values <= wanted.now) & (self._live_until.values > wanted.now)
         if wanted.standing == "evidence":
             live &= self._unreviewed_from.values > wanted.now
         elif wanted.standing == "unreviewed":
@@ -137,6 +154,7 @@ class Catalogue:
     @property
     def nbytes(self) -> int:
         columns = (self.serials, self._id_hashes, self._categories)
-        times = (self._live_until, self._unreviewed_from, self._missed_from)
+        times = (self._live_from, self._live_until, self._unreviewed_from, self._missed_from)
+        labels = sum(each.nbytes for each in (self._tags, self._scopes, self._audiences))
         arrays = sum(column.nbytes for column in columns + times)
-        return arrays + self._tags.nbytes + self._scopes.nbytes + _SLOT_BYTES * len(self.slot_of)
+        return arrays + labels + _SLOT_BYTES * len(self.slot_of)

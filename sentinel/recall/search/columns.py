@@ -29,3 +29,29 @@ class Column:
     @property
     def nbytes(self) -> int:
         return self._buffer.nbytes
+
+
+class Runs:
+    """Consecutive runs of numbers: item 0 has the first few, item 1 the next few, and so on."""
+
+    def __init__(self) -> None:
+        self._bounds = Column(np.int64)
+        self._bounds.extend([0])
+
+    def extend(self, sizes: ArrayLike) -> None:
+        self._bounds.extend(self._bounds.values[-1] + np.cumsum(sizes, dtype=np.int64))
+
+    def starts(self, items: NDArray[np.intp]) -> NDArray[np.intp]:
+        return self._bounds.values.take(items)
+
+    def expand(self, items: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The numbers of these items, one run after another, and each run's size."""
+        starts = self.starts(items)
+        sizes = self.starts(items + 1) - starts
+        numbers = np.repeat(starts - sizes.cumsum() + sizes, sizes)
+        numbers += np.arange(len(numbers))
+        return numbers, sizes
+
+    @property
+    def nbytes(self) -> int:
+        return self._bounds.nbytes

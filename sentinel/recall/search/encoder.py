@@ -1,148 +1,165 @@
 """Turns memories into the blobs that an index is built from, and questions into queries."""
 
-import os
+import math
 import threading
-import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sentinel.recall.search.blob import FORMAT_VERSION, pack
+from sentinel.recall.search import blob
 from sentinel.recall.search.embedder import Embedder
-from sentinel.recall.search.focus import focus
-from sentinel.recall.search.passages import passage_spans, title_of
-from sentinel.recall.search.terms import (
-    identifier_terms,
-    name_terms,
-    named_id_terms,
-    own_id_term,
-    term_counts,
+from sentinel.recall.search.qualifiers import Qualifiers
+from sentinel.recall.search.questions import (
+    build_query,
+    read_question,
+    weigh_terms,
+    without_courtesies,
 )
+from sentinel.recall.search.terms import own_id_term, term_counts
 from sentinel.recall.search.types import Query
+from sentinel.recall.search.vectors import Floats, quantize, unit
+from sentinel.recall.search.windows import context_of, cut_windows
+from sentinel.schemas.recall import TextToEncode
+from sentinel.text.clauses import Clause, split_clauses
 
-QUERY_TOKENS = 12
-PASSAGE_TOKENS = 48
-_VERBATIM_WORDS = 16
-# A long title must not crowd out the passages that it is put in front of.
-_INHERITED_TITLE_WORDS = 8
+EmbedClauses = Callable[[str, Sequence[str]], Floats]
+
+# A record up to this size is one passage: its parts are about one thing.
+LONGEST_RECORD = 2_500
 # Shared among a title's terms: a word says more in a short title than in a long one.
 _TITLE_WEIGHT = 12
 _FEWEST_TITLE_TERMS = 3
-_MOST_THREADS = 8
-_QUEUED_PASSAGES = 256
-_QUIET_SECONDS = 1.0
 
 
 class Encoder:
     """Every method blocks, and is safe to call from several threads."""
 
     def __init__(self, model: str) -> None:
-        self.name = f"{model}#{FORMAT_VERSION}"
+        self.name = f"{model}#{blob.FORMAT_VERSION}"
         self._model = model
         self._embedder: Embedder | None = None
-        self._for_a_lone_query: Embedder | None = None
-        self._at_work: set[int] = set()
         self._loading = threading.Lock()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._threads = min(cores or 1, _MOST_THREADS)
-        self._half_of_the_cores = threading.Semaphore(max(self._threads // 2, 1))
-        self._last_query_at = -_QUIET_SECONDS
 
-    def load(self, *, for_lone_queries: bool = False) -> None:
-        """`for_lone_queries` also loads a second copy, which gives such a query two cores."""
-        self._loaded()
-        if for_lone_queries and self._threads > 1 and self._for_a_lone_query is None:
-            self._for_a_lone_query = Embedder(self._model, threads=2)
+    @property
+    def is_loaded(self) -> bool:
+        return self._embedder is not None
 
-    def encode(self, memories: Sequence[tuple[str, str]]) -> list[bytes]:
-        """A blob for each (id, text). Uses every core, or half while queries are arriving."""
-        self._loaded()
-        spans = [passage_spans(text) for _, text in memories]
-        inputs = (
-            passage
-            for (_, text), its_spans in zip(memories, spans, strict=True)
-            for passage in _with_title(text, its_spans)
-        )
-        # A pool for each call, so that one small write never queues behind a whole import.
-        with ThreadPoolExecutor(self._threads, "encoder") as pool:
-            batches = iter(lambda: list(islice(inputs, _QUEUED_PASSAGES)), [])
-            vectors = (each for batch in batches for each in pool.map(self._embed_passage, batch))
-            return [
-                _blob(memory_id, text, its_spans, [next(vectors) for _ in its_spans])
-                for (memory_id, text), its_spans in zip(memories, spans, strict=True)
-            ]
-
-    def query(self, text: str) -> Query:
-        embedder = self._loaded()
-        self._last_query_at = time.monotonic()
-        reordered, weights = focus(text)
-        identifiers, names = identifier_terms(text), name_terms(text)
-        with self._working() as is_alone:
-            fastest = (is_alone and self._for_a_lone_query) or embedder
-            vector = fastest.embed(reordered, tokens=QUERY_TOKENS)
-        return Query(
-            vector=vector,
-            chance_cosine=embedder.chance_cosine,
-            is_readable=embedder.can_read(reordered),
-            terms=np.fromiter(weights, np.uint32),
-            weights=np.fromiter(weights.values(), np.float32),
-            is_identifier=np.fromiter((term in identifiers for term in weights), np.bool_),
-            is_name=np.fromiter((term in names for term in weights), np.bool_),
-            named_ids=np.fromiter(named_id_terms(text), np.uint32),
-        )
-
-    def similarities(self, text: str, others: list[str]) -> list[float]:
-        """The cosine of a question with each of the others, or 0 in a script that it can't read."""
-        embedder = self._loaded()
-        vectors = np.array([embedder.embed(one, tokens=256) for one in (text, *others)], np.float32)
-        units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return [float(units[0] @ unit) * embedder.can_read(text) for unit in units[1:]]
-
-    def encode_like(self, query: Query, memory_id: str, text: str) -> bytes:
-        """The query's vector with the text's own terms: no model call."""
-        spans = passage_spans(text)
-        return _blob(memory_id, text, spans, [query.vector] * len(spans))
-
-    def _embed_passage(self, text: str) -> NDArray[np.int8]:
-        is_quiet = time.monotonic() - self._last_query_at > _QUIET_SECONDS
-        with nullcontext() if is_quiet else self._half_of_the_cores, self._working():
-            return self._loaded().embed(text, tokens=PASSAGE_TOKENS, verbatim_words=_VERBATIM_WORDS)
-
-    @contextmanager
-    def _working(self) -> Iterator[bool]:
-        """Whether no other thread is embedding."""
-        self._at_work.add(threading.get_ident())
-        try:
-            yield len(self._at_work) == 1
-        finally:
-            self._at_work.discard(threading.get_ident())
-
-    def _loaded(self) -> Embedder:
+    def load(self) -> Embedder:
         with self._loading:
             self._embedder = self._embedder or Embedder(self._model)
             return self._embedder
 
+    def draft(self, memory: TextToEncode, previous: bytes | None = None) -> "Draft":
+        """Cut a memory up for encoding. What its `previous` blob has already is not embedded."""
+        return Draft(memory, self.load().embed_clauses, previous)
 
-def _with_title(text: str, spans: list[tuple[int, int]]) -> list[str]:
-    title = " ".join(title_of(text).split()[:_INHERITED_TITLE_WORDS])
-    first, *rest = (text[start:end] for start, end in spans)
-    return [first, *(f"{title} {passage}" for passage in rest)]
+    def encode(self, memory: TextToEncode) -> bytes:
+        return self.draft(memory).finish()
+
+    def encode_like(self, query: Query, memory_id: str, text: str) -> bytes:
+        """The query's vector with the text's own clauses and terms: no model call."""
+        memory = TextToEncode(memory_id, text)
+        return Draft(memory, lambda _, texts: np.tile(query.vector, (len(texts), 1))).finish()
+
+    def query(self, text: str) -> Query:
+        embedder = self.load()
+        reading = read_question(embedder, without_courtesies(embedder, text))
+        vectors = [embedder.embed_query(part) for part in reading.parts]
+        return build_query(embedder, reading, vectors, weigh_terms(reading))
 
 
-def _blob(
-    memory_id: str, text: str, spans: list[tuple[int, int]], vectors: list[NDArray[np.int8]]
-) -> bytes:
-    title = term_counts(title_of(text))
-    title_weight = _TITLE_WEIGHT / max(title.total(), _FEWEST_TITLE_TERMS)
-    passages = []
-    for start, end in spans:
-        counts: dict[int, float] = dict(term_counts(text[start:end]))
-        for term, count in title.items():
-            counts[term] = counts.get(term, 0) + title_weight * count
-        counts[own_id_term(memory_id)] = 0
-        passages.append(counts)
-    return pack(spans, vectors, passages)
+class Draft:
+    """A memory's blob in the making. Its windows can be encoded on any threads, in any order."""
+
+    def __init__(
+        self, memory: TextToEncode, embed: EmbedClauses, previous: bytes | None = None
+    ) -> None:
+        self._memory, self._embed = memory, embed
+        clauses = split_clauses(memory.text, memory.title) or [_as_one_clause(memory)]
+        self._title = term_counts(clauses[0].title or "")
+        self._qualifiers = Qualifiers(clauses)
+        self._is_a_record = len(memory.text) <= LONGEST_RECORD
+        self._clauses = cut_windows(clauses)
+        earlier = blob.unpack(previous).windows if previous else []
+        self._vectors = {window.key: window.vectors for window in earlier}
+        self._encoded: dict[int, tuple[blob.Window, Counter[int], Floats]] = {}
+        self._passages: dict[int, blob.Passage] = {}
+
+    @property
+    def windows(self) -> range:
+        return range(len(self._clauses))
+
+    def encode_window(self, at: int) -> None:
+        clauses = self._clauses[at]
+        context, texts = context_of(clauses[0]), [clause.text for clause in clauses]
+        key = blake2b("\n".join([context, *texts]).encode(), digest_size=12).digest()
+        if key not in self._vectors:
+            self._vectors[key] = quantize(self._embed(context, texts)).tobytes()
+        own = [term_counts(text) for text in texts]
+        above = {words: term_counts(words) for words in set(map(context_of, clauses))}
+        # Sorted, so that the terms don't keep the order of the words.
+        terms = [
+            sorted(counts.keys() | above[context_of(clause)].keys())
+            for clause, counts in zip(clauses, own, strict=True)
+        ]
+        window = blob.Window(
+            key=key,
+            size=len(clauses),
+            text=blob.pack_clauses(clauses, list(map(self._qualifiers.of, clauses))),
+            vectors=self._vectors[key],
+            is_heading=bytes(clause.kind == "heading" for clause in clauses),
+            term_counts=np.array(list(map(len, terms)), "<u2").tobytes(),
+            terms=np.array([term for some in terms for term in some], "<u4").tobytes(),
+        )
+        counts: Counter[int] = Counter()
+        for each in own:
+            counts.update(each)
+        vectors = unit(np.frombuffer(window.vectors, np.int8).reshape(len(clauses), -1))
+        vector = np.array([_weight(clause) for clause in clauses], np.float32) @ vectors
+        if not self._is_a_record:
+            counts.update(term_counts(f"{clauses[0].heading or ''} {clauses[0].lead_in or ''}"))
+            self._passages[at] = self._passage(len(clauses), counts, vector)
+            counts = Counter()
+        self._encoded[at] = window, counts, vector
+
+    def finish(self) -> bytes:
+        """Encode whatever windows are left, and give the blob."""
+        for at in self.windows:
+            if at not in self._encoded:
+                self.encode_window(at)
+        windows, counts, vectors = zip(*(self._encoded[at] for at in self.windows), strict=True)
+        if self._is_a_record:
+            size = sum(window.size for window in windows)
+            self._passages[0] = self._passage(size, sum(counts, Counter()), np.sum(vectors, axis=0))
+        passages = [passage for _, passage in sorted(self._passages.items())]
+        return blob.pack(blob.Blob(len(self._memory.text), list(windows), passages))
+
+    def _passage(self, size: int, counts: Counter[int], vector: Floats) -> blob.Passage:
+        title_weight = _TITLE_WEIGHT / max(self._title.total(), _FEWEST_TITLE_TERMS)
+        title_share = round(255 / math.sqrt(len(self._title) or 1)) << blob.TITLE_SHIFT
+        packed = {
+            term: min(count * blob.COUNT_STEPS, blob.COUNT_MASK) for term, count in counts.items()
+        }
+        for term, count in self._title.items():
+            steps = round((counts[term] + title_weight * count) * blob.COUNT_STEPS)
+            packed[term] = min(steps, blob.COUNT_MASK) | title_share
+        packed[own_id_term(self._memory.id)] = 0
+        terms, values = zip(*sorted(packed.items()), strict=True)
+        return blob.Passage(
+            size=size,
+            vector=quantize(vector).tobytes(),
+            terms=np.array(terms, "<u4").tobytes(),
+            counts=np.array(values, "<u2").tobytes(),
+        )
+
+
+def _weight(clause: Clause) -> float:
+    """A clause's say in its passage's vector."""
+    return len(clause.text)
+
+
+def _as_one_clause(memory: TextToEncode) -> Clause:
+    """For a text with nothing to see, which is still found by its id and title."""
+    return Clause(start=0, end=0, stored="", text="", kind="heading", title=memory.title)

@@ -1,37 +1,57 @@
-"""One namespace's search index, rebuilt from the encoder's blobs alone."""
+"""One namespace's search index, rebuilt from the encoder's blobs alone.
 
-from collections.abc import Iterable
+A search narrows in three steps: a rough score for every passage, a full score for the best of
+them, and a score for each clause of those.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
-from sentinel.recall.search.blob import COUNT_STEPS, unpack
+from sentinel.recall.search.blob import StoredClauses, unpack
 from sentinel.recall.search.catalogue import Catalogue
-from sentinel.recall.search.columns import Column
-from sentinel.recall.search.postings import Postings
-from sentinel.recall.search.scoring import Scorer, Scores, fullness, similarity
+from sentinel.recall.search.relatedness import LOWER_BESIDE_A_MATCH
+from sentinel.recall.search.scoring import PassageScores, Scorer, similarity
+from sentinel.recall.search.tables import ClauseTable, PassageTable, Rows
 from sentinel.recall.search.types import Filter, Hit, IndexEntry, Query
-from sentinel.recall.search.vectors import Vectors
+from sentinel.recall.search.vectors import Floats
 
-# Up to this many passages are scored exactly; more go through the 1-bit first pass.
-_EXACT_ROWS = 20_000
-_SHORTLIST_ROWS = 1_500
-_SHORTLIST_ROWS_PER_HIT = 30
-_EMPTY_BYTES = 7_000
+# How many clauses a search by clause gives in all, and any other search for each memory.
+MOST_CLAUSES = 60
+PASSAGES_PER_MEMORY = 3
+_SHORTLIST = 120
+_SHORTLIST_PER_HIT = 4
+# The rough score of a large index is rougher.
+_LARGE_INDEX, _LARGE_SHORTLIST = 10_000, 400
+_SAMPLED = 4_000
+_MOST_KEPT_FILTERS = 16
+_EMPTY_BYTES = 12_000
+
+
+class _Passing(NamedTuple):
+    """The passages that a filter lets through, and for how long that holds."""
+
+    mask: NDArray[np.bool_]
+    total: int
+    since: float
+    until: float
 
 
 class Index:
-    """An entry has a slot, and a row for each passage. The caller serialises all calls."""
+    """An entry has a slot, and rows for its passages and clauses. The caller serialises calls."""
 
     def __init__(self) -> None:
         self._catalogue = Catalogue()
-        self._postings = Postings()
-        self._vectors = Vectors()
-        self._slots = Column(np.intp)
-        self._is_held = Column(np.bool_)
-        self._spans = Column(np.uint32)
-        self._lengths = Column(np.float32)
-        self._fullness = Column(np.float32)
+        self._passages = PassageTable()
+        self._clauses = ClauseTable()
+        self._texts: dict[int, StoredClauses] = {}
+        self._text_bytes = 0
+        # The serials of entries that wait for `fill`, and can't be found until then.
+        self.unencoded: set[int] = set()
+        self._passing: dict[tuple[object, ...], _Passing] = {}
         # A decision searches several times with one query.
         self._last_scorer: Scorer | None = None
 
@@ -42,96 +62,182 @@ class Index:
             latest[entry.serial] = entry
             if entry.encoded is not None:
                 blobs[entry.serial] = entry.encoded
-        self._last_scorer = None
         slot_of = self._catalogue.slot_of
-        if replaced := [slot_of[serial] for serial in blobs if serial in slot_of]:
-            self._erase(replaced)
+        self._erase([slot_of[serial] for serial in blobs if slot_of.get(serial) in self._texts])
+        self.unencoded |= {serial for serial in latest if serial not in slot_of} | blobs.keys()
         self._catalogue.update(list(latest.values()))
-        if added := {slot_of[serial]: blob for serial, blob in blobs.items() if blob}:
-            self._add(added)
+        self.fill(blobs)
 
-    def search(self, query: Query, filter: Filter, k: int, *, exact: bool = False) -> list[Hit]:
-        """The best k entries that pass the filter. `exact` skips a large index's first pass."""
-        selected = self._catalogue.select(filter)
-        if k < 1 or not selected.any():
+    def fill(self, blobs: Mapping[int, bytes]) -> None:
+        """Add the blobs, by serial, of entries that still wait for one."""
+        self._last_scorer, self._passing = None, {}
+        added = {
+            self._catalogue.slot_of[serial]: unpack(blob)
+            for serial, blob in blobs.items()
+            if blob and serial in self.unencoded
+        }
+        self.unencoded.difference_update(blobs)
+        if added:
+            self._passages.extend(added, self._catalogue.is_private(np.array(list(added))))
+            self._clauses.extend(list(added.values()))
+            self._texts |= {slot: StoredClauses(blob) for slot, blob in added.items()}
+            self._text_bytes += sum(self._texts[slot].nbytes for slot in added)
+
+    def unencoded_passing(self, filter: Filter) -> list[int]:
+        """The serials of those that a search with this filter would miss."""
+        passing = self._catalogue.serials.values[self._catalogue.select(filter)].tolist()
+        return list(self.unencoded.intersection(passing))
+
+    def search(
+        self, query: Query, filter: Filter, k: int, *, by_clause: bool = False, exact: bool = False
+    ) -> list[Hit]:
+        """The best k entries that pass the filter, ranked as wholes or `by_clause`.
+
+        `exact` scores every passage in full, which shows what the rough score loses.
+        """
+        passing = self._passing_rows(filter)
+        if k < 1 or not passing.total:
             return []
-        rows = np.flatnonzero(selected.take(self._slots.values) & self._is_held.values)
-        if not len(rows):
-            return []
-        scorer = self._scorer(query)
-        if len(rows) > _EXACT_ROWS and not exact:
-            rough = self._vectors.rough_cosines(query.vector)
-            scores = scorer.fuse(scorer.lexical, rough, self._fullness.values)[rows]
-            size = max(_SHORTLIST_ROWS, _SHORTLIST_ROWS_PER_HIT * k)
-            rows = rows[self._leaders(rows, scores, size, entries=3 * k)]
-        cosines = self._vectors.cosines(query.vector, rows)
-        scores = scorer.fuse(scorer.lexical[rows], cosines, self._fullness.values[rows])
-        best = self._best_of_each_entry(rows, scores, k)
-        related = scorer.related(rows[best], cosines[best])
-        return list(map(self._hit, rows[best].tolist(), scores[best].tolist(), related.tolist()))
+        if self._last_scorer is None or self._last_scorer.query is not query:
+            self._last_scorer = Scorer(query, self._passages, self._clauses)
+        scorer = self._last_scorer
+        rows = passing.mask.nonzero()[0] if exact else self._shortlist(scorer, passing, k)
+        passages = scorer.passages(rows)
+        if not by_clause:
+            kept = self._best_passages(rows, passages.scores, k)
+            rows, passages = rows[kept], passages.only(kept)
+        return self._hits(scorer, rows, passages, k, by_clause=by_clause)
 
     @property
     def nbytes(self) -> int:
-        columns = (self._slots, self._is_held, self._spans, self._lengths, self._fullness)
-        parts = (self._catalogue, self._postings, self._vectors)
-        arrays = sum(column.nbytes for column in columns)
-        return _EMPTY_BYTES + arrays + sum(part.nbytes for part in parts)
-
-    def _add(self, blobs_by_slot: dict[int, bytes]) -> None:
-        sizes, passages = unpack(list(blobs_by_slot.values()))
-        rows = np.repeat(np.arange(sum(sizes)), passages.distinct_terms)
-        self._postings.add(passages.terms, rows + len(self._slots.values), passages.counts)
-        self._vectors.extend(passages.vectors)
-        self._slots.extend(np.repeat(list(blobs_by_slot), sizes))
-        self._is_held.extend(np.ones(sum(sizes)))
-        self._spans.extend(passages.spans)
-        self._lengths.extend(np.bincount(rows, passages.counts) / COUNT_STEPS)
-        characters = passages.spans[np.cumsum(sizes) - 1, 1]
-        self._fullness.extend(np.repeat(fullness(characters), sizes))
+        parts = (self._catalogue, self._passages, self._clauses)
+        return _EMPTY_BYTES + self._text_bytes + sum(part.nbytes for part in parts)
 
     def _erase(self, slots: list[int]) -> None:
-        erased = np.isin(self._slots.values, slots) & self._is_held.values
-        if erased.any():
-            self._postings.drop(erased)
-            self._vectors.erase(erased)
-            for column in (self._is_held, self._spans, self._lengths, self._fullness):
-                column.values[erased] = 0
+        if slots:
+            passages = self._passages
+            rows = np.flatnonzero(np.isin(passages.slots.values, slots) & passages.is_held.values)
+            passages.erase(rows)
+            self._clauses.erase(passages.clauses.expand(rows)[0])
+            self._text_bytes -= sum(self._texts.pop(slot).nbytes for slot in slots)
 
-    def _scorer(self, query: Query) -> Scorer:
-        if self._last_scorer is None or self._last_scorer.query is not query:
-            held = int(np.count_nonzero(self._is_held.values))
-            self._last_scorer = Scorer(query, self._postings, self._lengths.values, held)
-        return self._last_scorer
+    def _passing_rows(self, filter: Filter) -> _Passing:
+        """Kept for the filters in use, since in a large index this costs more than the search."""
+        is_usual = filter.serials is None and filter.memory_ids is None
+        fields = structs.astuple(filter)[1:] if is_usual else ()
+        key = tuple(tuple(each) if isinstance(each, list) else each for each in fields)
+        kept = self._passing.get(key)
+        if kept and kept.since <= filter.now < kept.until:
+            return kept
+        mask = self._catalogue.select(filter).take(self._passages.slots.values)
+        mask &= self._passages.is_held.values
+        until = self._catalogue.next_change(filter.now) if is_usual else filter.now
+        if len(self._passing) >= _MOST_KEPT_FILTERS:
+            del self._passing[next(iter(self._passing))]
+        self._passing[key] = _Passing(mask, int(np.count_nonzero(mask)), filter.now, until)
+        return self._passing[key]
 
-    def _leaders(
-        self, rows: NDArray[np.intp], scores: Scores, size: int, *, entries: int
-    ) -> NDArray[np.intp]:
-        """Places of the `size` best rows, and more if a few long memories fill them all."""
-        while size < len(rows):
-            leaders = np.flatnonzero(scores >= np.partition(scores, -size)[-size])
-            # An entry's rows are adjacent, so each change of slot is one more entry.
-            if np.count_nonzero(np.diff(self._slots.values[rows[leaders]])) + 1 >= entries:
-                return leaders
-            size *= 4
-        return np.arange(len(rows))
+    def _shortlist(self, scorer: Scorer, passing: _Passing, k: int) -> Rows:
+        """The passages with the best rough scores, from enough different entries."""
+        least = _LARGE_SHORTLIST if len(passing.mask) > _LARGE_INDEX else _SHORTLIST
+        size = max(least, _SHORTLIST_PER_HIT * k)
+        if passing.total <= size:
+            return passing.mask.nonzero()[0]
+        rows = _highest(scorer.rough, passing, size)
+        slots = self._passages.slots.values
+        # An entry's rows are adjacent, so each change of slot is one more entry.
+        while len(rows) < passing.total and np.count_nonzero(np.diff(slots[rows])) < 2 * k:
+            rows = _highest(scorer.rough, passing, 8 * len(rows))
+        if len(rows) > size:
+            order = np.lexsort((-scorer.rough[rows], slots[rows]))
+            ranks = np.empty_like(order)
+            ranks[order] = np.arange(len(rows)) - slots[rows[order]].searchsorted(
+                slots[rows[order]]
+            )
+            firsts = np.flatnonzero(ranks < PASSAGES_PER_MEMORY)
+            firsts = firsts[np.argsort(-scorer.rough[rows[firsts]])[:size]]
+            rows = np.union1d(rows[firsts], _highest(scorer.rough, passing, size))
+        return rows
 
-    def _best_of_each_entry(
-        self, rows: NDArray[np.intp], scores: Scores, k: int
-    ) -> NDArray[np.intp]:
-        leaders = self._leaders(rows, scores, 3 * k, entries=k)
-        ranked = leaders[np.argsort(-scores[leaders], kind="stable")]
-        _, firsts = np.unique(self._slots.values[rows[ranked]], return_index=True)
-        return ranked[np.sort(firsts)[:k]]
+    def _best_passages(self, rows: Rows, scores: Floats, k: int) -> Rows:
+        """The places of the best few passages of each of the best k entries."""
+        order = np.argsort(-scores, kind="stable")
+        chosen: dict[int, list[int]] = {}
+        slots = self._passages.slots.values[rows[order]].tolist()
+        for place, slot in zip(order.tolist(), slots, strict=True):
+            if slot in chosen or len(chosen) < k:
+                chosen.setdefault(slot, []).append(place)
+        return np.array([at for some in chosen.values() for at in some[:PASSAGES_PER_MEMORY]])
 
-    def _hit(self, row: int, score: float, related: bool) -> Hit:
-        slot = self._slots.values[row]
-        start, end = self._spans.values[row].tolist()
-        return Hit(
-            serial=int(self._catalogue.serials.values[slot]),
-            memory_id=self._catalogue.memory_ids[slot],
-            category=self._catalogue.category_of(slot),
-            start=start,
-            end=end,
-            similarity=similarity(score),
-            related=related,
+    def _hits(
+        self, scorer: Scorer, rows: Rows, passages: PassageScores, k: int, *, by_clause: bool
+    ) -> list[Hit]:
+        clause_rows, sizes = self._passages.clauses.expand(rows)
+        parents = np.repeat(np.arange(len(rows)), sizes)
+        scores, cosines = scorer.clauses(clause_rows, passages, parents)
+        margins = scorer.relatedness(passages, np.maximum.reduceat(cosines, sizes.cumsum() - sizes))
+        slots = self._passages.slots.values[rows]
+        floor = -LOWER_BESIDE_A_MATCH if by_clause and margins.max() >= 0 else 0
+        related_slots = set(slots[margins >= floor].tolist())
+
+        order = np.argsort(-scores, kind="stable")
+        positions = self._clauses.positions.values[clause_rows[order]].tolist()
+        ranked = zip(
+            slots[parents[order]].tolist(),
+            positions,
+            similarity(scores[order]).tolist(),
+            strict=True,
         )
+        if by_clause:
+            matches = _best_clauses(ranked, related_slots, k)
+            similarities = {slot: some[0][1] for slot, some in matches.items()}
+        else:
+            matches, similarities = {}, {}
+            for slot, score in zip(
+                slots.tolist(), similarity(passages.scores).tolist(), strict=True
+            ):
+                similarities.setdefault(slot, score)
+            for slot, position, score in ranked:
+                matches.setdefault(slot, []).append((position, score))
+        return [
+            Hit(
+                serial=int(self._catalogue.serials.values[slot]),
+                memory_id=self._catalogue.memory_ids[slot],
+                category=self._catalogue.category_of(slot),
+                similarity=score,
+                related=slot in related_slots,
+                matches=matches[slot],
+                clauses=self._texts[slot],
+            )
+            for slot, score in similarities.items()
+        ]
+
+
+def _best_clauses(
+    ranked: Iterable[tuple[int, int, float]], related: set[int], k: int
+) -> dict[int, list[tuple[int, float]]]:
+    """The best clauses of the first k related slots, with at least one for each."""
+    matches: dict[int, list[tuple[int, float]]] = {}
+    count = 0
+    for slot, position, score in ranked:
+        if slot in related and (count < MOST_CLAUSES if slot in matches else len(matches) < k):
+            matches.setdefault(slot, []).append((position, score))
+            count += 1
+            if count >= MOST_CLAUSES and len(matches) == min(k, len(related)):
+                break
+    return matches
+
+
+def _highest(scores: Floats, passing: _Passing, size: int) -> Rows:
+    """The `size` passing rows with the highest scores, in the order of the rows."""
+    keep = passing.mask
+    # A sample gives a score that some more than `size` rows reach, so that few need sorting.
+    step = passing.total // _SAMPLED
+    if step > 2 and (rank := 2 * size // step + 4) < len(sample := scores[::step][keep[::step]]):
+        keep = keep & (scores >= np.partition(sample, -rank)[-rank])
+    rows = keep.nonzero()[0]
+    if len(rows) < size:
+        rows = passing.mask.nonzero()[0]
+    if len(rows) > size:
+        rows = np.sort(rows[np.argpartition(scores[rows], -size)[-size:]])
+    return rows

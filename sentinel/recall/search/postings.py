@@ -16,21 +16,21 @@ class _Segment(NamedTuple):
     terms: NDArray[np.uint32]
     bounds: NDArray[np.intp]
     rows: NDArray[np.int32]
-    counts: NDArray[np.uint8]
+    gains: NDArray[np.uint8]
 
     def locate(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         first, after = self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")
         return self.bounds[first], self.bounds[after]
 
     def flat(self) -> tuple[NDArray[Any], ...]:
-        return np.repeat(self.terms, np.diff(self.bounds)), self.rows, self.counts
+        return np.repeat(self.terms, np.diff(self.bounds)), self.rows, self.gains
 
 
-def _segment(terms: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> _Segment:
+def _segment(terms: NDArray[Any], rows: NDArray[Any], gains: NDArray[Any]) -> _Segment:
     order = np.argsort(terms, kind="stable")
     terms = terms[order]
     starts = np.flatnonzero(np.concatenate([[True], terms[1:] != terms[:-1]]))
-    return _Segment(terms[starts], np.append(starts, len(terms)), rows[order], counts[order])
+    return _Segment(terms[starts], np.append(starts, len(terms)), rows[order], gains[order])
 
 
 class Postings:
@@ -39,8 +39,10 @@ class Postings:
     def __init__(self) -> None:
         self._segments: list[_Segment] = []
 
-    def add(self, terms: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> None:
-        parts: list[tuple[NDArray[Any], ...]] = [(terms, rows.astype(np.int32), counts)]
+    def add(self, terms: NDArray[Any], rows: NDArray[Any], gains: NDArray[Any]) -> None:
+        if not len(terms):
+            return
+        parts: list[tuple[NDArray[Any], ...]] = [(terms, rows.astype(np.int32), gains)]
         size = len(terms)
         while self._segments and len(self._segments[-1].rows) < _MERGE_RATIO * size:
             parts.insert(0, self._segments.pop().flat())
@@ -66,7 +68,7 @@ class Postings:
         return frequencies
 
     def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
-        """The rows that hold each term in turn, and its count in each."""
+        """The rows that hold each term in turn, and what it gains there."""
         located = [
             (place, start, end, segment)
             for segment in self._segments
@@ -77,8 +79,8 @@ class Postings:
             return np.empty(0, np.intp), np.empty(0, np.uint8)
         located.sort(key=itemgetter(0))
         rows = [segment.rows[start:end] for _, start, end, segment in located]
-        counts = [segment.counts[start:end] for _, start, end, segment in located]
-        return np.concatenate(rows, dtype=np.intp), np.concatenate(counts)
+        gains = [segment.gains[start:end] for _, start, end, segment in located]
+        return np.concatenate(rows, dtype=np.intp), np.concatenate(gains)
 
     @property
     def nbytes(self) -> int:

@@ -5,34 +5,40 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from sentinel.recall.search.vectors import Floats
+
 # The more passages there are, the closer the best of them comes by chance.
-_LOG10_PASSAGES = (1.0, 3.5, 5.0)
-_CLOSE = (0.23, 0.37, 0.40)
+_LOG10_PASSAGES = (1.0, 2.5, 3.5, 5.0)
+_CLOSE = (0.20, 0.30, 0.39, 0.43)
 # One word in common ("Friday") lifts the cosine of two texts on different subjects.
-_CLOSE_WITH_ONE_WORD = 0.30
-_CLOSE_WITH_WORDS = 0.45
+_CLOSE_WITH_ONE_WORD = 0.29
+_CLOSE_WITH_WORDS = 0.43
 _MOST_OF_THE_QUERY = 0.75
 _ENOUGH_WITHOUT_MEANING = 0.15
+# Once a question is known to be about the history, a model sifts better than a floor does.
+LOWER_BESIDE_A_MATCH = 0.08
 
 
-def is_related(
+def above_floor(
     *,
-    closeness: NDArray[np.float32] | None,
+    closeness: Floats | None,
     shared_terms: NDArray[np.intp],
-    shared_weight: NDArray[np.float32],
+    shared_weight: Floats,
     passages: int,
-) -> NDArray[np.bool_]:
-    """One answer for each passage.
+) -> Floats:
+    """How far each passage is above the floor, as a cosine. It is related from 0 up.
 
-    `closeness` is the cosine above chance, or None where the model can't read the query.
+    `closeness` is the calibrated cosine, or None where the model can't read the query.
     `shared_weight` is the part of the query's term weight that the passage holds, 0 to 1.
     """
-    has_most = shared_weight >= _MOST_OF_THE_QUERY
     has_several = shared_terms > 1
     if closeness is None:
-        return has_most | has_several & (shared_weight >= _ENOUGH_WITHOUT_MEANING)
-    close = float(np.interp(math.log10(passages), _LOG10_PASSAGES, _CLOSE))
-    is_close = closeness >= np.where(shared_terms == 1, max(close, _CLOSE_WITH_ONE_WORD), close)
-    is_both = has_several & (closeness + shared_weight / 2 >= _CLOSE_WITH_WORDS)
-    related: NDArray[np.bool_] = has_most | is_close | is_both
-    return related
+        enough = np.where(has_several, _ENOUGH_WITHOUT_MEANING, _MOST_OF_THE_QUERY)
+        return np.asarray(shared_weight - enough, np.float32)
+    close = float(np.interp(math.log10(passages or 1), _LOG10_PASSAGES, _CLOSE))
+    by_meaning = closeness - np.where(shared_terms == 1, max(close, _CLOSE_WITH_ONE_WORD), close)
+    by_both = closeness + has_several * shared_weight / 2 - _CLOSE_WITH_WORDS
+    margins: Floats = np.maximum(
+        np.maximum(by_meaning, by_both), shared_weight - _MOST_OF_THE_QUERY
+    )
+    return margins

@@ -1,107 +1,186 @@
-"""How BM25, exact identifiers and the cosine become one score."""
+"""How BM25, exact identifiers and the cosine become the score of a passage, and of a clause."""
 
 import math
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sentinel.recall.search.blob import COUNT_STEPS
-from sentinel.recall.search.postings import Postings
-from sentinel.recall.search.relatedness import is_related
+from sentinel.recall.search.blob import COUNT_MASK, COUNT_STEPS, TITLE_SHIFT
+from sentinel.recall.search.relatedness import above_floor
+from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable, Rows, TermSet
 from sentinel.recall.search.types import Query
-
-Scores = NDArray[np.float32]
+from sentinel.recall.search.vectors import Floats, unit
 
 _K1 = 2.5
-# A short query asks about a topic, which a fuller memory covers better. A long one describes a
-# case, and a long memory shares its words by chance. Settings slide between the two.
+# A short query asks about a topic, which a title names and a fuller memory covers better. A long
+# one describes a case, shares common words by chance, and is like a memory of its own size.
+# Each of these pairs slides from the one kind of query to the other.
 _SHORT_AND_LONG_QUERY_TERMS = (10, 30)
-_B = (0.5, 0.8)
-_FULLNESS_POWER = (0.1, 0.0)
+_B = (0.5, 1.0)
+_RARITY_POWER = (1.0, 1.7)
+_TITLE_WEIGHT = (0.5, 0.0)
+_FULLNESS_WEIGHT = (0.2, -0.05)
+_COSINE_WEIGHT = (1.15, 1.15)
 _BRIEF_AND_FULL_CHARACTERS = (500, 2_000)
 
-_MOST_QUERY_TERMS = 32
-# Counted as if present, so that a namespace of three memories has sane term weights.
-_UNSEEN_PASSAGES = 20
-_COSINE_WEIGHT = 1.0
 _UNREADABLE_COSINE_WEIGHT = 0.1
 _IDENTIFIER_BONUS = 0.5
 _OWN_ID_BONUS = 2.0
 # A name with this share of a query's weight is what it is about, wherever a passage mentions it.
 _SUBJECT_SHARE = 0.15
 
+_CLAUSE_TERM_WEIGHT = 0.17
+_USUAL_CLAUSE_TERMS = 16
+_PASSAGE_SHARE = 0.2
+_RULE_WEIGHT = 0.3
+# A heading says where to look, and the clause under it what holds.
+_HEADING_PENALTY = 0.15
 
-def fullness(characters: NDArray[Any]) -> NDArray[Any]:
-    """The logarithm of a memory's size against a full one's; 0 at most."""
-    brief, full = _BRIEF_AND_FULL_CHARACTERS
-    logarithm: NDArray[Any] = np.log(np.clip(characters, brief, full) / full)
-    return logarithm
+# The first pass, which only picks the passages to score, keeps to these.
+_EXACT_PASSAGES = 10_000
+_MOST_FIRST_PASS_TERMS = 32
+_MOST_FIRST_PASS_POSTINGS = 60_000
 
 
-def similarity(score: float) -> float:
-    return math.tanh(score / 1.5)
+def similarity(scores: Floats) -> Floats:
+    """Scores on the scale of 0 to 1 that callers see."""
+    return np.tanh(np.maximum(scores, 0) / 1.5)
+
+
+class PassageScores(NamedTuple):
+    """An item for each passage."""
+
+    # For ranking memories as wholes.
+    scores: Floats
+    # Without regard to the memory's size and title, for a clause to build on.
+    plain: Floats
+    # For an identifier or an id that the query names.
+    bonuses: Floats
+    cosines: Floats
+    shared_terms: Rows
+    shared_weight: Floats
+    names_the_subject: NDArray[np.bool_]
+
+    def only(self, places: Rows) -> "PassageScores":
+        return PassageScores._make(column[places] for column in self)
 
 
 class Scorer:
     """One query against one state of an index. No score depends on the search's filter."""
 
-    def __init__(self, query: Query, postings: Postings, lengths: Scores, held: int) -> None:
-        self.query = query
-        self._held = held
-        position = len(query.terms), _SHORT_AND_LONG_QUERY_TERMS
-        b = float(np.interp(*position, _B))
-        self._fullness_power = float(np.interp(*position, _FULLNESS_POWER))
-
-        frequencies = postings.frequencies(query.terms)
-        weights = query.weights * np.log((held + _UNSEEN_PASSAGES) / (frequencies + 0.5))
+    def __init__(self, query: Query, passages: PassageTable, clauses: ClauseTable) -> None:
+        self.query, self._passages, self._clauses = query, passages, clauses
+        asked = query.terms
+        listed = sorted(asked.weights.keys() | asked.named_ids)
+        self._terms = TermSet(np.array(listed, np.uint32))
+        short, long = _SHORT_AND_LONG_QUERY_TERMS
+        self._length = min(max((len(asked.weights) - short) / (long - short), 0), 1)
+        self._frequencies = passages.postings.frequencies(self._terms.terms)
+        weights = np.array([asked.weights.get(term, 0) for term in listed], np.float32)
+        rarities = passages.rarities(self._frequencies) ** self._slide(_RARITY_POWER)
         # At unit length, the best match scores about 1 for a query of any size.
-        weights = (weights / (np.linalg.norm(weights) or 1)).astype(np.float32)
-        kept = np.argsort(-weights * (frequencies > 0), kind="stable")[:_MOST_QUERY_TERMS]
-        self._weights, self._is_identifier = weights[kept], query.is_identifier[kept]
-        is_subject = query.is_name[kept] & (self._weights**2 >= _SUBJECT_SHARE)
-        self._is_telling = self._is_identifier | is_subject
-        self._rows, counts = postings.find(query.terms[kept])
-        frequencies = frequencies[kept]
-        self._ends = np.cumsum(frequencies)
+        self._weights = unit(weights * rarities)
+        is_identifier, is_name, is_id = (
+            np.array([term in kind for term in listed], np.bool_)
+            for kind in (asked.identifiers, asked.names, asked.named_ids)
+        )
+        self._bonuses = _IDENTIFIER_BONUS * self._weights * is_identifier + _OWN_ID_BONUS * is_id
+        self._is_telling = is_identifier | is_id | is_name & (self._weights**2 >= _SUBJECT_SHARE)
+        readability = 1 if query.is_readable else _UNREADABLE_COSINE_WEIGHT
+        self._cosine_weight = query.cosine_scale * readability
 
-        mean_length = float(lengths.sum()) / held or 1
-        gains = lengths.take(self._rows)
-        gains *= COUNT_STEPS * _K1 * b / mean_length
-        gains += COUNT_STEPS * _K1 * (1 - b)
-        gains += counts
-        np.divide(counts, gains, out=gains)
-        for at in np.flatnonzero(self._is_identifier):
-            gains[self._ends[at] - frequencies[at] : self._ends[at]] += _IDENTIFIER_BONUS
-        gains *= np.repeat(self._weights, frequencies)
-        self.lexical: Scores = np.zeros(len(lengths), np.float32)
-        np.add.at(self.lexical, self._rows, gains)
-
-        self._named_rows, _ = postings.find(query.named_ids)
-        self.lexical[self._named_rows] += _OWN_ID_BONUS
-
-    def fuse(self, lexical: Scores, cosines: Scores, fullness: Scores) -> Scores:
-        weight = _COSINE_WEIGHT if self.query.is_readable else _UNREADABLE_COSINE_WEIGHT
-        scores = lexical + weight * self._above_chance(cosines)
-        if self._fullness_power:
-            scores *= np.exp(self._fullness_power * fullness)
+    @cached_property
+    def rough(self) -> Floats:
+        """A quick score for every passage, from the query's vector and its most telling terms."""
+        passages = self._passages
+        direction = unit(self.query.vector - passages.centre)
+        if len(passages.slots.values) <= _EXACT_PASSAGES:
+            scores: Floats = passages.vectors.cosines(direction[None])[0]
+        else:
+            scores = passages.sketches.rough_cosines(direction)
+        scores *= np.float32(self._cosine_weight)
+        for postings in (passages.postings, passages.private_postings):
+            is_shared = postings is passages.postings
+            sizes = self._frequencies if is_shared else postings.frequencies(self._terms.terms)
+            held = sizes.nonzero()[0]
+            held = held[np.argsort(-(self._weights + self._bonuses)[held])][:_MOST_FIRST_PASS_TERMS]
+            held = held[sizes[held].cumsum() - sizes[held] < _MOST_FIRST_PASS_POSTINGS]
+            if len(held):
+                rows, steps = postings.find(self._terms.terms[held])
+                gains = steps * np.repeat(self._weights[held] / GAIN_STEPS, sizes[held])
+                if self._bonuses[held].any():
+                    gains += np.repeat(self._bonuses[held], sizes[held])
+                np.add.at(scores, rows, gains)
         return scores
 
-    def related(self, rows: NDArray[np.intp], cosines: Scores) -> NDArray[np.bool_]:
-        is_asked = np.zeros(len(self.lexical), np.bool_)
-        is_asked[rows] = True
-        found = np.flatnonzero(is_asked.take(self._rows))
-        terms = np.searchsorted(self._ends, found, "right")
-        holds = rows[:, None] == self._rows[found]
-        is_named = (rows[:, None] == self._named_rows).any(axis=1)
-        is_exact: NDArray[np.bool_] = is_named | holds @ self._is_telling[terms]
-        return is_exact | is_related(
-            closeness=self._above_chance(cosines) if self.query.is_readable else None,
-            shared_terms=holds.sum(axis=1),
-            shared_weight=holds @ self._weights[terms] ** 2,
-            passages=self._held,
+    def passages(self, rows: Rows) -> PassageScores:
+        """Scores from every term of the query."""
+        table = self._passages
+        found = table.terms.find(rows, self._terms)
+
+        def by_row(values: NDArray[np.floating | np.bool_]) -> Floats:
+            return np.bincount(found.rows, values, len(rows)).astype(np.float32)
+
+        packed, weights = table.counts.values.take(found.places), self._weights.take(found.terms)
+        counts, b = packed & COUNT_MASK, self._slide(_B)
+        norms = COUNT_STEPS * _K1 * (1.01 - b + b / table.mean_length * table.lengths.values[rows])
+        bonuses = by_row(self._bonuses.take(found.terms))
+        lexical = by_row(weights * counts / (counts + norms.take(found.rows))) + bonuses
+        cosines, apart = self._cosines(rows)
+        brief, full = _BRIEF_AND_FULL_CHARACTERS
+        fullness = np.log(table.characters.values[rows].clip(brief, full) / full)
+        scores = lexical + apart * (self._cosine_weight * self._slide(_COSINE_WEIGHT))
+        scores += by_row(weights * (packed >> TITLE_SHIFT)) * (self._slide(_TITLE_WEIGHT) / 255)
+        scores *= np.exp(self._slide(_FULLNESS_WEIGHT) * fullness)
+        return PassageScores(
+            scores=scores,
+            plain=lexical + apart * self._cosine_weight,
+            bonuses=bonuses,
+            cosines=cosines,
+            shared_terms=np.bincount(found.rows, minlength=len(rows)),
+            shared_weight=by_row(weights * weights),
+            names_the_subject=by_row(self._is_telling.take(found.terms)) > 0,
         )
 
-    def _above_chance(self, cosines: Scores) -> Scores:
-        chance = self.query.chance_cosine
-        return np.maximum((cosines - chance) / (1 - chance), np.float32(0))
+    def clauses(
+        self, rows: Rows, of_passages: PassageScores, parents: Rows
+    ) -> tuple[Floats, Floats]:
+        """Each clause's score and cosine. `parents` are the places of their passages."""
+        table, query = self._clauses, self.query
+        cosines, as_a_rule = table.vectors.cosines(
+            np.stack([query.vector, query.rule_direction]), rows
+        )
+        found = table.terms.find(rows, self._terms)
+        shared = np.bincount(found.rows, self._weights.take(found.terms), len(rows))
+        lexical = shared / (0.75 + 0.25 * found.sizes / _USUAL_CLAUSE_TERMS)
+        scores = self._cosine_weight * (cosines + _RULE_WEIGHT * as_a_rule)
+        scores += _CLAUSE_TERM_WEIGHT * lexical
+        scores += (_PASSAGE_SHARE * of_passages.plain + of_passages.bonuses).take(parents)
+        scores -= _HEADING_PENALTY * table.is_heading.values.take(rows)
+        return scores, cosines
+
+    def relatedness(self, scores: PassageScores, best_cosines: Floats) -> Floats:
+        """How far each passage is above the floor, given the cosine of its closest clause."""
+        closeness = np.maximum(scores.cosines, best_cosines) * np.float32(self.query.cosine_scale)
+        margins = above_floor(
+            closeness=closeness if self.query.is_readable else None,
+            shared_terms=scores.shared_terms,
+            shared_weight=scores.shared_weight,
+            passages=self._passages.counted,
+        )
+        return np.where(scores.names_the_subject, np.maximum(margins, 0), margins)
+
+    def _cosines(self, rows: Rows) -> tuple[Floats, Floats]:
+        """The plain cosines, and those measured from the centre of the namespace."""
+        vector = self.query.vector
+        centre = np.zeros_like(vector) + self._passages.centre
+        cosines, to_centre = self._passages.vectors.cosines(np.stack([vector, centre]), rows)
+        square, shared = float(centre @ centre), float(centre @ vector)
+        lengths = np.sqrt(np.maximum(1 + square - 2 * to_centre, 0.01))
+        lengths *= math.sqrt(max(1 + square - 2 * shared, 0.01))
+        return cosines, (cosines - to_centre + (square - shared)) / lengths
+
+    def _slide(self, setting: tuple[float, float]) -> float:
+        return setting[0] + (setting[1] - setting[0]) * self._length

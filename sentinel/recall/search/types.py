@@ -1,12 +1,13 @@
 """What the store and the search index say to each other. Times are POSIX seconds."""
 
+import math
 from collections.abc import Collection
-from typing import Literal
+from typing import Literal, NamedTuple
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
+from sentinel.recall.search.blob import StoredClauses
+from sentinel.recall.search.vectors import Floats
 from sentinel.schemas.fields import Category
 from sentinel.schemas.recall import TagsMatch
 
@@ -14,8 +15,8 @@ from sentinel.schemas.recall import TagsMatch
 class IndexEntry(Struct, kw_only=True):
     """One version of a memory. Applying an entry again replaces its state.
 
-    `encoded` is what the encoder made of the text. It is None where the index already holds this
-    serial and only the state changed, and empty once the memory is erased.
+    `encoded` is what the encoder made of the text. It is empty once the memory is erased, and None
+    where only the state changed or the text has yet to be encoded.
     """
 
     serial: int
@@ -23,6 +24,9 @@ class IndexEntry(Struct, kw_only=True):
     category: Category
     tags: list[str]
     scopes: list[str]
+    # Who alone may read it; None for everyone in scope.
+    audience: str | None = None
+    live_from: float = -math.inf
     # -inf for an older version and a retracted one; inf where no end is in sight.
     live_until: float
     # -inf for an unreviewed decision; inf for a source record.
@@ -42,6 +46,8 @@ class Filter(Struct, kw_only=True):
     now: float
     # The reader's scopes; None holds them all.
     scopes: frozenset[str] | None
+    # The reader's audiences; None holds them all.
+    audiences: Collection[str] | None = None
     standing: Literal["live", "evidence", "unreviewed", "missed", "any"] = "live"
     tags: Collection[str] = ()
     tags_match: TagsMatch = "any"
@@ -50,29 +56,35 @@ class Filter(Struct, kw_only=True):
     memory_ids: Collection[str] | None = None
 
 
+class QueryTerms(NamedTuple):
+    weights: dict[int, float]
+    identifiers: set[int]
+    names: set[int]
+    named_ids: set[int]
+
+
 class Query(Struct, kw_only=True):
     """What the encoder made of a question. Only the encoder and the index look inside."""
 
-    vector: NDArray[np.int8]
-    # What the model gives two texts that have nothing in common.
-    chance_cosine: float
+    vector: Floats
+    # Where the model puts sentences that state a rule.
+    rule_direction: Floats
+    # Brings this model's cosines to the scale that scores and floors are set on.
+    cosine_scale: float
     # False where the model doesn't know the script, so that only the terms can be trusted.
     is_readable: bool
-    terms: NDArray[np.uint32]
-    weights: NDArray[np.float32]
-    is_identifier: NDArray[np.bool_]
-    is_name: NDArray[np.bool_]
-    named_ids: NDArray[np.uint32]
+    terms: QueryTerms
 
 
 class Hit(Struct, kw_only=True):
-    """A version that matched, with its best passage as `text[start:end]`."""
+    """A version that matched."""
 
     serial: int
     memory_id: str
     category: Category
-    start: int
-    end: int
     similarity: float
     # Whether it is close enough to the query to belong in a decision's history.
     related: bool
+    # The position and similarity of its best clauses, best first. At least one.
+    matches: list[tuple[int, float]]
+    clauses: StoredClauses

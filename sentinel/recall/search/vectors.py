@@ -1,4 +1,4 @@
-"""Vectors as 8-bit integers, with a 1-bit sketch of each for a quick first pass."""
+"""Vectors as 8-bit integers, and 1-bit sketches of them for a quick first pass."""
 
 from typing import Any
 
@@ -8,63 +8,77 @@ from numpy.typing import NDArray
 
 from sentinel.recall.search.columns import Column
 
+Floats = NDArray[np.float32]
 
-def quantize(vector: NDArray[np.float32]) -> NDArray[np.int8]:
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    """Each vector at length 1, or as it was if it is all zeros."""
+    vectors = np.asarray(vectors, np.float32)
+    scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)[..., None]
+    return scaled
+
+
+def quantize(vectors: Floats) -> NDArray[np.int8]:
     """Only the direction is kept, which is all that a cosine needs."""
-    return np.asarray(np.rint(vector * (127 / (np.abs(vector).max() or 1))), np.int8)
+    largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-9)
+    return np.asarray(np.rint(vectors * (127 / largest)), np.int8)
 
 
 class Vectors:
     def __init__(self) -> None:
         self._vectors = Column(np.int8)
-        self._norms = Column(np.float32)
-        # A column for each 64 signs: numpy counts bits fastest down one long array.
-        self._signs: list[Column] = []
+        self._inverse_norms = Column(np.float32)
 
     def extend(self, vectors: NDArray[np.int8]) -> None:
         self._vectors.extend(vectors)
-        self._norms.extend(_norms(vectors))
-        words = _sign_words(vectors).T
-        self._signs = self._signs or [Column(np.uint64) for _ in words]
-        for column, added in zip(self._signs, words, strict=True):
-            column.extend(added)
+        squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)
+        self._inverse_norms.extend(1 / np.sqrt(np.maximum(squares, 1)))
 
-    def erase(self, rows: NDArray[np.bool_]) -> None:
-        for column in (self._vectors, *self._signs):
-            column.values[rows] = 0
-        self._norms.values[rows] = 1
+    def erase(self, rows: NDArray[np.intp]) -> None:
+        self._vectors.values[rows] = 0
 
-    def cosines(self, vector: NDArray[np.int8], rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        held = self._vectors.values
-        if 2 * len(rows) > len(held):
-            dots = _dots(vector, held)[rows]
-        else:
-            dots = _dots(vector, held.take(rows, axis=0))
-        cosines: NDArray[np.float32] = dots / (self._norms.values[rows] * _norms(vector))
-        return cosines
+    def cosines(self, probes: Floats, rows: NDArray[np.intp] | None = None) -> Floats:
+        """The dot product of each probe with these rows, or with all, taken at unit length."""
+        held, inverse_norms = self._vectors.values, self._inverse_norms.values
+        if rows is not None:
+            held, inverse_norms = held.take(rows, axis=0), inverse_norms.take(rows)
+        dots = np.asarray(numkong.cdist(quantize(probes), held, metric="dot"), np.float32)
+        dots *= inverse_norms
+        dots *= np.abs(probes).max(axis=1, keepdims=True) / 127
+        return dots
 
-    def rough_cosines(self, vector: NDArray[np.int8]) -> NDArray[np.float32]:
-        """For every row. The share of signs that differ estimates the angle."""
-        differing = np.zeros(len(self._norms.values), np.uint16)
-        for column, word in zip(self._signs, _sign_words(vector[None])[0], strict=True):
-            differing += np.bitwise_count(column.values ^ word)
-        cosines: NDArray[np.float32] = np.cos(differing * np.float32(np.pi / len(vector)))
+    def sum(self, rows: NDArray[np.intp]) -> Floats:
+        total: Floats = unit(self._vectors.values[rows]).sum(axis=0)
+        return total
+
+    @property
+    def nbytes(self) -> int:
+        return self._vectors.nbytes + self._inverse_norms.nbytes
+
+
+class Sketches:
+    """The signs of each vector. The share of them that differ estimates an angle."""
+
+    def __init__(self) -> None:
+        self._signs = Column(np.uint8)
+
+    def extend(self, vectors: NDArray[np.int8]) -> None:
+        self._signs.extend(np.packbits(vectors > 0, axis=1))
+
+    def erase(self, rows: NDArray[np.intp]) -> None:
+        self._signs.values[rows] = 0
+
+    def rough_cosines(self, vector: Floats) -> Floats:
+        """For every row. Where it matters, the cosine is nearly linear in the angle."""
+        signs = np.packbits(vector > 0)[None]
+        differing = numkong.cdist(
+            signs, self._signs.values, metric="hamming", dtype="uint1", out_dtype="float32"
+        )
+        cosines: Floats = np.asarray(differing)[0]
+        cosines *= np.float32(-np.pi / len(vector))
+        cosines += np.float32(np.pi / 2)
         return cosines
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in (self._vectors, self._norms, *self._signs))
-
-
-def _dots(vector: NDArray[np.int8], rows: NDArray[np.int8]) -> NDArray[np.float32]:
-    return np.asarray(numkong.cdist(vector[None], rows, metric="dot"), np.float32).ravel()
-
-
-def _norms(vectors: NDArray[np.int8]) -> Any:
-    return np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=-1), 1)
-
-
-def _sign_words(vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
-    signs = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), np.bool_)
-    signs[:, : vectors.shape[1]] = vectors > 0
-    return np.packbits(signs, axis=1).view(np.uint64)
+        return self._signs.nbytes

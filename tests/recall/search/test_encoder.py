@@ -5,21 +5,17 @@ import pytest
 from sentinel.errors import SetupError
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.search.index import Index
+from sentinel.schemas.recall import TextToEncode
 from tests.support.related_questions import HISTORY
 from tests.support.search import encoder, entry, search
 
-MEMORIES = [(f"m{at}", text * (1 + 12 * (at % 2))) for at, text in enumerate(HISTORY)]
+MEMORIES = [TextToEncode(f"m{at}", text * (1 + 12 * (at % 2))) for at, text in enumerate(HISTORY)]
 
 
-def test_a_blob_is_the_same_in_any_batch_and_on_any_thread():
+def test_a_blob_is_the_same_on_any_thread():
     with ThreadPoolExecutor(4) as pool:
-        alone = list(pool.map(lambda memory: encoder().encode([memory])[0], MEMORIES))
-    assert encoder().encode(MEMORIES) == alone
-    assert encoder().encode([]) == []
-
-
-def test_a_blob_holds_no_text():
-    assert b"zeppelin" not in encoder().encode([("zeppelin", "zeppelin hangar")])[0]
+        alone = list(pool.map(encoder().encode, MEMORIES))
+    assert list(map(encoder().encode, MEMORIES)) == alone
 
 
 def test_encode_like_needs_no_model_and_is_found_by_meaning_and_by_its_own_words():

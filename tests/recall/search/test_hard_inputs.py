@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.related_questions import HISTORY
-from tests.support.search import index_of, search
+from tests.support.search import best_clause, index_of, search
 
 RECORDS = {f"record{chr(97 + at)}": text for at, text in enumerate(HISTORY)}
 CHINESE = {
@@ -54,7 +54,7 @@ def test_the_last_paragraph_of_60_pages_is_the_excerpt(gap):
     best = search(index_of(RECORDS | {"handbook": policy}), "Can we fly a drone over the yard?")[0]
 
     assert (best.memory_id, best.related) == ("handbook", True)
-    assert policy[best.start : best.end] == last
+    assert best_clause(best).stored == last
 
 
 @pytest.mark.parametrize("written", ["CS24-021", "cs24-021", "CS24\u2011021"])
@@ -100,4 +100,4 @@ def test_the_longest_question_is_answered(unit):
 def test_the_longest_memory_is_searched_to_its_end():
     text = ("Minutes are kept. " * 56_000)[:999_970] + " The zeppelin hangar is shut."
     best = search(index_of(RECORDS | {"long": text}), "zeppelin hangar")[0]
-    assert (best.memory_id, best.end) == ("long", len(text))
+    assert (best.memory_id, best_clause(best).end) == ("long", len(text))

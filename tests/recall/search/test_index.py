@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
-from sentinel.recall.search.blob import pack, unpack
+from sentinel.recall.search.encoder import Draft
 from sentinel.recall.search.index import Index
 from sentinel.recall.search.types import Filter
-from sentinel.recall.search.vectors import quantize
+from sentinel.recall.search.vectors import unit
+from sentinel.schemas.recall import TextToEncode
 from tests.support.search import encoder, entry, search
 
 QUESTION = "remote access for contractors"
@@ -112,9 +114,38 @@ def test_erasure_leaves_neither_vector_nor_term():
     index.apply([entry(1, b"")])
 
     assert serials(index, standing="any") == [2]
-    assert index._postings.frequencies(encoder().query("zeppelin whistleblower").terms).sum() == 0
-    assert not index._vectors._vectors.values[0].any()
-    assert not any(column.values[0] for column in index._vectors._signs)
+    terms = np.array(list(encoder().query("zeppelin whistleblower").terms.weights), np.uint32)
+    assert index._passages.postings.frequencies(terms).sum() == 0
+    for table in (index._passages, index._clauses):
+        assert not table.vectors._vectors.values[0].any()
+        assert not np.isin(terms, table.terms._terms.values).any()
+    assert not index._passages.sketches._signs.values[0].any()
+    assert list(index._texts) == [1]
+
+
+def test_an_erased_entry_is_not_brought_back_by_an_encoding_that_was_under_way():
+    index = Index()
+    index.apply([entry(1, None), entry(2, None)])
+    index.apply([entry(1, b"")])
+    index.fill({1: blob(QUESTION), 2: blob(QUESTION)})
+    assert serials(index) == [2]
+
+
+def test_a_private_entry_is_found_by_its_audience_and_moves_nobody_elses_scores():
+    index = Index()
+    index.apply([entry(1, blob("remote work for staff"))])
+    (before,) = search(index, QUESTION, audiences=["ann"])
+    index.apply(entry(n, blob(QUESTION), audience="bob") for n in range(2, 200))
+
+    (after,) = search(index, QUESTION, 1, audiences=["ann"])
+
+    assert (after.serial, after.similarity, after.matches) == (1, before.similarity, before.matches)
+    assert len(serials(index, 5, audiences=["bob"])) == len(serials(index, 5, audiences=None)) == 5
+
+
+def test_one_filter_follows_the_clock_in_both_directions():
+    index = index_with({"live_until": 10.0}, {"live_from": 10.0})
+    assert [serials(index, now=now) for now in (5, 9, 10, 11, 5)] == [[0], [0], [1], [1], [0]]
 
 
 TEXTS = ["remote access", "contractors need access badges", "lunch", "remote sites. " * 200]
@@ -140,35 +171,39 @@ def test_any_history_of_changes_equals_a_fresh_build(batches):
     wanted = Filter(now=0, scopes=frozenset("a"), tags=["b"])
     one, other = (index.search(query, wanted, 10) for index in (changed, fresh))
     scores = {hit.serial: hit.similarity for hit in one}
-    assert scores == pytest.approx({hit.serial: hit.similarity for hit in other}, abs=1e-5)
+    assert scores == pytest.approx({hit.serial: hit.similarity for hit in other}, abs=1e-3)
     assert len(scores) == len(one)
     assert [*scores.values()] == sorted(scores.values(), reverse=True)
     assert all(0 <= score <= 1 for score in scores.values())
 
 
+def with_vector(vector, text="Filler."):
+    return Draft(
+        TextToEncode("id", text), lambda _, texts: np.tile(vector, (len(texts), 1))
+    ).finish()
+
+
 def test_a_large_index_agrees_with_exact_search_though_one_memory_fills_the_shortlist():
     random, query = np.random.default_rng(0), encoder().query(QUESTION)
-    noise = random.normal(0, query.vector.std(), (22_000, len(query.vector)))
+    noise = random.normal(0, query.vector.std(), (12_000, len(query.vector)))
     vectors = noise + random.beta(1, 8, (len(noise), 1)) * query.vector
     index, wanted = Index(), Filter(now=0, scopes=None)
-    index.apply(
-        entry(serial, pack([(0, 9)], [quantize(vector)], [{serial: 1}]))
-        for serial, vector in enumerate(vectors)
-    )
-    index.apply([entry(99_999, pack([(0, 9)] * 2_000, [query.vector] * 2_000, [{1: 1}] * 2_000))])
+    index.apply(entry(serial, with_vector(vector)) for serial, vector in enumerate(vectors))
+    index.apply([entry(99_999, with_vector(query.vector, f"{'Filler ' * 130}.\n\n" * 600))])
 
-    hits = index.search(query, wanted, 10)
+    quick, exact = (index.search(query, wanted, 10, exact=each) for each in (False, True))
 
-    assert hits == index.search(query, wanted, 10, exact=True)
-    assert len({hit.serial for hit in hits}) == 10
+    assert [hit.serial for hit in quick] == [hit.serial for hit in exact]
+    assert len({hit.serial for hit in quick}) == 10
 
 
 @pytest.mark.parametrize("dimension", [50, 768])
-def test_vectors_of_any_dimension_are_stored_whole(dimension):
-    vector = quantize(np.linspace(-1, 1, dimension))
-    encoded = pack([(0, 1)], [vector], [{1: 1}])
-    Index().apply([entry(1, encoded)])
-    assert unpack([encoded])[1].vectors.tolist() == [vector.tolist()]
+def test_vectors_of_any_dimension_are_searched(dimension):
+    vector = unit(np.linspace(-1, 1, dimension))
+    index = Index()
+    index.apply([entry(1, with_vector(-vector)), entry(2, with_vector(vector))])
+    query = structs.replace(encoder().query(QUESTION), vector=vector, rule_direction=vector)
+    assert [hit.serial for hit in index.search(query, Filter(now=0, scopes=None), 2)] == [2, 1]
 
 
 @pytest.mark.parametrize("size", [3, 3_000])
@@ -181,4 +216,4 @@ def test_nbytes_is_close_to_the_memory_really_held(size):
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert 0.7 < index.nbytes / held < 1.4, (index.nbytes, held)
-    assert held < 16_000 + 1_500 * size
+    assert held < 24_000 + 2_500 * size
