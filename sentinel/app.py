@@ -48,9 +48,7 @@ def serving_app() -> Litestar:
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
         async with open_services(settings) as services:
-            # Hindsight searches while a query is embedded, so hurrying would only take its core.
-            hurries = not settings.hindsight_url
-            await asyncio.to_thread(services.encoding.encoder.load, for_lone_queries=hurries)
+            await asyncio.to_thread(services.encoding.encoder.load)
             app.state.services = services
             async with running_in_background(services):
                 yield

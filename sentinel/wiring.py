@@ -87,13 +87,14 @@ async def open_services(
         checker = support_checker(settings if with_model else Settings(), model)
         limits = Limits(settings)
         stack.push_async_callback(limits.aclose)
-        encoding = EmbeddingPool(encoder or Encoder(settings.embedding_model))
-        stack.callback(encoding.close)
 
         journal = await stack.enter_async_context(open_journal(settings, clock))
         database = journal.database
 
+        encoding = EmbeddingPool(encoder or Encoder(settings.embedding_model), database)
+        stack.callback(encoding.close)
         indexes = Indexes(database, encoding, settings.index_memory_mb * 2**20)
+        stack.push_async_callback(indexes.aclose)
         engine, banks = _recall_engine(settings, database, clock)
         stack.push_async_callback(engine.aclose)
         journal.consequences.append(indexes.note_change)
