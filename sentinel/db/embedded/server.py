@@ -10,7 +10,7 @@ from sentinel.db.embedded import cluster
 from sentinel.db.embedded.accounts import open_to_all
 from sentinel.db.embedded.conda import conda_install
 from sentinel.db.embedded.sockets import short_name
-from sentinel.db.embedded.supervision import CLUSTER_NAME, Supervisor
+from sentinel.db.embedded.supervision import CLUSTER_NAME, LOG_NAME, Supervisor
 from sentinel.errors import SetupError
 from sentinel.paths import SYSTEM_CACHE, cache_folder, data_folder, is_root, make_folder
 from sentinel.settings import Settings
@@ -25,6 +25,10 @@ class EmbeddedPostgres:
     def url(self) -> str:
         """For a plain role that owns Sentinel's database, so row-level security can bind it."""
         return self.url_for(cluster.DATABASE)
+
+    @property
+    def log(self) -> Path:
+        return self.socket_folder.parent / LOG_NAME
 
     @property
     def admin_url(self) -> str:

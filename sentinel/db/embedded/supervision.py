@@ -19,6 +19,7 @@ from sentinel.db.embedded.sockets import accepts_connections
 from sentinel.errors import SetupError
 
 CLUSTER_NAME = "cluster"
+LOG_NAME = "server.log"
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _START_SECONDS = 300  # Recovery after a crash can be long.
@@ -34,7 +35,7 @@ class Supervisor:
         self._cluster = folder / CLUSTER_NAME
         self._users_lock = folder / "users.lock"
         self._server_lock = folder / "server.lock"
-        self._log = folder / "server.log"
+        self._log = folder / LOG_NAME
 
     @contextmanager
     def running(self) -> Iterator[None]:
