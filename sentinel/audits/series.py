@@ -5,13 +5,15 @@ from datetime import datetime
 
 from sentinel.schemas import codec
 
+FINDING_MEMORY_PREFIX = "audit-"
+
 
 def series_of(target: str, scopes: list[str]) -> str:
     return hashlib.sha256(codec.encode([target, scopes])).hexdigest()[:16]
 
 
 def memory_id_prefix(series: str) -> str:
-    return f"audit-{series}-"
+    return f"{FINDING_MEMORY_PREFIX}{series}-"
 
 
 def place_in_time(occurred_at: datetime | None, recorded_at: datetime) -> datetime:

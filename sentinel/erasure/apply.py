@@ -1,36 +1,85 @@
-"""Carry out a plan. What is left of each record is sealed again under a new salt, so it stays
-tamper-evident, while the old digest can no longer confirm a guess at the text."""
+"""Carry out a plan in short steps, so that the namespace's other writers get their turns.
 
-from sentinel.audits.erasing import erase_finding_words
-from sentinel.decisions.erasing import Records, Rewrite, blank_attempts, rewrite_records
-from sentinel.erasure.plan import Plan, batches
+Copies go before what they were copied from, and the record that was asked for goes last. So after
+a crash, planning again from that record finds all that is left.
+"""
+
+import heapq
+from collections.abc import Collection
+
+from msgspec import structs
+
+from sentinel.audits.erasing import erase_finding_words, rewrite_findings, runs_reporting
+from sentinel.audits.shapes import Finding
+from sentinel.db.idempotency import forget_request_hashes
+from sentinel.decisions.erasing import Rewrite, attempts_with_text, blank_attempts, rewrite_records
+from sentinel.erasure.plan import MemoryEdits, Plan
+from sentinel.erasure.text_match import Repeats
+from sentinel.erasure.uploads import erase_from_imports
 from sentinel.ledger.journal import Change
-from sentinel.memory.store import erase_versions
+from sentinel.memory.store import erase_versions, restate_versions
+
+RUNS_AT_ONCE = 5
 
 
-async def carry_out(change: Change, plan: Plan) -> None:
-    for versions in batches(sorted(plan.versions)):
-        await erase_versions(change, versions)
-    await erase_finding_words(change, plan.memory_ids)
-    for redactions in batches(plan.redactions.values()):
-        rewrites = [
-            Rewrite(
-                Records(**vars(one.before)),
-                Records(**vars(one.after)),
-                one.cause if one.erases else None,
-            )
-            for one in redactions
-        ]
-        await rewrite_records(change, rewrites)
-    for attempts in batches(plan.attempts):
-        await blank_attempts(change, attempts)
-    await _forget_request_hashes(change, plan)
+async def take_step(change: Change, plan: Plan, most_decisions: int) -> bool:
+    """Do the next part of a plan, and return whether that was the last."""
+    if newest := heapq.nlargest(most_decisions, plan.waiting_decisions):
+        await _redact_decisions(change, plan, newest)
+        plan.waiting_decisions.difference_update(newest)
+    if plan.waiting_decisions:
+        return False
+    await _edit_memories(change, plan.waiting_findings)
+    plan.waiting_findings = MemoryEdits()
+    for run_id in heapq.nlargest(RUNS_AT_ONCE, plan.waiting_runs):
+        await rewrite_findings(change, run_id, lambda finding: _masked(finding, plan))
+        await forget_request_hashes(change, [run_id])
+        plan.waiting_runs.remove(run_id)
+    if plan.waiting_runs:
+        return False
+    if plan.target.versions:
+        await _erase_source(change, plan)
+    return True
 
 
-async def _forget_request_hashes(change: Change, plan: Plan) -> None:
-    """A receipt is a list of ids, plain or in JSON."""
-    await change.run(
-        """UPDATE idempotency_keys SET request_hash = ''
-           WHERE namespace = $1 AND regexp_split_to_array(receipt, '[" ]') && $2""",
-        [*plan.memory_ids, *(one for one, it in plan.redactions.items() if it.after != it.before)],
-    )
+async def _redact_decisions(change: Change, plan: Plan, decision_ids: list[str]) -> None:
+    edits, rewrites = MemoryEdits(), []
+    prompted = set(decision_ids)
+    for redaction, own_edits in await plan.judge(change, decision_ids):
+        edits.erased += own_edits.erased
+        edits.restated |= own_edits.restated
+        if redaction.after != redaction.before:
+            rewrites.append(Rewrite(redaction.before, redaction.after, redaction.cause))
+        if not redaction.was_prompted:
+            prompted.remove(redaction.before.answer.id)
+    await _edit_memories(change, edits, prompted)
+    await rewrite_records(change, rewrites)
+    await forget_request_hashes(change, [rewrite.after.answer.id for rewrite in rewrites])
+
+
+async def _edit_memories(
+    change: Change, edits: MemoryEdits, prompted: Collection[str] = ()
+) -> None:
+    """Erase versions, with the model calls that saw them and those of the `prompted` decisions."""
+    memory_ids = sorted({memory_id for memory_id, _ in edits.erased})
+    if edits.restated:
+        await restate_versions(change, edits.restated)
+    if edits.erased:
+        await erase_versions(change, edits.erased)
+    if memory_ids or prompted:
+        await blank_attempts(change, await attempts_with_text(change, list(prompted), memory_ids))
+
+
+async def _erase_source(change: Change, plan: Plan) -> None:
+    memory_ids = sorted({memory_id for memory_id, _ in plan.target.versions})
+    runs = await runs_reporting(change, memory_ids)
+    await erase_from_imports(change, memory_ids, Repeats(plan.survey.source.signs).masked)
+    await _edit_memories(change, MemoryEdits(sorted(plan.target.versions)))
+    await erase_finding_words(change, memory_ids)
+    await forget_request_hashes(change, memory_ids + runs)
+
+
+def _masked(finding: Finding, plan: Plan) -> Finding:
+    mask = Repeats([plan.survey.findings.get(finding.memory_id, set())]).masked
+    evidence = finding.evidence and mask(finding.evidence)
+    return structs.replace(finding, claim=mask(finding.claim or ""), evidence=evidence)

@@ -1,47 +1,64 @@
-"""Search a whole namespace for a memory's wording. It is slow, so it holds no lock."""
+"""Search a whole namespace for the words that are being erased. It is slow, and holds no lock."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Set
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Set
+from dataclasses import dataclass, field
+from typing import Any
 
+from msgspec import Struct, structs
+
+from sentinel.audits.series import FINDING_MEMORY_PREFIX
 from sentinel.db.database import Row, Transaction
-from sentinel.erasure.records import asked_texts, remarks
-from sentinel.erasure.text_match import Run, Wording, shared_runs
+from sentinel.decisions.erasing import read_records
+from sentinel.decisions.grounds import Version
+from sentinel.erasure.fields import texts_in
+from sentinel.erasure.redaction import Source
+from sentinel.erasure.text_match import IsOrdinary, Repeats, Run, Wording, runs_in
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.decision import Answer
 from sentinel.schemas.review import GivenFeedback, Review
+from sentinel.shares import giving_way
 
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 50
+_LONG_TEXT = 10_000
 
 # Everything that a writer or a reviewer put into a version.
-SOURCE_TEXTS = "array_remove(ARRAY[text, context, source, retraction_reason] || tags, NULL)"
+_SOURCE_TEXTS = "array_remove(ARRAY[text, title, context, source, retraction_reason] || tags, NULL)"
+_IS_FINDING = f"""(id LIKE '{FINDING_MEMORY_PREFIX}%' AND EXISTS (
+    SELECT FROM audit_findings WHERE namespace = $1 AND memory_id = memories.id))"""
 _OTHER_SOURCES = f"""
-    SELECT id, {SOURCE_TEXTS} FROM memories
+    SELECT id, {_SOURCE_TEXTS}, {_IS_FINDING} AS is_finding FROM memories
     WHERE namespace = $1 AND id <> $2 AND decision_id IS NULL AND erased_at IS NULL
 """
 _CHOSEN = "namespace = $1 AND ($2::text[] IS NULL OR {} = ANY($2))"
 _OF_DECISIONS = _CHOSEN.format("decision_id")
+_FINDINGS = f"""
+    SELECT DISTINCT memory_id, claim, evidence FROM audit_findings
+    WHERE {_CHOSEN.format("run_id")} AND claim IS NOT NULL
+"""
 
 
-def _of_a_review(stored: str) -> list[str]:
-    return remarks([codec.decode(stored, Review)], [])
+def _written_in(kind: type[Struct]) -> Callable[[str], list[str]]:
+    def written_by_people(stored: str) -> list[str]:
+        record = codec.decode(stored, kind)
+        if isinstance(record, Answer):
+            record = structs.replace(record, history=[], citations=[])
+        return [text.value for text in texts_in(record) if text.origin in ("asked", "remark")]
 
-
-def _of_feedback(stored: str) -> list[str]:
-    return remarks([], [codec.decode(stored, GivenFeedback)])
+    return written_by_people
 
 
 def _of_a_failed_question(stored: str) -> list[str]:
     return [one.content for one in codec.decode(stored, Attempt).messages if one.role == "user"]
 
 
-_WRITTEN_BY_PEOPLE: dict[str, Callable[[str], list[str]]] = {
-    f"SELECT id, answer FROM decisions WHERE {_CHOSEN.format('id')}": (
-        lambda stored: asked_texts(codec.decode(stored, Answer))
-    ),
-    f"SELECT decision_id, review FROM reviews WHERE {_OF_DECISIONS}": _of_a_review,
-    f"SELECT decision_id, feedback FROM feedback WHERE {_OF_DECISIONS}": _of_feedback,
+_REMARKS: dict[str, Callable[[str], list[str]]] = {
+    f"SELECT decision_id, review FROM reviews WHERE {_OF_DECISIONS}": _written_in(Review),
+    f"SELECT decision_id, feedback FROM feedback WHERE {_OF_DECISIONS}": _written_in(GivenFeedback),
+}
+_QUESTIONS: dict[str, Callable[[str], list[str]]] = {
+    f"SELECT id, answer FROM decisions WHERE {_CHOSEN.format('id')}": _written_in(Answer),
     f"""SELECT decision_id, attempt FROM model_attempts WHERE {_OF_DECISIONS} AND NOT EXISTS (
             SELECT FROM decisions WHERE namespace = $1 AND id = decision_id
         )""": _of_a_failed_question,
@@ -50,37 +67,116 @@ _WRITTEN_BY_PEOPLE: dict[str, Callable[[str], list[str]]] = {
 
 @dataclass
 class Survey:
-    """`wording` leaves out quotations that another memory has too, such as a form's headings.
+    """Where the source's words are.
 
-    `unique_words` are the telling words that no other memory has.
+    `unique_words` are the telling words that no other memory has. `quoting` and `mentioning` are
+    decisions with a quotation and with one of those. `findings` maps the memory of each audit
+    finding that has one of `in_findings` to all that it repeats.
     """
 
-    wording: Wording = field(default_factory=Wording)
+    source: Source = field(default_factory=Source)
+    is_finding: bool = False
     unique_words: Set[Run] = frozenset()
+    in_findings: Set[Run] = frozenset()
     similar_memories: set[str] = field(default_factory=set)
     quoting: set[str] = field(default_factory=set)
     mentioning: set[str] = field(default_factory=set)
+    findings: dict[str, set[Run]] = field(default_factory=dict)
 
 
-async def survey_memories(transaction: Transaction, memory_id: str, wording: Wording) -> Survey:
-    shared: set[Run] = set()
-    similar = set()
-    sought = {*wording.quotations, *wording.telling_words}
-    async for other_id, runs in _search(transaction, _OTHER_SOURCES, memory_id, list, sought):
-        shared |= runs
+async def survey_for_decisions(
+    transaction: Transaction, decision_ids: Collection[str], is_ordinary: IsOrdinary
+) -> Survey:
+    """Find the remarks that have words of these questions: a reviewer reads more than a prompt."""
+    answers = [one.answer for one in await read_records(transaction, decision_ids)]
+    asked = Wording((one.value for one in texts_in(*answers) if one.origin == "asked"), is_ordinary)
+    survey = Survey()
+    shared = set[Run]().union(
+        *await _in_other_memories(transaction, survey, "", asked.long_runs | asked.telling_words)
+    )
+    survey.source = Source(quotations=asked.long_runs - shared, telling_words=asked.telling_words)
+    survey.unique_words = asked.telling_words - shared
+    await survey_records(transaction, survey)
+    return survey
+
+
+async def survey_for_memory(
+    transaction: Transaction, versions: Collection[Version], is_ordinary: IsOrdinary
+) -> Survey:
+    """Find the words of one memory's versions."""
+    memory_id, _ = next(iter(versions))
+    texts = await transaction.column(
+        f"SELECT DISTINCT unnest({_SOURCE_TEXTS}) FROM memories WHERE namespace = $1 AND id = $2",
+        memory_id,
+    )
+    # A run's evidence may never have reached the finding's memory.
+    reported = await transaction.column(
+        """SELECT DISTINCT unnest(array_remove(ARRAY[claim, evidence], NULL)) FROM audit_findings
+           WHERE namespace = $1 AND memory_id = $2""",
+        memory_id,
+    )
+    titles = await transaction.column(
+        "SELECT title FROM memories WHERE namespace = $1 AND id = $2 AND title IS NOT NULL",
+        memory_id,
+    )
+    wording = Wording([*texts, *reported], is_ordinary)
+    quotations, phrases, telling = await asyncio.to_thread(
+        lambda: (wording.quotations, wording.phrases, wording.telling_words)
+    )
+    # An answer may name a memory by its title alone, however short.
+    phrases = phrases | Wording(titles, is_ordinary).short_sentences
+    survey = Survey(is_finding=bool(reported))
+    in_sources, in_findings = await _in_other_memories(
+        transaction, survey, memory_id, quotations | telling
+    )
+    shared = in_sources | in_findings if survey.is_finding else in_sources
+    survey.source = Source(frozenset(versions), quotations - shared, phrases, telling)
+    survey.unique_words = telling - shared
+    survey.in_findings = quotations - in_sources
+    await survey_records(transaction, survey)
+    return survey
+
+
+async def _in_other_memories(
+    transaction: Transaction, survey: Survey, memory_id: str, sought: Set[Run]
+) -> tuple[set[Run], set[Run]]:
+    """Return the runs that other memories have, and those that audit findings' memories have.
+
+    A quotation that another memory has too, such as a form's heading, is no sign of the source.
+    """
+    in_sources: set[Run] = set()
+    in_findings: set[Run] = set()
+    async for row, runs in _search(transaction, _OTHER_SOURCES, memory_id, list, sought):
+        (in_findings if row["is_finding"] else in_sources).update(runs)
         if _any_quotation(runs):
-            similar.add(other_id)
-    own = replace(wording, quotations=wording.quotations - shared)
-    return Survey(own, wording.telling_words - shared, similar)
+            survey.similar_memories.add(row["id"])
+    return in_sources, in_findings
 
 
-async def survey_decisions(
+async def survey_records(
     transaction: Transaction, survey: Survey, only: list[str] | None = None
 ) -> None:
-    sought = {*survey.wording.quotations, *survey.unique_words}
-    for sql, texts_of in _WRITTEN_BY_PEOPLE.items():
-        async for decision_id, runs in _search(transaction, sql, only, texts_of, sought):
-            (survey.quoting if _any_quotation(runs) else survey.mentioning).add(decision_id)
+    """Add the decisions and audit findings that have the source's words. `only` narrows by id."""
+    sought = {*survey.source.quotations, *survey.unique_words}
+    for sql, texts_of in (_REMARKS | _QUESTIONS if survey.source.versions else _REMARKS).items():
+        async for row, runs in _search(transaction, sql, only, texts_of, sought):
+            (survey.quoting if _any_quotation(runs) else survey.mentioning).add(row[0])
+    if survey.in_findings:
+        own = {memory_id for memory_id, _ in survey.source.versions}
+        async for memory_id, claim, evidence in _rows(transaction, _FINDINGS, only):
+            if memory_id not in own and (runs := _repeated_by_finding(survey, claim, evidence)):
+                survey.findings.setdefault(memory_id, set()).update(runs)
+
+
+def _repeated_by_finding(survey: Survey, claim: str, evidence: str | None) -> set[Run]:
+    """Return what a finding repeats of the source, if it has a quotation.
+
+    A scanner gives many findings one claim. So when the source is itself a finding, another
+    repeats it only in its evidence, and in words that aren't its own claim.
+    """
+    texts, known = [claim, evidence or ""], [claim] if survey.is_finding else []
+    quoted = Repeats([survey.in_findings], known).within(texts)
+    return quoted and quoted | Repeats(survey.source.signs, known).within(texts)
 
 
 def _any_quotation(runs: set[Run]) -> bool:
@@ -91,22 +187,25 @@ async def _search(
     transaction: Transaction,
     sql: str,
     argument: object,
-    texts_of: Callable[[str], Iterable[str]],
+    texts_of: Callable[[Any], Iterable[str]],
     sought: Set[Run],
-) -> AsyncIterator[tuple[str, set[Run]]]:
-    """The id and the sought runs of each row that has any."""
+) -> AsyncIterator[tuple[Row, set[Run]]]:
+    """Yield each row whose second column has any of the sought runs, with those runs."""
     lengths = {len(run) for run in sought}
 
-    def search(rows: list[Row]) -> list[tuple[str, set[Run]]]:
-        return [
-            (row[0], runs)
-            for row in rows
-            for text in texts_of(row[1])
-            if (runs := shared_runs(text, sought, lengths))
-        ]
+    def shared(texts: list[str]) -> set[Run]:
+        return runs_in(texts, lengths) & sought
 
     if sought:
-        cursor = await transaction.connection.cursor(sql, transaction.namespace, argument)
-        while rows := await cursor.fetch(_ROWS_AT_ONCE):
-            for found in await asyncio.to_thread(search, rows):
-                yield found
+        async for row in _rows(transaction, sql, argument):
+            texts = list(texts_of(row[1]))
+            is_long = sum(map(len, texts)) > _LONG_TEXT
+            if runs := await asyncio.to_thread(shared, texts) if is_long else shared(texts):
+                yield row, runs
+
+
+async def _rows(transaction: Transaction, sql: str, argument: object) -> AsyncIterator[Row]:
+    cursor = await transaction.connection.cursor(sql, transaction.namespace, argument)
+    while rows := await cursor.fetch(_ROWS_AT_ONCE):
+        async for row in giving_way(rows):
+            yield row

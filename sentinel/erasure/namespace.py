@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from sentinel.db.database import Transaction
 from sentinel.db.jobs import delete_jobs
-from sentinel.erasure.legal_hold import refuse_under_legal_hold
+from sentinel.erasure.limits import copies_out_of_reach, refuse_under_legal_hold
 from sentinel.ledger.journal import Journal
+from sentinel.recall.engine import Engine
 from sentinel.recall.hindsight.queueing import forget_namespace
 from sentinel.recall.indexes import Indexes
 from sentinel.schemas.caller import Caller
@@ -19,7 +19,7 @@ _CONTENTS = """
 
 
 class NamespaceErasure(Struct, kw_only=True):
-    """The only record of it, with the chain's last head: keep it beside the checkpoints."""
+    """The only record of a namespace's erasure. Keep its last head with the checkpoints."""
 
     dry_run: bool
     legal_hold: bool
@@ -28,26 +28,27 @@ class NamespaceErasure(Struct, kw_only=True):
     decisions: int
     event_count: int
     head_hash: str
+    warnings: list[str] = []
 
 
 async def erase_namespace(
-    journal: Journal, indexes: Indexes, caller: Caller, *, dry_run: bool = False
+    journal: Journal, engine: Engine, indexes: Indexes, caller: Caller, *, dry_run: bool = False
 ) -> NamespaceErasure:
     caller.require("admin")
+    database, namespace = journal.database, caller.namespace
+    warnings = await copies_out_of_reach(journal, engine, namespace)
     if dry_run:
-        async with journal.database.transaction(caller.namespace, snapshot=True) as snapshot:
+        async with database.transaction(namespace, snapshot=True) as snapshot:
             rules = await journal.rules(snapshot)
-            return await _report(snapshot, dry_run=True, legal_hold=rules.legal_hold)
-    async with journal.change(caller.namespace, caller.name) as change:
+            (contents,) = await snapshot.rows(_CONTENTS)
+        return NamespaceErasure(
+            **contents, dry_run=True, legal_hold=rules.legal_hold, warnings=warnings
+        )
+    async with database.heavy_work(namespace), journal.change(namespace, caller.name) as change:
         refuse_under_legal_hold(change.rules)
-        report = await _report(change, dry_run=False, legal_hold=False)
+        (contents,) = await change.rows(_CONTENTS)
         await delete_jobs(change)
         await forget_namespace(change)
         await change.delete_namespace()
-    indexes.forget(caller.namespace)
-    return report
-
-
-async def _report(transaction: Transaction, *, dry_run: bool, legal_hold: bool) -> NamespaceErasure:
-    (contents,) = await transaction.rows(_CONTENTS)
-    return NamespaceErasure(**contents, dry_run=dry_run, legal_hold=legal_hold)
+    indexes.forget(namespace)
+    return NamespaceErasure(**contents, dry_run=False, legal_hold=False, warnings=warnings)

@@ -1,113 +1,157 @@
-"""Follow an erasure from memories to the decisions that saw them, and on to their memories."""
+"""Follow an erasure from memories to the decisions that saw them, and on through their memories.
 
-import asyncio
-from collections.abc import Collection, Iterable, Iterator
+A plan holds ids and what each record passes on, never the records, so a large one stays small.
+"""
+
+import heapq
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from sentinel.db.database import Transaction
-from sentinel.erasure.find_copies import Survey
-from sentinel.erasure.records import Records, Version, read_records
-from sentinel.erasure.redaction import Loss, Redaction, redact, redact_wholly
-from sentinel.erasure.text_match import IsOrdinary, wording_of
+from sentinel.audits.erasing import runs_reporting
+from sentinel.db.database import Row, Transaction
+from sentinel.decisions.erasing import decisions_built_on, decisions_that_saw, read_records
+from sentinel.decisions.grounds import Version
+from sentinel.erasure.find_copies import Survey, survey_records
+from sentinel.erasure.redaction import Cause, Redaction, Redactor, Trail, texts_of
+from sentinel.erasure.text_match import IsOrdinary, Repeats
+from sentinel.shares import giving_way
 
-T = TypeVar("T")
+Key = TypeVar("Key")
 
-_AT_ONCE = 200
-_THAT_SAW = """
-    SELECT DISTINCT decision_id FROM unnest($2::text[], $3::integer[]) AS erased (id, version)
-    JOIN decision_memories AS seen
-      ON namespace = $1 AND memory_id = erased.id AND seen.version = erased.version
-"""
-# An attempt lists ids without versions. A decision's only attempt saw the versions that the
-# decision did; any other may have seen any.
-_ATTEMPTS = """
-    SELECT decision_id, number FROM model_attempts AS attempt
-    WHERE namespace = $1 AND (decision_id = ANY($2) OR (memory_ids && $3 AND (
-        NOT EXISTS (SELECT FROM decisions WHERE namespace = $1 AND id = attempt.decision_id)
-        OR EXISTS (SELECT FROM model_attempts
-                   WHERE namespace = $1 AND decision_id = attempt.decision_id AND number > 1))))
-      AND strpos(attempt, '"messages":[],') = 0
-    ORDER BY decision_id, number
+DECISIONS_AT_ONCE = 50
+
+_VERSIONS = """
+    SELECT id, version, decision_id, text, replaced_at IS NULL AS is_current FROM memories
+    WHERE namespace = $1 AND {} = ANY($2) AND erased_at IS NULL
 """
 
 
-@dataclass
-class Plan:
-    """`versions` maps a version that was made from a decision to what that decision loses."""
-
-    versions: dict[Version, Loss | None] = field(default_factory=dict)
-    redactions: dict[str, Redaction] = field(default_factory=dict)
-    attempts: list[tuple[str, int]] = field(default_factory=list)
-
-    @property
-    def erases_a_source(self) -> bool:
-        return None in self.versions.values()
-
-    @property
-    def memory_ids(self) -> list[str]:
-        return sorted({memory_id for memory_id, _ in self.versions})
-
-
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """What was asked for: a source memory's versions, or whole decisions."""
 
     versions: Collection[Version] = ()
     decision_ids: Collection[str] = ()
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    every = list(items)
-    return (every[start : start + _AT_ONCE] for start in range(0, len(every), _AT_ONCE))
+@dataclass
+class MemoryEdits:
+    """`erased` versions go, and each memory in `restated` first gets a version with that text."""
+
+    erased: list[Version] = field(default_factory=list)
+    restated: dict[str, str] = field(default_factory=dict)
+
+    def mask(self, row: Row, repeats: Repeats) -> None:
+        if (masked := repeats.masked(row["text"])) != row["text"]:
+            self.erased.append((row["id"], row["version"]))
+            if row["is_current"]:
+                self.restated[row["id"]] = masked
 
 
-def as_columns(pairs: Collection[tuple[str, int]]) -> tuple[list[str], list[int]]:
-    return [name for name, _ in pairs], [number for _, number in pairs]
+class Plan:
+    """Everything that one erasure reaches, and what of it is still `waiting` to be rewritten."""
+
+    def __init__(self, target: Target, survey: Survey, is_ordinary: IsOrdinary) -> None:
+        self.target = target
+        self.survey = survey
+        self.redactor = Redactor(survey.source, target.decision_ids, is_ordinary)
+        self.erased: dict[str, Cause] = {}
+        self.masked: set[str] = set()
+        self.reached: set[str] = set()
+        self.still_mentioning: set[str] = set()
+        self.runs: set[str] = set()
+        # A failed question has an id and no decision.
+        self.waiting_decisions: set[str] = set()
+        self.waiting_runs: set[str] = set()
+        self.waiting_findings = MemoryEdits()
+
+    async def make(self, transaction: Transaction) -> None:
+        await self._plan_findings(transaction)
+        saw = await decisions_that_saw(transaction, list(self.redactor.versions))
+        await self._follow(transaction, {*self.target.decision_ids, *self.survey.quoting, *saw})
+
+    async def catch_up(self, transaction: Transaction, touched: list[str]) -> None:
+        """Take in the records, by id, that were written since the plan was made."""
+        await survey_records(transaction, self.survey, touched)
+        any_run = "SELECT true FROM audit_runs WHERE namespace = $1 AND id = ANY($2)"
+        if self.survey.findings and (
+            self.survey.findings.keys() & touched or await transaction.value(any_run, touched)
+        ):
+            await self._plan_findings(transaction)
+            touched = touched + await decisions_that_saw(transaction, self.waiting_findings.erased)
+        await self._follow(transaction, touched)
+
+    async def judge(
+        self, transaction: Transaction, decision_ids: Collection[str]
+    ) -> list[tuple[Redaction, MemoryEdits]]:
+        """Work out what these decisions and their memories lose, as they are stored now."""
+        records = await read_records(transaction, decision_ids)
+        versions: dict[str, list[Row]] = {}
+        for row in await transaction.rows(_VERSIONS.format("decision_id"), list(decision_ids)):
+            versions.setdefault(row["decision_id"], []).append(row)
+        judged = []
+        async for one in giving_way(records):
+            redaction, edits = self.redactor.redact(one), MemoryEdits()
+            for row in versions.get(one.answer.id, ()):
+                if redaction.cause:
+                    edits.erased.append((row["id"], row["version"]))
+                elif redaction.after != one:
+                    edits.mask(row, redaction.mask)
+            judged.append((redaction, edits))
+        return judged
+
+    async def _follow(self, transaction: Transaction, decision_ids: Iterable[str]) -> None:
+        """Judge these decisions, and again any whose history then holds more erased words."""
+        waiting = set(decision_ids)
+        self.waiting_decisions |= waiting & {*self.target.decision_ids, *self.survey.quoting}
+        while batch := heapq.nsmallest(DECISIONS_AT_ONCE, waiting):
+            waiting.difference_update(batch)
+            versions: list[Version] = []
+            decisions: list[str] = []
+            for redaction, edits in await self.judge(transaction, batch):
+                if redaction.was_prompted or redaction.after != redaction.before:
+                    self._note(redaction)
+                    versions += _with_trail(self.redactor.versions, edits.erased, redaction.trail)
+                if redaction.cause or redaction.is_masked:
+                    own = [redaction.before.answer.id]
+                    decisions += _with_trail(self.redactor.decisions, own, redaction.trail)
+            waiting.update(await decisions_that_saw(transaction, versions) if versions else ())
+            waiting.update(await decisions_built_on(transaction, decisions) if decisions else ())
+
+    def _note(self, redaction: Redaction) -> None:
+        decision_id = redaction.before.answer.id
+        self.waiting_decisions.add(decision_id)
+        self.reached.add(decision_id)
+        if redaction.cause and redaction.after != redaction.before:
+            self.erased[decision_id] = redaction.cause
+        if redaction.is_masked:
+            self.masked.add(decision_id)
+        self.still_mentioning.discard(decision_id)
+        if self.survey.unique_words:
+            left = [
+                one.value for one in texts_of(redaction.after) if one.origin in ("asked", "remark")
+            ]
+            if Repeats([self.survey.unique_words]).within(left):
+                self.still_mentioning.add(decision_id)
+
+    async def _plan_findings(self, transaction: Transaction) -> None:
+        """Plan for the audit findings that repeat the source, and for their memories."""
+        findings = self.survey.findings
+        self.waiting_runs = set(await runs_reporting(transaction, findings))
+        self.runs |= self.waiting_runs
+        self.waiting_findings = edits = MemoryEdits()
+        async for row in giving_way(await transaction.rows(_VERSIONS.format("id"), list(findings))):
+            edits.mask(row, Repeats([findings[row["id"]]]))
+        _with_trail(self.redactor.versions, edits.erased, Trail(is_whole=False))
 
 
-async def make_plan(
-    transaction: Transaction, target: Target, survey: Survey, is_ordinary: IsOrdinary
-) -> Plan:
-    plan = Plan(dict.fromkeys(target.versions))
-
-    def judge(batch: list[Records]) -> dict[str, Loss]:
-        """The decisions that now lose more than they were known to."""
-        losses = {}
-        for records in batch:
-            answer = records.answer
-            known = plan.redactions.get(answer.id)
-            redaction = plan.redactions[answer.id] = (
-                redact_wholly(records)
-                if answer.id in target.decision_ids
-                else redact(records, survey.wording, plan.versions)
-            )
-            if redaction.cause and redaction != known:
-                # Models and reviewers have stock sentences, which repeat nothing.
-                wording = wording_of(redaction.lost_texts(), is_ordinary, short_sentences=False)
-                losses[answer.id] = Loss(answer.question, wording)
-        return losses
-
-    waiting = {*target.decision_ids, *survey.quoting}
-    waiting.update(await transaction.column(_THAT_SAW, *as_columns(target.versions)))
-    while waiting:
-        made: dict[Version, Loss | None] = {}
-        for batch in batches(waiting):
-            losses = await asyncio.to_thread(judge, await read_records(transaction, batch))
-            rows = await transaction.rows(
-                """SELECT id, version, decision_id FROM memories
-                   WHERE namespace = $1 AND decision_id = ANY($2) AND erased_at IS NULL""",
-                list(losses),
-            )
-            made |= {(row["id"], row["version"]): losses[row["decision_id"]] for row in rows}
-        plan.versions |= made
-        waiting = set(await transaction.column(_THAT_SAW, *as_columns(made)))
-
-    prompted = {*target.decision_ids, *survey.quoting} - plan.redactions.keys()
-    prompted.update(
-        decision_id
-        for decision_id, one in plan.redactions.items()
-        if one.after.answer != one.before.answer
-    )
-    plan.attempts = list(map(tuple, await transaction.rows(_ATTEMPTS, prompted, plan.memory_ids)))
-    return plan
+def _with_trail(trails: dict[Key, Trail], keys: Iterable[Key], trail: Trail) -> list[Key]:
+    """Add a trail to each key's, and return the keys that gained anything."""
+    gained = []
+    for key in keys:
+        old = trails.get(key)
+        new = Trail(old.is_whole or trail.is_whole, old.losses | trail.losses) if old else trail
+        if new != old:
+            trails[key] = new
+            gained.append(key)
+    return gained

@@ -1,112 +1,253 @@
-"""What one decision loses, given the memory versions that are being erased."""
+"""What one decision loses, given the memory versions and the words that are being erased.
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass
+A decision that rests on an erased source loses its whole answer, since it may paraphrase it. One
+that only met another decision's words loses just those words.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
-from sentinel.erasure.records import (
-    Records,
-    Version,
-    asked_texts,
-    generated_texts,
-    quoted_in_warnings,
-    strings_in,
-    with_question_edited,
-    with_remarks_edited,
-    without_any_text,
-    without_excerpts,
-    without_generated_text,
-)
-from sentinel.erasure.text_match import Repeats, Run, Wording
-from sentinel.schemas.decision import Answer
+from sentinel.decisions.erasing import Records
+from sentinel.decisions.grounds import Version
+from sentinel.erasure.fields import Edit, Origin, Text, edited, texts_in
+from sentinel.erasure.text_match import IsOrdinary, Repeats, Run, Wording
+from sentinel.schemas.decision import Answer, WarningCode
 from sentinel.schemas.fields import RISK_RANK
 from sentinel.text.normalise import normalise
 
 Cause = Literal["requested", "cited", "repeated"]
 
+# These only point at a memory. Any other warning that names one compared the answer with it.
+_POINTERS: frozenset[WarningCode] = frozenset({"overlooked_precedent", "policy_expired"})
+_WORDINGS_KEPT = 512
+
+
+@dataclass(frozen=True)
+class Source:
+    """The words of the memory, or of the question, whose erasure was asked for.
+
+    Its `quotations` are in no other memory. A question has no `versions`.
+    """
+
+    versions: Set[Version] = frozenset()
+    quotations: Set[Run] = frozenset()
+    phrases: Set[Run] = frozenset()
+    telling_words: Set[Run] = frozenset()
+
+    @property
+    def signs(self) -> list[Set[Run]]:
+        """What gives away a repeat by someone who had read it."""
+        return [self.quotations, self.phrases, self.telling_words]
+
 
 @dataclass(frozen=True)
 class Loss:
-    """The words that a decision is losing, which a later one may have had from its memory."""
+    """The texts that an erased decision loses: those of people, and those of its model."""
 
+    decision_id: str
     question: str
-    wording: Wording
+    written: tuple[str, ...]
+    facts: tuple[str, ...]
+    generated: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The erased words that a record held. With `is_whole` it goes, and otherwise only they do."""
+
+    is_whole: bool
+    losses: frozenset[Loss] = frozenset()
 
 
 @dataclass(frozen=True)
 class Redaction:
-    """With a `cause`, the decision is marked erased and its memory goes. Without one it loses at
-    most excerpts of its history and words of its feedback."""
+    """`trail` is what the decision passes on, and `mask` takes erased words from its memory.
+
+    With a `cause`, it is marked erased and its memory goes. `is_masked` if, without one, it lost
+    words of its own. `was_prompted` if the model was shown erased words.
+    """
 
     before: Records
     after: Records
     cause: Cause | None
-
-    @property
-    def erases(self) -> bool:
-        return self.cause is not None and self.after != self.before
-
-    def lost_texts(self) -> set[str]:
-        return _own_texts(self.before) - _own_texts(self.after)
+    trail: Trail
+    was_prompted: bool
+    is_masked: bool = False
+    mask: Repeats = field(default_factory=lambda: Repeats([]))
 
 
-def redact_wholly(records: Records) -> Redaction:
-    return Redaction(records, without_any_text(records), "requested")
+class Redactor:
+    """Judges decisions for one erasure. The plan fills in `versions` and `decisions`."""
+
+    def __init__(self, source: Source, requested: Collection[str], is_ordinary: IsOrdinary) -> None:
+        self.source = source
+        self.versions: dict[Version, Trail] = dict.fromkeys(source.versions, Trail(is_whole=True))
+        self.decisions: dict[str, Trail] = {}
+        self._requested = requested
+        self._source_ids = {memory_id for memory_id, _ in source.versions}
+        self._wording = lru_cache(_WORDINGS_KEPT)(lambda texts: Wording(texts, is_ordinary))
+
+    def redact(self, records: Records) -> Redaction:
+        answer = records.answer
+        if answer.id in self._requested:
+            return _erased(records, _rewritten(records, _everything(answer)), "requested")
+        texts = texts_of(records)
+        seen = self._seen(answer, texts)
+        earlier = [self.decisions.get(one or "") for one in (answer.follows, answer.answered_by)]
+        trails = [*seen.values(), *filter(None, earlier)]
+        losses = frozenset(loss for trail in trails for loss in trail.losses)
+
+        quotes = Repeats([self.source.quotations])
+        # A repeat of an erased question is its own asker's.
+        was_asked_with_it = bool(self.source.versions and quotes.within(_of(texts, "asked")))
+        has_read = trails or was_asked_with_it or quotes.within(_of(texts, "remark"))
+        of_source = self.source.signs if has_read else []
+        in_question = Repeats(of_source if was_asked_with_it else [])
+        known = _known_elsewhere(answer, texts, seen, in_question)
+        in_remarks = Repeats([*of_source, *self._signs(losses, answer)], known)
+        in_answer = Repeats([*of_source, *self._signs(losses, answer, loosely=True)], known)
+
+        cause = self._cause(answer, texts, seen, known, was_asked_with_it=was_asked_with_it)
+        real_ids = _real_ids(answer)
+
+        def edit(text: Text) -> str | None:
+            trail = seen.get(text.memory_id or "") if self._is_affected(text, seen) else None
+            if text.origin == "named_id" and text.value in real_ids:
+                return text.value
+            if text.origin in ("asked", "remark"):
+                return (in_question if text.origin == "asked" else in_remarks).masked(text.value)
+            if (trail and trail.is_whole) or (cause and text.origin != "copied"):
+                return None
+            return in_answer.masked(text.value) if trail or text.origin != "copied" else text.value
+
+        after = _rewritten(records, edit)
+        if cause:
+            return _erased(records, after, cause, losses)
+        is_masked = _own_words(after, seen) != _own_words(records, seen)
+        was_prompted = bool(trails)
+        return Redaction(
+            records, after, None, Trail(False, losses), was_prompted, is_masked, in_answer
+        )
+
+    def _seen(self, answer: Answer, texts: list[Text]) -> dict[str, Trail]:
+        """Map the id of each affected memory that the decision holds words of to its trail."""
+        named = [(one.id, one.version) for one in answer.history]
+        named += [(text.memory_id or "", text.version or 0) for text in texts]
+        seen = {one[0]: self.versions[one] for one in named if one in self.versions}
+        return seen | {one: Trail(is_whole=True) for one, _ in named if one in self._source_ids}
+
+    def _is_affected(self, text: Text, seen: Mapping[str, Trail]) -> bool:
+        """Whether a text is from an affected version. A reviewer may have cited a later one."""
+        return text.memory_id in seen and (
+            text.version is None or (text.memory_id, text.version) in self.versions
+        )
+
+    def _cause(
+        self,
+        answer: Answer,
+        texts: list[Text],
+        seen: Mapping[str, Trail],
+        known: list[str],
+        *,
+        was_asked_with_it: bool,
+    ) -> Cause | None:
+        sources = self._source_ids & seen.keys()
+        rejected = {one.memory_id for one in answer.rejected_citations}
+        if sources & ({one.memory_id for one in answer.citations} | rejected):
+            return "cited"
+        compared = {one.memory_id for one in answer.warnings if one.code not in _POINTERS}
+        # What a warning says of the source goes in any case, and is no repeat by the answer.
+        prose = _of([text for text in texts if text.memory_id not in sources], "generated")
+        was_shown = any(entry.id in sources for entry in answer.history)
+        repeats = was_shown and Repeats(self.source.signs, known).within(prose)
+        return "repeated" if was_asked_with_it or sources & compared or repeats else None
+
+    def _signs(
+        self, losses: Iterable[Loss], answer: Answer, *, loosely: bool = False
+    ) -> Iterable[Set[Run]]:
+        """Yield the runs that show a repeat of earlier decisions' texts.
+
+        Reviewers have stock phrases, so only an answer is searched `loosely`, for short ones.
+        """
+        for loss in losses:
+            written, facts, generated = map(
+                self._wording, (loss.written, loss.facts, loss.generated)
+            )
+            yield from (written.telling_words, facts.telling_words, generated.telling_words)
+            yield from (written.long_runs, facts.long_runs)
+            if loosely:
+                yield from (written.phrases, written.short_sentences, facts.phrases)
+            if loosely and answer.answered_by == loss.decision_id:
+                yield from (generated.long_runs, generated.short_sentences)
+            # Two answers to one question are worded alike, whether or not one saw the other.
+            elif normalise(answer.question) != normalise(loss.question):
+                yield generated.long_runs
 
 
-def redact(records: Records, source: Wording, erased: Mapping[Version, Loss | None]) -> Redaction:
-    """`source` is the wording of the memory whose erasure was asked for, if it was a memory's."""
-    original = records.answer
-    seen = [(one.id, one.version) for one in original.history if (one.id, one.version) in erased]
-    answer = without_excerpts(original, set(seen))
-    quotes = Repeats([source.quotations])
-    of_a_reader = [source.quotations, source.phrases, source.telling_words]
-
-    was_asked_with_it = bool(quotes.within(asked_texts(answer)))
-    if was_asked_with_it:
-        answer = with_question_edited(answer, Repeats(of_a_reader).masked)
-
-    # Its reviewer is pointed to an expired policy that it missed.
-    was_missed = any((one.memory_id, 1) in erased for one in answer.warnings if one.memory_id)
-    has_read = seen or was_asked_with_it or was_missed or quotes.within(records.remarks)
-    sought = of_a_reader if has_read else []
-    for loss in filter(None, (erased[version] for version in seen)):
-        sought = [*sought, *_signs_of(loss, original)]
-    repeats = Repeats(sought, _known_elsewhere(answer))
-
-    cited = {one.memory_id for one in answer.citations}
-    cited |= {one.memory_id for one in answer.rejected_citations}
-    seen_ids = {memory_id for memory_id, _ in seen}
-    was_restated = bool(seen_ids & quoted_in_warnings(answer))
-    cause: Cause | None = None
-    if seen_ids & cited:
-        cause = "cited"
-    elif was_asked_with_it or was_restated or (seen and repeats.within(generated_texts(answer))):
-        cause = "repeated"
-    if cause:
-        answer = without_generated_text(answer)
-    after = with_remarks_edited(records, answer, repeats.masked)
-    if after.reviews != records.reviews:
-        cause = cause or "repeated"
-    return Redaction(records, after, cause)
+def texts_of(records: Records) -> list[Text]:
+    return texts_in(records.answer, *records.reviews.values(), *records.feedback.values())
 
 
-def _signs_of(loss: Loss, answer: Answer) -> list[Set[Run]]:
-    """Two answers to one question will be worded alike, whether or not one saw the other."""
-    if normalise(answer.question) == normalise(loss.question):
-        return [loss.wording.telling_words]
-    return [loss.wording.telling_words, loss.wording.quotations]
+def _erased(
+    before: Records, after: Records, cause: Cause, inherited: frozenset[Loss] = frozenset()
+) -> Redaction:
+    answer = before.answer
+    kept = set(texts_of(after))
+    texts = texts_of(before)
+    # The service wrote the warnings, in words that every decision shares.
+    kept.update(texts_in(*answer.warnings))
+    lost = [text for text in texts if text not in kept]
+    asked = _of(lost, "asked")
+    loss = Loss(
+        answer.id,
+        answer.question,
+        written=(*(one for one in asked if one == answer.question), *_of(lost, "remark")),
+        facts=tuple(one for one in asked if one != answer.question),
+        # The precedent engine adds only fixed phrases to what it quotes.
+        generated=tuple(_of(lost, "generated")) if answer.engine == "model" else (),
+    )
+    return Redaction(before, after, cause, Trail(True, inherited | {loss}), was_prompted=True)
 
 
-def _known_elsewhere(answer: Answer) -> list[str]:
-    """All else that the answer's writer was given."""
-    history = [(one.id, one.excerpt, one.source, one.occurred_at) for one in answer.history]
-    given = [history, answer.asked_at, answer.recurrence.note, list(RISK_RANK)]
-    return [*asked_texts(answer), *strings_in(given)]
+def _everything(answer: Answer) -> Edit:
+    real_ids = _real_ids(answer)
+    return lambda text: text.value if text.origin == "named_id" and text.value in real_ids else None
 
 
-def _own_texts(records: Records) -> set[str]:
-    answer = records.answer
-    # The precedent engine adds only fixed phrases to what it quotes.
-    generated = generated_texts(answer) if answer.engine == "model" else []
-    return {*asked_texts(answer), *generated, *records.remarks}
+def _rewritten(records: Records, edit: Edit) -> Records:
+    return Records(
+        edited(records.answer, edit),
+        {revision: edited(review, edit) for revision, review in records.reviews.items()},
+        {number: edited(given, edit) for number, given in records.feedback.items()},
+    )
+
+
+def _of(texts: Iterable[Text], origin: Origin) -> list[str]:
+    return [text.value for text in texts if text.origin == origin]
+
+
+def _real_ids(answer: Answer) -> set[str | None]:
+    pointed_at = {one.memory_id for one in answer.warnings if one.code in _POINTERS}
+    return pointed_at | {entry.id for entry in answer.history}
+
+
+def _own_words(records: Records, seen: Collection[str]) -> list[str]:
+    """List what the model and reviewers wrote, apart from their words on affected memories."""
+    texts = texts_of(records)
+    return [one.value for one in texts if one.origin != "copied" and one.memory_id not in seen]
+
+
+def _known_elsewhere(
+    answer: Answer, texts: list[Text], seen: Collection[str], in_question: Repeats
+) -> list[str]:
+    """List all else that the answer's writer was given."""
+    copied = [text for text in texts if text.memory_id not in seen]
+    given = [(one.id, one.occurred_at) for one in answer.history]
+    return [
+        *map(in_question.masked, _of(texts, "asked")),
+        *_of(copied, "copied"),
+        *map(str, (*(part for pair in given for part in pair), answer.asked_at)),
+        *(answer.recurrence.note or "", *RISK_RANK),
+    ]

@@ -1,24 +1,19 @@
 """What an erasure took, or would take. It names records and holds none of their text."""
 
-from itertools import groupby
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct, structs
 
+from sentinel.audits.erasing import runs_reporting
 from sentinel.db.database import Transaction
-from sentinel.erasure.find_copies import Survey
-from sentinel.erasure.plan import Plan, as_columns
-from sentinel.erasure.records import asked_texts
+from sentinel.decisions.erasing import attempts_with_text, rulings_resting_on
+from sentinel.decisions.grounds import Version
+from sentinel.erasure.plan import Plan
 from sentinel.erasure.redaction import Cause
-from sentinel.erasure.text_match import Repeats
-from sentinel.erasure.uploads import uploads_with_status
 
-_RESTING_ON = """
-    SELECT DISTINCT decisions.id FROM unnest($2::text[], $3::integer[]) AS erased (id, version)
-    JOIN decision_memories AS ground
-      ON ground.namespace = $1 AND ground.memory_id = erased.id AND ground_version = erased.version
-    JOIN decisions ON decisions.namespace = $1 AND decisions.id = ground.decision_id
-    WHERE review_status IN ('approved', 'corrected') AND retention_reason = 'reviewed' ORDER BY 1
-"""
+ErasedKind = Literal["memory", "decision"]
 
 
 class ErasedMemory(Struct):
@@ -32,62 +27,96 @@ class ErasedDecision(Struct):
 
 
 class Erasure(Struct, kw_only=True):
-    """`other_decisions` keep their answers, and lose at most excerpts, prompts and words of notes.
+    """An erasure's report. `id` and `erased_at` are null in a dry run.
 
     The last three lists are left as they are, for a person to look at: other memories that share a
     passage with the erased one, decisions where someone wrote a word that only it had, and imports
     whose file is kept until they end.
     """
 
+    id: str | None = None
+    kind: ErasedKind
+    record_id: Annotated[str, Meta(description="The memory or decision that was asked for.")]
+    erased_by: str
+    erased_at: datetime | None = None
+    finished: Annotated[bool, Meta(description="False while a large erasure is under way.")] = False
     dry_run: bool
-    legal_hold: bool
-    memories: list[ErasedMemory]
-    decisions: list[ErasedDecision]
-    other_decisions: list[str]
-    reopened: list[str]
-    model_attempts: int
-    discarded_uploads: list[str]
-    similar_memories: list[str]
-    mentioned_in: list[str]
-    unfinished_imports: list[str]
+    legal_hold: bool = False
+    warnings: Annotated[list[str], Meta(description="Copies that erasure can't reach.")] = []
+    memories: list[ErasedMemory] = []
+    decisions: list[ErasedDecision] = []
+    masked_decisions: Annotated[
+        list[str], Meta(description="They stand, with `[erased]` for the words that they repeated.")
+    ] = []
+    other_decisions: Annotated[
+        list[str], Meta(description="They saw it, and lose only excerpts and prompts.")
+    ] = []
+    restated_memories: Annotated[
+        list[str], Meta(description="Memories of decisions and findings that lose only the words.")
+    ] = []
+    audit_runs: list[str] = []
+    reopened: list[str] = []
+    model_attempts: int = 0
+    discarded_uploads: list[str] = []
+    similar_memories: list[str] = []
+    mentioned_in: list[str] = []
+    unfinished_imports: list[str] = []
 
 
-async def report_on(
-    transaction: Transaction, plan: Plan, survey: Survey, *, dry_run: bool, legal_hold: bool
-) -> Erasure:
-    """Call it before the plan is carried out."""
-    redactions = sorted(plan.redactions.items())
+async def with_plan(transaction: Transaction, report: Erasure, plan: Plan) -> Erasure:
+    """Add what a plan will take to a report. Call it before the plan's waiting work is done."""
+    survey, trails = plan.survey, plan.redactor.versions
+    source_ids = [memory_id for memory_id, _ in plan.target.versions]
+    attempts = await attempts_with_text(
+        transaction, list(plan.waiting_decisions), list({memory_id for memory_id, _ in trails})
+    )
+    untouched = survey.mentioning - plan.reached - {decision_id for decision_id, _ in attempts}
 
     async def uploads(*statuses: str) -> list[str]:
-        return await uploads_with_status(transaction, *statuses) if plan.erases_a_source else []
+        sql = "SELECT id FROM uploads WHERE namespace = $1 AND status = ANY($2) ORDER BY id"
+        return await transaction.column(sql, statuses) if source_ids else []
 
-    return Erasure(
-        dry_run=dry_run,
-        legal_hold=legal_hold,
-        memories=[
-            ErasedMemory(memory_id, [version for _, version in versions])
-            for memory_id, versions in groupby(sorted(plan.versions), lambda one: one[0])
-        ],
-        decisions=[
-            ErasedDecision(one, it.cause) for one, it in redactions if it.cause and it.erases
-        ],
-        other_decisions=[decision_id for decision_id, it in redactions if not it.erases],
-        reopened=await transaction.column(_RESTING_ON, *as_columns(plan.versions)),
-        model_attempts=len(plan.attempts),
-        discarded_uploads=await uploads("held"),
+    return structs.replace(
+        with_reach(report, plan),
+        audit_runs=_united(
+            report.audit_runs, plan.runs, await runs_reporting(transaction, source_ids)
+        ),
+        reopened=_united(report.reopened, await rulings_resting_on(transaction, list(trails))),
+        model_attempts=max(report.model_attempts, len(attempts)),
+        discarded_uploads=_united(report.discarded_uploads, await uploads("held")),
         unfinished_imports=await uploads("queued", "running"),
-        similar_memories=sorted(survey.similar_memories),
-        mentioned_in=_still_mentioning(plan, survey),
+        similar_memories=sorted(survey.similar_memories - survey.findings.keys()),
+        mentioned_in=sorted(untouched | plan.still_mentioning),
     )
 
 
-def _still_mentioning(plan: Plan, survey: Survey) -> list[str]:
-    unique = Repeats([survey.unique_words])
-    untouched = survey.mentioning - plan.redactions.keys() - {one for one, _ in plan.attempts}
-    return sorted(
-        untouched.union(
-            decision_id
-            for decision_id, one in plan.redactions.items()
-            if unique.within([*asked_texts(one.after.answer), *one.after.remarks])
-        )
+def with_reach(report: Erasure, plan: Plan) -> Erasure:
+    """Add the memories and decisions that a plan has reached so far."""
+    trails = plan.redactor.versions
+    whole = {version for version, trail in trails.items() if trail.is_whole}
+    whole.update((one.id, number) for one in report.memories for number in one.versions)
+    erased = {one.id: one.because for one in report.decisions} | plan.erased
+    masked = {*report.masked_decisions, *plan.masked} - erased.keys()
+    others = {*report.other_decisions, *plan.reached}.difference(plan.target.decision_ids)
+    return structs.replace(
+        report,
+        memories=_by_memory(whole),
+        decisions=[ErasedDecision(*one) for one in sorted(erased.items())],
+        masked_decisions=sorted(masked),
+        other_decisions=sorted(others - masked - erased.keys()),
+        restated_memories=_united(
+            report.restated_memories, (one[0] for one in trails.keys() - whole)
+        ),
+        audit_runs=_united(report.audit_runs, plan.runs),
     )
+
+
+def _by_memory(versions: Iterable[Version]) -> list[ErasedMemory]:
+    memories: dict[str, ErasedMemory] = {}
+    for memory_id, number in sorted(versions):
+        memories.setdefault(memory_id, ErasedMemory(memory_id, [])).versions.append(number)
+    return list(memories.values())
+
+
+def _united(*groups: Iterable[str]) -> list[str]:
+    return sorted(set().union(*groups))

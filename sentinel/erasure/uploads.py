@@ -1,7 +1,8 @@
 """Files sent for import. They may be compressed or binary, so they aren't searched."""
 
+from collections.abc import Callable
+
 from sentinel.db.database import Transaction
-from sentinel.erasure.text_match import Repeats, Wording
 from sentinel.schemas import codec
 
 
@@ -10,10 +11,11 @@ async def uploads_with_status(transaction: Transaction, *statuses: str) -> list[
     return await transaction.column(sql, statuses)
 
 
-async def erase_from_uploads(transaction: Transaction, wording: Wording) -> None:
+async def erase_from_imports(
+    transaction: Transaction, _memory_ids: list[str], mask: Callable[[str], str]
+) -> None:
     """Discard files that were only previewed, and mask what reports quote from skipped rows."""
     await transaction.run("DELETE FROM uploads WHERE namespace = $1 AND status = 'held'")
-    mask = Repeats([wording.quotations, wording.phrases, wording.telling_words]).masked
     for upload_id in await uploads_with_status(transaction, "done", "failed"):
         chosen = "namespace = $1 AND id = $2"
         for stored, error in await transaction.rows(

@@ -12,7 +12,7 @@ _WORD_STARTS = ("", "▁", "Ġ")
 
 @cache
 def ordinary_words(embedding_model: str) -> IsOrdinary:
-    """Blocks while the list loads."""
+    """Return the test of whether a word is ordinary. It blocks while the list loads."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(model_file(embedding_model, "tokenizer.json"))).compile()

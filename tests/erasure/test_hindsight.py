@@ -4,6 +4,7 @@ import pytest
 
 from sentinel.background import running_in_background
 from tests.support.harness import ok
+from tests.support.hindsight import Hindsight
 from tests.support.ledger import MARKER, tables_holding
 
 pytestmark = pytest.mark.slow
@@ -42,3 +43,22 @@ async def test_erased_words_leave_hindsights_own_database(start, hindsight, hold
     assert await holders() == await holders("Quuxly") == set()
     await eventually_holds(hindsight, "Wibbleco", True)
     assert await team1.recalled_ids("Wibbleco") == ["INC-1"]
+
+
+async def test_a_server_that_keeps_a_trace_is_named_in_every_report(start, hindsight):
+    with Hindsight(hindsight.postgres, LLM_TRACE_ENABLED="true") as tracing:
+        sentinel = await start(**tracing.settings)
+        admin = await sentinel.user("admin")
+        await admin.write({"id": "INC-1", "text": "Payroll leaked."}, {"id": "N-1", "text": "Hm."})
+        await sentinel.services.banks.sync("acme")
+
+        for path in ("/memories/INC-1?dry_run=true", "/memories/INC-1"):
+            [warning] = ok(await admin.delete(path))["warnings"]
+            assert "LLM_TRACE" in warning
+
+    assert "didn't answer" in ok(await admin.delete("/memories/N-1"))["warnings"][0]
+    quiet = (await start(**hindsight.settings)).bearer(admin.key)
+    assert ok(await quiet.delete("/memories/N-1"))["warnings"] == []
+    without = (await start()).bearer(admin.key)
+    gone = ok(await without.delete("http://testserver/v1/namespaces/acme?confirm=acme"))
+    assert "SENTINEL_HINDSIGHT_URL" in gone["warnings"][0]

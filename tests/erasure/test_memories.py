@@ -27,28 +27,42 @@ async def written(admin):
 
 
 async def test_a_marker_word_is_nowhere_in_a_dump(model, sentinel, admin, asker, reviewer, holders):
-    labels = {"tags": [MARKER], "context": MARKER, "source": f"https://hr.example/{MARKER}"}
+    labels = {
+        "title": MARKER,
+        "tags": [MARKER],
+        "context": MARKER,
+        "source": f"https://hr.example/{MARKER}",
+    }
     await admin.write(SECRET | {"text": f"{QUOTE} A draft."}, POLICY)
-    await admin.write(SECRET | labels | {"incident_id": MARKER})
+    document = f"# {MARKER}\n\nOn {MARKER}:\n\n- {QUOTE}"
+    await admin.write(SECRET | labels | {"incident_id": MARKER, "text": document})
     model.says(
         assessment(
             risk_level="HIGH",
             summary=f"{MARKER} shows the danger.",
+            conditions=[f"{MARKER} agrees."],
+            searches=[MARKER],
             tradeoffs=[f"We lose {MARKER}."],
             governance_flags=[f"{MARKER.lower()}_breach"],
             citations=[citation("INC-1", QUOTE), citation(f"{MARKER}-9", f"{MARKER} fled.")],
         )
     )
     cited = await asker.ask(QUESTION)
-    correction = {"recommendation": f"Never hire {MARKER}."}
-    await reviewer.review(cited["id"], "correct", f"{MARKER} did it.", correction=correction)
+    correction = {
+        "recommendation": f"Never hire {MARKER}.",
+        "conditions": [f"{MARKER} leaves."],
+        "citations": [{"memory_id": "INC-1", "quote": QUOTE}],
+    }
+    await reviewer.review(
+        cited["id"], "correct", f"{MARKER} did it.", correction=correction, share=f"Avoid {MARKER}."
+    )
     note = {"useful": True, "note": f"I remember {MARKER}."}
     ok(await asker.post(f"/decisions/{cited['id']}/feedback", json=note))
     model.says(assessment())
     await asker.ask("Should a contractor get a laptop for payroll?")
     await asker.ask(f"{QUOTE} Should we sue?", facts={"report": [QUOTE], "who": MARKER})
     model.says(httpx.Response(400, text="no"))
-    refused(await asker.post("/decisions", json={"question": QUESTION}), 502)
+    refused(await asker.post("/decisions", json={"question": f"{QUESTION} Now?"}), 502)
     pasted = {"question": f"{QUOTE} And now?", "categories": ["finding"]}
     refused(await asker.post("/decisions", json=pasted), 502)
     ok(await reviewer.post("/memories/INC-1/retract", json={"reason": f"{MARKER} is cleared."}))
@@ -104,6 +118,8 @@ async def test_who_decided_what_and_when_remains(model, written, admin, asker, r
     assert [after[name] for name in kept] == [before[name] for name in kept]
     assert (after["erased"], after["summary"], after["citations"][0]["quote"]) == (True, "", "")
     assert after["review"] == before["review"] | {
+        "revision": 2,
+        "clauses": [before["review"]["clauses"][0] | {"quote": "", "start": 0, "end": 0}],
         "status": "reopened",
         "reopened_because": "INC-1 was erased.",
     }
@@ -113,7 +129,9 @@ async def test_who_decided_what_and_when_remains(model, written, admin, asker, r
         assert {(one["status"], one["text"], one["query_hash"]) for one in versions} == {
             ("erased", "", None)
         }
-    assert (await reviewer.review(before["id"], "approve"))["retention"]["retained"] is False
+    assert (await reviewer.review(before["id"], "approve", revision=2))["retention"][
+        "retained"
+    ] is False
 
 
 async def test_its_words_leave_recall_and_exports_on_every_replica(start, written, admin, asker):
@@ -141,7 +159,7 @@ async def test_a_decision_that_only_saw_it_keeps_its_answer(model, written, admi
 
     assert (report["decisions"], report["other_decisions"]) == ([], [before["id"]])
     for entry in before["history"]:
-        entry["excerpt"] = "" if entry["id"] == "INC-1" else entry["excerpt"]
+        entry |= {"excerpt": "", "passages": []} if entry["id"] == "INC-1" else {}
     assert await asker.decision(before["id"]) == before
     assert (await admin.memory(before["retention"]["memory_id"]))["status"] == "active"
 
@@ -170,8 +188,9 @@ async def test_it_follows_memories_made_from_decisions(
 
     report = await erase(admin)
 
-    assert [one["because"] for one in report["decisions"]] == ["cited", "repeated", "repeated"]
-    assert len(report["memories"]) == 4
+    assert report["decisions"] == [{"id": chain[0]["id"], "because": "cited"}]
+    assert report["masked_decisions"] == [one["id"] for one in chain[1:]]
+    assert (await asker.decision(chain[-1]["id"]))["summary"] == "Remember [erased]."
     assert await holders() == set()
     assert await problems(sentinel) == []
 
@@ -216,7 +235,10 @@ async def test_a_dry_run_lists_the_same_and_changes_nothing(model, written, admi
     assert await asker.decision(cited["id"]) == cited
     assert [one["id"] for one in planned["memories"]] == ["INC-1", f"decision-{cited['id']}"]
     assert (planned["other_decisions"], planned["model_attempts"]) == ([saw["id"]], 2)
-    assert await erase(admin) == planned | {"dry_run": False}
+    done = await erase(admin)
+    assert done == planned | {
+        name: done[name] for name in ("id", "erased_at", "finished", "dry_run")
+    }
     assert (await erase(admin))["memories"] == []
 
 
@@ -287,7 +309,7 @@ async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
     options = ImportOptions()
     rows = f"id,text,occurred_at\nINC-1,{QUOTE},2026-01-05\n".encode()
     held = await uploads.submit(caller, "incidents.csv", rows, options, hold=True)
-    lines = json.dumps({"text": "A note.", "category": MARKER}).encode() + b'\n{"text": "Fine."}'
+    lines = json.dumps({"text": "A note.", MARKER: 1}).encode() + b'\n{"text": "Fine."}'
     queued = await uploads.submit(caller, "notes.jsonl", lines, options)
     assert (await erase(admin, dry_run="true"))["unfinished_imports"] == [queued.id]
     await uploads.run("acme", queued.id)

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.erasure.text_match import Repeats, wording_of
+from sentinel.erasure.text_match import Repeats, Wording
 from sentinel.erasure.vocabulary import ordinary_words
 from sentinel.settings import Settings
 
 
 def reader_of(text, known_elsewhere=()):
-    wording = wording_of([text], ordinary_words(Settings().embedding_model))
+    wording = Wording([text], ordinary_words(Settings().embedding_model))
     return Repeats([wording.quotations, wording.phrases, wording.telling_words], known_elsewhere)
 
 

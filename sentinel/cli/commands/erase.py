@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--everything", is_flag=True, help="Erase the namespace, its keys and its ledger.")
 @click.option("--confirm", metavar="NS", help="The namespace's name again, for --everything.")
 @click.option("--dry-run", is_flag=True, help="List what would go, and change nothing.")
+@click.option("--report", "erasure_id", metavar="ID", help="Show an earlier erasure's report.")
 @json_option
 def command(
     *,
@@ -28,36 +29,47 @@ def command(
     everything: bool,
     confirm: str | None,
     dry_run: bool,
+    erasure_id: str | None,
     as_json: bool,
 ) -> None:
     """Erase a memory, a decision or a whole namespace, for good."""
-    if len(memory_ids) + len(decision_ids) + everything != 1:
-        raise click.UsageError("Give exactly one of --memory, --decision and --everything.")
+    if len(memory_ids) + len(decision_ids) + everything + bool(erasure_id) != 1:
+        raise click.UsageError(
+            "Give exactly one of --memory, --decision, --everything and --report."
+        )
     if everything and not dry_run and confirm != namespace:
         raise click.UsageError(f"This can't be undone. To go ahead, add --confirm {namespace}")
 
-    from sentinel.erasure.erasing import Eraser
     from sentinel.erasure.namespace import erase_namespace
+    from sentinel.erasure.store import get_erasure
     from sentinel.schemas.caller import Caller
+    from sentinel.settings import Settings
 
     async def work(services: "Services") -> "Erasure | NamespaceErasure":
         journal, caller = services.journal, Caller.operator(namespace)
-        eraser = Eraser(journal, services.settings)
+        if erasure_id:
+            return await get_erasure(journal, caller, erasure_id)
         if memory_ids:
-            return await eraser.memory(caller, memory_ids[0], dry_run=dry_run)
+            return await services.eraser.memory(caller, memory_ids[0], dry_run=dry_run)
         if decision_ids:
-            return await eraser.decision(caller, decision_ids[0], dry_run=dry_run)
-        return await erase_namespace(journal, services.indexes, caller, dry_run=dry_run)
+            return await services.eraser.decision(caller, decision_ids[0], dry_run=dry_run)
+        return await erase_namespace(
+            journal, services.engine, services.indexes, caller, dry_run=dry_run
+        )
 
     report = with_services(work, with_model=False)
+    for warning in report.warnings:
+        click.echo(f"Warning: {warning}", err=True)
     if as_json:
         print_json(report)
         return
-    click.echo("Dry run: nothing was changed. This would go:" if dry_run else "Erased:")
+    click.echo("Dry run: nothing was changed. This would go:" if report.dry_run else "Erased:")
     for name, value in _lines(report).items():
         click.echo(f"  {name}: {', '.join(value) or 'none' if isinstance(value, list) else value}")
     if report.legal_hold:
         click.echo("A legal hold blocks this erasure.")
+    if not (dry_run or erasure_id or Settings.from_environment().database_url):
+        click.echo("Run `sentinel purge` to drop the old rows from the database's files too.")
 
 
 def _lines(report: "Erasure | NamespaceErasure") -> dict[str, object]:
@@ -72,8 +84,16 @@ def _lines(report: "Erasure | NamespaceErasure") -> dict[str, object]:
             "Last head": report.head_hash,
         }
     return {
+        **(
+            {"Report": report.id + ("" if report.finished else " (not finished)")}
+            if report.id
+            else {}
+        ),
         "Memories": [memory.id for memory in report.memories],
         "Decisions": [f"{decision.id} ({decision.because})" for decision in report.decisions],
+        "Decisions that lose only its words": report.masked_decisions,
+        "Memories that lose only its words": report.restated_memories,
+        "Audit runs": report.audit_runs,
         "Stored model calls": report.model_attempts,
         "Other decisions that saw it, whose answers stay": report.other_decisions,
         "Approvals that reopen": report.reopened,
