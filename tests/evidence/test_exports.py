@@ -1,6 +1,8 @@
 import base64
 import csv
+import html
 import io
+import re
 
 import pytest
 
@@ -8,8 +10,10 @@ from sentinel.evidence import spreadsheet
 from sentinel.evidence.spreadsheet import inert_cell
 from sentinel.ledger.chain import Event, event_hash
 from sentinel.schemas import codec
+from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Question
 from tests.support.harness import ok, refused
-from tests.support.model import assessment
+from tests.support.model import assessment, citing_history
 
 
 def rows_of(response):
@@ -52,6 +56,46 @@ async def test_the_printable_page_shows_markup_as_text(model, admin, reviewer, a
     assert "Corrected by risk-lead" in page.text
     assert "&lt;img src=x" in page.text
     assert not any(tag in page.text for tag in ("<img", "<script", "<link", "url("))
+
+
+def plain_text(page):
+    body = page.text.partition("<body>")[2]
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+async def test_the_page_opens_with_what_stands_and_who_decided_on_which_words(
+    model, admin, asker, reviewer
+):
+    rule = "Refunds over $500 need two approvers."
+    await admin.write({"id": "POL-7", "title": "Refunds", "text": rule, "category": "policy"})
+    model.says(citing_history(risk_level="CRITICAL", outcome="do_not_proceed", summary="Never."))
+    asked = await asker.ask("Should we refund $900?", facts={"order": {"total": 900}})
+    correction = {"outcome": "proceed", "risk_level": "LOW", "conditions": ["Two people sign."]}
+    await reviewer.review(asked["id"], "correct", "Both have signed.", correction=correction)
+
+    page = plain_text(await reviewer.get(f"/decisions/{asked['id']}/evidence.html"))
+
+    opening, _, rest = page.partition("How it was reached")
+    assert opening.startswith("Record of a decision at acme Go ahead, on conditions")
+    for words in (
+        "Decided by risk-lead",
+        "Decided on",
+        "Two people sign.",
+        rule,
+        "order, total 900",
+    ):
+        assert words in opening
+    assert not any(words in opening for words in ("Critical", "Never.", "{"))
+    assert all(words in rest for words in ("Critical", "Terms", "How to verify"))
+
+
+async def test_the_page_of_a_trial_says_so_first(admin, sentinel):
+    question = Question(question="Should we repaint?")
+    trial = await sentinel.services.decider.decide(Caller.operator("acme"), question, trial=True)
+
+    page = plain_text(await admin.get(f"/decisions/{trial.id}/evidence.html"))
+
+    assert page.startswith("Record of a decision at acme Trial: Not decided This was a trial")
 
 
 async def test_the_csv_is_filtered_whole_and_inert(model, admin, asker, monkeypatch):

@@ -6,8 +6,10 @@ from sentinel.api.endpoints import PRIVATE, endpoint
 from sentinel.decisions.log import DecisionQuery
 from sentinel.evidence.checkpoints import Checkpoint, take_checkpoint
 from sentinel.evidence.events import EventQuery, LedgerEvent, events_page
-from sentinel.evidence.export import PAGE_POLICY, Evidence, decision_evidence, printable_page
+from sentinel.evidence.export import Evidence, decision_evidence
 from sentinel.evidence.findings import Verification
+from sentinel.evidence.pack import Period, evidence_pack
+from sentinel.evidence.page import PAGE_POLICY, printable_page
 from sentinel.evidence.spreadsheet import decisions_csv
 from sentinel.evidence.verification import verify
 from sentinel.schemas.fields import Input, Page
@@ -84,6 +86,22 @@ async def export_decisions(call: Call, query: DecisionQuery) -> Stream:
     return Stream(chunks, media_type="text/csv", headers=headers)
 
 
+@endpoint(
+    "GET",
+    "/evidence.zip",
+    other_media={"application/zip": "A page and the records of each decision, and an index."},
+)
+async def export_evidence(call: Call, query: Period) -> Stream:
+    """Export the evidence for every decision that was asked or reviewed in a period.
+
+    Takes the role `reviewer` or `auditor`. An auditor with the scope `*` also gets the ledger.
+    """
+    services = call.services
+    chunks = await evidence_pack(services.journal, services.decisions, call.caller, query)
+    headers = PRIVATE | {"Content-Disposition": 'attachment; filename="evidence.zip"'}
+    return Stream(chunks, media_type="application/zip", headers=headers)
+
+
 ENDPOINTS = [
     list_events,
     get_checkpoint,
@@ -91,4 +109,5 @@ ENDPOINTS = [
     get_evidence,
     get_evidence_page,
     export_decisions,
+    export_evidence,
 ]
