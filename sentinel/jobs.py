@@ -3,6 +3,7 @@
 from typing import Any
 
 from sentinel.db.jobs import JobKind
+from sentinel.erasure.eraser import FINISH_JOB
 from sentinel.imports.uploads import IMPORT_JOB
 from sentinel.recall.hindsight.jobs import delete_bank, sync_for_a_while
 from sentinel.recall.hindsight.queueing import DELETE_JOB, SYNC_JOB
@@ -24,6 +25,7 @@ def job_kinds(services: Services) -> dict[str, JobKind]:
     return {
         DELETE_JOB: JobKind(lambda payload: delete_bank(banks, **payload), 2),
         DELIVERY_JOB: JobKind(lambda payload: deliver(database, services.settings, **payload), 8),
+        FINISH_JOB: JobKind(lambda payload: services.eraser.finish(**payload), 2),
         IMPORT_JOB: JobKind(lambda payload: services.uploads.run(**payload), 4),
         SWEEP_JOB: JobKind(sweep_everything),
         SYNC_JOB: JobKind(lambda payload: sync_for_a_while(banks, database, **payload), 4),

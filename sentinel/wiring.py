@@ -14,6 +14,7 @@ from sentinel.decisions.checkers import support_checker
 from sentinel.decisions.log import DecisionLog
 from sentinel.decisions.pipeline import Decider
 from sentinel.decisions.source_changes import follow_memory_changes
+from sentinel.erasure.eraser import Eraser
 from sentinel.imports.uploads import Uploads
 from sentinel.ledger.journal import Journal
 from sentinel.llm.client import ModelClient, configured_model
@@ -50,6 +51,7 @@ class Services:
     memories: MemoryReader
     writer: MemoryWriter
     uploads: Uploads
+    eraser: Eraser
     recall: Recall
     decider: Decider
     decisions: DecisionLog
@@ -115,6 +117,7 @@ async def open_services(
             memories=MemoryReader(journal),
             writer=writer,
             uploads=Uploads(journal, writer),
+            eraser=Eraser(journal, engine),
             recall=recall,
             decider=Decider(journal, recall, encoding, model, checker, limits),
             decisions=DecisionLog(journal),

@@ -8,9 +8,10 @@ SOURCE = Path(__file__).parents[1] / "sentinel"
 OWNERS = {
     "access": "credentials",
     "audits": "audit_runs audit_findings",
-    "db": "idempotency_keys pgqueuer pgqueuer_log",
+    "db": "idempotency_keys pgqueuer pgqueuer_log pg_statistic",
     "decisions": "decisions decision_memories wording_terms model_attempts reviews feedback"
     " tallies rankings queue_entries decision_terms",
+    "erasure": "erasures",
     "imports": "uploads",
     "ledger": "namespaces events",
     "memory": "memories memory_encodings reaffirmations",
@@ -63,4 +64,4 @@ async def test_every_table_has_an_owner(sentinel):
     )
     ours = {name for (name,) in rows if not name.startswith(("pgqueuer", "_pogo"))}
 
-    assert ours == {table for table in OWNER_OF if not table.startswith("pgqueuer")}
+    assert ours == {table for table in OWNER_OF if not table.startswith("pg")}

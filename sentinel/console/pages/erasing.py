@@ -2,7 +2,7 @@ from collections.abc import Awaitable, Callable
 
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.erasure.erasing import Eraser
+from sentinel.erasure.eraser import Eraser
 from sentinel.erasure.report import Erasure
 from sentinel.errors import InvalidInputError
 
@@ -37,8 +37,7 @@ async def _report(
 ) -> Html:
     if not dry_run and visit.form.get("confirm", "").strip() != record_id:
         raise InvalidInputError("Type the id exactly, to confirm.")
-    eraser = Eraser(visit.journal, visit.services.settings)
-    report = await erase(eraser, visit.caller, record_id, dry_run=dry_run)
+    report = await erase(visit.services.eraser, visit.caller, record_id, dry_run=dry_run)
     return visit.page("erase.html", section=section, record_id=record_id, report=report)
 
 

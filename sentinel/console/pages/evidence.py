@@ -4,7 +4,8 @@ from litestar.response import Stream
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.decisions.log import DecisionQuery
-from sentinel.evidence.export import PAGE_POLICY, decision_evidence, printable_page
+from sentinel.evidence.export import decision_evidence
+from sentinel.evidence.page import PAGE_POLICY, printable_page
 from sentinel.evidence.spreadsheet import decisions_csv
 from sentinel.schemas import codec
 
