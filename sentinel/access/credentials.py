@@ -81,7 +81,7 @@ async def authenticate(
         scopes=frozenset(row["scopes"] + everywhere),
         key_id=row["parent_id"] or row["id"],
         via=row["parent_name"] if row["kind"] == "token" else None,
-        signed_in=row["kind"] in ("session", "link") and row["parent_id"] is None,
+        signed_in=row["kind"] in ("session", "link") and row["parent_name"] is None,
     )
 
 

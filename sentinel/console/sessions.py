@@ -87,6 +87,6 @@ async def _issue(
         scopes=holder.scopes,
         now=now,
         expires_at=expires_at,
-        parent_id=holder.key_id or None,
+        parent_id=None if holder.signed_in else holder.key_id or None,
     )
     return secret
