@@ -1,10 +1,11 @@
 """Running the server, for `serve` and `demo`."""
 
 import os
+import resource
 import signal
 import socket
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -20,6 +21,7 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000
 
 # Longer than a load balancer's usual 60, so that it is never the server that hangs up first.
 KEEP_ALIVE_SECONDS = 75
+_OPEN_FILES = 65_536
 
 
 def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
@@ -43,6 +45,7 @@ def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
     cors_config(settings)
     check_oidc_settings(settings)
     check_address(host, port)
+    allow_many_connections()
     # Uvicorn drains on SIGTERM and then raises it again; this makes that a clean exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with database_url(settings), shared_by_workers() if workers > 1 else nullcontext():
@@ -63,6 +66,15 @@ def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=int(settings.model_timeout_seconds) + 10,
         )
+
+
+def allow_many_connections() -> None:
+    """Raise the limit on open files: under the usual 1,024, one client could use them all."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def base_url(host: str, port: int) -> str:

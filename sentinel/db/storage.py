@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 
 import asyncpg
 
@@ -32,7 +33,9 @@ async def storage_problem(database: Database, settings: Settings | None = None) 
         async with database.connection() as connection:
             if await connection.fetchval("SHOW transaction_read_only") == "on":
                 return "The database is read-only."
-            await connection.execute(_TRY_THE_DISK)
+            # An operator's `temp_file_limit` says nothing about the disk.
+            with suppress(asyncpg.ConfigurationLimitExceededError):
+                await connection.execute(_TRY_THE_DISK)
     except UnavailableError as error:
         if not isinstance(error.__cause__, asyncpg.DiskFullError):
             raise
