@@ -1,7 +1,6 @@
 """The OpenAPI 3.1 document, from the same types that decode requests and encode answers."""
 
 import inspect
-import re
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
@@ -12,14 +11,13 @@ from sentinel.api import problems
 from sentinel.api.call import IDEMPOTENCY_KEY_PATTERN
 from sentinel.api.endpoints import JSON, PREFIX, Endpoint
 from sentinel.api.error_codes import ERROR_CODES
+from sentinel.api.json_schemas import REFERENCE, referenced_name, schemas_of
 from sentinel.api.router import all_endpoints
 from sentinel.api.routes.health import Health
 from sentinel.api.streaming import EVENT_DATA, EVENT_STREAM
-from sentinel.schemas.fields import Input
+from sentinel.schemas.schema import Schema
 
-Schema = dict[str, Any]
-
-_REFERENCE = "#/components/schemas/{name}"
+_BYTES = "application/octet-stream"
 _ANY_ROUTE_ERRORS = {
     401: "No key was sent, or it is unknown, revoked or expired.",
     403: "The key lacks the role or a scope, or belongs to another namespace.",
@@ -42,14 +40,7 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 def openapi_document() -> Schema:
     endpoints = all_endpoints()
     types = list(dict.fromkeys([Health, *EVENT_DATA.values(), *_types_in(endpoints)]))
-    references, components = _with_short_names(
-        msgspec.json.schema_components(types, schema_hook=_instant_schema, ref_template=_REFERENCE)
-    )
-    schemas = dict(zip(types, references, strict=True))
-    _require_every_field_of_answers(components)
-    for name, schema in components.items():
-        # Generators name a class by its title, and drop one whose title is taken.
-        schema["title"] = name
+    schemas, components = schemas_of(types)
     components["Problem"]["properties"]["code"]["x-codes"] = {
         code: {"status": status, "description": meaning}
         for code, (status, meaning) in ERROR_CODES.items()
@@ -79,33 +70,11 @@ def openapi_document() -> Schema:
     }
 
 
-def standalone_schema(kind: type) -> Schema:
-    """Return one struct's JSON Schema, with the types that it uses under `$defs`."""
-    whole: Schema = _with_short_names(msgspec.json.schema(kind, schema_hook=_instant_schema))
-    root: Schema = whole["$defs"].pop(referenced_name(whole))
-    return root | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
-
-
-def _with_short_names(schemas: object) -> Any:
-    """Shorten the names of types that share one: msgspec spells out their modules."""
-
-    def shortened(found: re.Match[str]) -> str:
-        feature, name = found.groups()
-        return name if feature in ("api", "schemas") else feature.capitalize() + name
-
-    written = msgspec.json.encode(schemas).decode()
-    return msgspec.json.decode(re.sub(r"sentinel\.(\w+)\.(?:[a-z_]+\.)*(\w+)", shortened, written))
-
-
-def referenced_name(schema: Schema) -> str:
-    return str(schema.get("$ref", "")).rpartition("/")[2]
-
-
 def _drop_query_types(queries: list[Schema], paths: Schema, components: dict[str, Schema]) -> None:
     """Drop the structs whose fields are listed as parameters, unless a body or answer uses one."""
     written = msgspec.json.encode([paths, components]).decode()
     for name in set(map(referenced_name, queries)):
-        if f'"{_REFERENCE.format(name=name)}"' not in written:
+        if f'"{REFERENCE.format(name=name)}"' not in written:
             del components[name]
 
 
@@ -120,23 +89,6 @@ def _answer_type(one: Endpoint) -> Any:
     answer = one.returns or one.types["return"]
     is_struct = issubclass(getattr(answer, "__origin__", answer), msgspec.Struct)
     return answer if is_struct else None
-
-
-def _instant_schema(_kind: type) -> Schema:
-    return {
-        "type": "string",
-        "anyOf": [{"format": "date-time"}, {"format": "date"}, {"pattern": r"^\d{4}"}],
-        "description": "RFC 3339. A bare date, or a time with no offset, means UTC.",
-    }
-
-
-def _require_every_field_of_answers(components: dict[str, Schema]) -> None:
-    """Mark every field of an answer as required: a default only makes one optional to send."""
-    for schema in components.values():
-        if "properties" in schema and schema.get("additionalProperties") is not False:
-            schema["required"] = list(schema["properties"])
-        if schema.get("description") == Input.__doc__:
-            del schema["description"]
 
 
 def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, Schema]) -> Schema:
@@ -157,7 +109,7 @@ def _operation(one: Endpoint, schemas: dict[Any, Schema], components: dict[str, 
             "content": {JSON: {"schema": schemas[body], **example}},
         }
     if one.upload:
-        raw = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        raw = {_BYTES: {"schema": _bytes_schema(_BYTES)}}
         operation["requestBody"] = {"required": True, "description": one.upload, "content": raw}
     if "requestBody" in operation:
         errors |= _BODY_ERRORS | {413: f"The body is over {one.most_body_bytes // 2**20} MiB."}
@@ -179,8 +131,12 @@ def _successes(one: Endpoint, summary: str, schemas: dict[Any, Schema]) -> Schem
             streamed = responses.setdefault("200", {"description": holds, "content": {}})
             streamed["content"][media] = {"schema": _event_schema(holds, schemas)}
         else:
-            content[media] = {"schema": {"description": holds}}
+            content[media] = {"schema": {"description": holds} | _bytes_schema(media)}
     return responses
+
+
+def _bytes_schema(media: str) -> Schema:
+    return {"type": "string"} | ({} if media.startswith("text/") else {"format": "binary"})
 
 
 def _event_schema(description: str, schemas: dict[Any, Schema]) -> Schema:

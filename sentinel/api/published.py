@@ -25,7 +25,10 @@ _HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Cross-Origin-Resource-Policy": "cross-origin",
     "Cache-Control": "no-cache",
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:",
+    # The reference has no script, but its examples are run from the browser's console.
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src data:; script-src 'self'; connect-src 'self'"
+    ),
     "Vary": "Accept-Encoding",
 }
 

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sentinel.api.call import IDEMPOTENCY_KEY_PATTERN, Call
-from sentinel.api.openapi import standalone_schema
+from sentinel.api.json_schemas import standalone_schema
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Decision, Question
 from sentinel.schemas.fields import Category, Input, Label, RiskLevel

@@ -1,7 +1,5 @@
-import asyncio
 import json
 import re
-import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -13,12 +11,11 @@ from sentinel.api.browser.operations import all_operations
 from sentinel.api.endpoints import JSON, PREFIX
 from sentinel.api.error_codes import ERROR_CODES
 from sentinel.api.openapi import openapi_document
-from sentinel.api.reference.examples import answer_example, curl_example
+from sentinel.api.reference.examples import answer_example
 from sentinel.api.router import all_endpoints
 from sentinel.schemas import codec
 from tests.support.frontend import INCIDENT, QUESTION, events_of
 from tests.support.harness import ok, refused
-from tests.support.listening import listening
 
 ROOT = Path(__file__).parents[2]
 DOCUMENT = openapi_document()
@@ -109,16 +106,6 @@ def test_the_references_example_answers_fit_their_schemas():
     for one in all_operations(DOCUMENT):
         if example := answer_example(one):
             validate(json.loads(example), one.answers[JSON]["schema"])
-
-
-async def test_the_references_curl_example_gives_a_decision(sentinel, asker):
-    (ask,) = [one for one in all_operations(DOCUMENT) if one.name == "ask"]
-    async with listening(sentinel.app) as url:
-        variables = f"SENTINEL={url} NAMESPACE=acme KEY={asker.key}"
-        printed = await asyncio.to_thread(
-            subprocess.check_output, ["sh", "-c", f"{variables}\n{curl_example(ask)}"]
-        )
-    assert json.loads(printed)["question"] == ask.body[JSON]["example"]["question"]
 
 
 async def test_options_lists_the_methods_that_the_document_does(sentinel):

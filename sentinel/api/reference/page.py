@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
@@ -12,8 +11,9 @@ from sentinel.api.browser.declarations import type_of
 from sentinel.api.browser.files import source
 from sentinel.api.browser.operations import Operation, all_operations
 from sentinel.api.endpoints import PREFIX
-from sentinel.api.openapi import Schema
 from sentinel.api.reference import examples
+from sentinel.schemas.schema import Schema
+from sentinel.text.templates import templates_of
 
 _FOLDER = Path(__file__).parent
 _FIRST_TAGS = ("decisions", "memories", "access")
@@ -29,20 +29,23 @@ _LIMITS = {
 def reference_page(document: Schema) -> str:
     schemas = document["components"]["schemas"]
     by_tag: dict[str, list[Operation]] = {tag: [] for tag in _FIRST_TAGS}
-    for one in all_operations(document):
+    by_id = {one.spec["operationId"]: one for one in all_operations(document)}
+    for one in by_id.values():
         by_tag.setdefault(one.spec["tags"][0], []).append(one)
     markdown = MarkdownIt("js-default")
-    templates = Environment(
-        loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
+    templates = templates_of(
+        "sentinel.api",
+        "reference",
+        prose=lambda text: Markup(markdown.renderInline(" ".join(text.split()))),
+        type=lambda schema: _linked_type(schema, schemas),
+        meaning=_meaning,
+        limits=_limits,
+        curl_example=lambda one: examples.curl_example(one, by_id),
+        javascript_example=lambda one: examples.javascript_example(one, by_id),
+        answer_example=examples.answer_example,
     )
-    templates.filters |= {
-        "prose": lambda text: Markup(markdown.renderInline(" ".join(text.split()))),
-        "type": lambda schema: _linked_type(schema, schemas),
-        "meaning": _meaning,
-        "limits": _limits,
-    }
     return templates.get_template("reference.html").render(
-        info=document["info"], by_tag=by_tag, schemas=schemas, examples=examples, prefix=PREFIX
+        info=document["info"], by_tag=by_tag, schemas=schemas, prefix=PREFIX
     )
 
 
