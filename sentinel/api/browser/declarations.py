@@ -9,8 +9,9 @@ from sentinel.api.browser.operations import (
     client_operations,
 )
 from sentinel.api.endpoints import JSON
-from sentinel.api.openapi import Schema, referenced_name
+from sentinel.api.json_schemas import referenced_name
 from sentinel.api.streaming import EVENT_STREAM
+from sentinel.schemas.schema import Schema
 
 _SCALARS = {"integer": "number", "number": "number", "string": "string"}
 _SCALARS |= {"boolean": "boolean", "null": "null"}

@@ -8,7 +8,8 @@ from pathlib import Path
 from sentinel.api.browser.declarations import declarations
 from sentinel.api.browser.operations import client_operations
 from sentinel.api.endpoints import PREFIX
-from sentinel.api.openapi import Schema, openapi_document
+from sentinel.api.openapi import openapi_document
+from sentinel.schemas.schema import Schema
 
 FOLDER = Path(__file__).parent
 

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from sentinel.api.endpoints import JSON, PREFIX
-from sentinel.api.openapi import Schema, referenced_name
+from sentinel.api.json_schemas import referenced_name
 from sentinel.api.streaming import EVENT_STREAM
+from sentinel.schemas.schema import Schema
 
 _POSTS_THAT_ONLY_READ = {"recall"}
 
