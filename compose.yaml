@@ -11,6 +11,9 @@ x-sentinel: &sentinel
   build: .
   read_only: true
   tmpfs: [/tmp]
+  volumes: ["backups:/backups"]
+  # A model on this machine is at http://host.docker.internal:PORT, and not at localhost.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   # Longer than the model's timeout, so that questions in flight can finish.
   stop_grace_period: 90s
   env_file:
@@ -54,4 +57,5 @@ services:
     command: [redis-server, --save, ""]
 
 volumes:
+  backups:
   postgres:
