@@ -15,7 +15,7 @@ from sentinel.imports.formats.pdf.shapes import Box
 Placing = Callable[[float, float, float, float], Box]
 
 _THIN = 2.5
-_LARGEST_MARK = 17
+_SMALLEST_MARK, _LARGEST_MARK = 1.8, 17
 _LONGEST_PATH = 2_000
 _DEEPEST_FORM = 8
 
@@ -82,7 +82,7 @@ def _add_path(drawing: Drawing, path: Any, box: Box, matrix: PdfMatrix, place: P
         return
     if is_solid:
         drawing.grounds.append(box)
-    if min(box.width, box.height) > _THIN and max(box.width, box.height) <= _LARGEST_MARK:
+    if min(box.width, box.height) > _SMALLEST_MARK and max(box.width, box.height) <= _LARGEST_MARK:
         drawing.marks.append((box, is_solid))
         if not stroke.value or 0.8 < box.width / box.height < 1.25:
             return

@@ -8,6 +8,7 @@ _COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _LAST_WORD = re.compile(r"[^\W\d_]{1,40}(?=[-‐]$)")
 _OPEN_ADDRESS = re.compile(r"(?:://|www\.)\S*[-/_=?&]$")
+_LINES_PER_BREAK = 40
 
 
 class LineJoiner:
@@ -23,7 +24,8 @@ class LineJoiner:
             for head, tail in broken
         )
         # Word processors and browsers, unless told otherwise, break only at a word's own hyphen.
-        self._breaks_words = in_syllables * 2 >= len(broken)
+        is_a_habit = in_syllables * _LINES_PER_BREAK >= text.count("\n")
+        self._breaks_words = is_a_habit and in_syllables * 2 >= len(broken)
 
     def join(self, lines: Iterable[str]) -> str:
         pieces: list[str] = []
@@ -42,12 +44,9 @@ class LineJoiner:
             if following.startswith(("and ", "or ")):
                 return f"{line} "
             head, tail = _LAST_WORD.search(last[-41:]), _COMPOUND.match(following)
-            is_broken = head and tail and following[0].islower() and "/" not in last
-            return (
-                line[:-1]
-                if is_broken and head and tail and self._is_one_word(head[0], tail[0])
-                else line
-            )
+            if head and tail and head[0][-1].islower() and tail[0].islower() and "/" not in last:
+                return line[:-1] if self._is_one_word(head[0], tail[0]) else line
+            return line
         return line if _OPEN_ADDRESS.search(last[-300:]) and following[0].islower() else f"{line} "
 
     def _is_one_word(self, head: str, tail: str) -> bool:

@@ -53,7 +53,7 @@ def remove_margins(pages: list[list[Item]], heights: list[float], body_size: flo
             if not (
                 (repeats(item, number, is_top) and not _heads_columns(item, inner, is_outer))
                 or _is_a_page_number(item)
-                or (is_outer and _is_a_lone_header(item, inner, body_size, is_top and number > 0))
+                or (is_outer and _is_a_lone_header(item, inner, body_size, number > 0))
             ):
                 break
             count = at + 1 if is_apart or (is_outer and _is_a_page_number(item)) else count
@@ -106,13 +106,15 @@ def _heads_columns(item: Item, inner: Item | None, is_outer: bool) -> bool:
 
 
 def _is_a_lone_header(
-    item: Item, inner: Item | None, body_size: float, may_interrupt: bool
+    item: Item, inner: Item | None, body_size: float, is_later: bool
 ) -> bool:
-    """A header that no other page repeats is small, or stands in the middle of a sentence."""
+    """A header that no other page repeats is small, over the title, or in mid-sentence."""
     if not inner or not isinstance(item, Line) or ends_a_sentence(item.text):
         return False
-    interrupts = may_interrupt and inner.text[0].islower() and not item.text[0].islower()
-    return _gap(item, inner) > 1.2 * body_size and (item.size < 0.92 * body_size or interrupts)
+    is_over = item.top < inner.top and isinstance(inner, Line)
+    interrupts = is_over and is_later and inner.text[0].islower() and not item.text[0].islower()
+    is_small = item.size < 0.92 * body_size or (is_over and item.size < 0.85 * inner.size)
+    return _gap(item, inner) > 0.9 * body_size and (is_small or interrupts)
 
 
 def _texts(item: Item) -> list[str]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from ctypes import addressof, c_double, create_string_buffer
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
@@ -15,11 +16,13 @@ from sentinel.imports.formats.pdf.shapes import Box, Page, Word
 
 # PDFium writes the hyphen at a line's end as U+0002, and goes on with no line break.
 _WORD = re.compile("[^\\s\x00\x02\ufffe]+[\x02\ufffe]?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _SPELLING = SYMBOLS | str.maketrans({"\x02": "-", "\ufffe": "-", **_LIGATURES})
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|cmbx", re.IGNORECASE)
 _DINGBAT_FONT = re.compile(rb"wingdings(?![ -]?[23])", re.IGNORECASE)
 _SAMPLED_WORDS = 40
+_NARROWEST_SPACE = 0.12
 _SCAN_SHARE = 0.5
 
 
@@ -111,26 +114,30 @@ class _PageReader:
             for rule in strokes.get(height, ())
             if rule.left < word.right and rule.right > word.left
         ]
-        has_figures = end - start > 1 and any(map(str.isdigit, (word.text[0], word.text[-1])))
-        if not crossing and not has_figures:
+        is_one_piece = self._style(end - 1) is self._style(start)
+        if (is_one_piece and not crossing) or _SURROGATE.search(self._text, start, end):
             return [word]
         letters = [self._word(at, at + 1, self._style(at)) for at in range(start, end)]
-        kept = [
-            letter
-            for letter in letters
-            if not any(rule.left <= letter.centre[0] <= rule.right for rule in crossing)
-        ]
+
+        def is_struck(letter: Word) -> bool:
+            return any(rule.left <= letter.centre[0] <= rule.right for rule in crossing)
+
+        kept = [letter for letter in letters if not is_struck(letter)]
         page.has_unseen_text |= len(kept) < len(letters)
         if not kept:
             return []
         main = max(kept, key=lambda letter: letter.size)
-        text = "".join(
-            letter.text.translate(SUPERSCRIPTS)
-            if letter.size < 0.9 * main.size and letter.baseline < main.baseline - 0.15 * main.size
-            else letter.text
-            for letter in kept
-        )
-        return [Word(text, word.left, word.right, main.baseline, main.size, main.is_bold)]
+        words: list[Word] = []
+        for before, letter in pairwise([None, *letters]):
+            if not letter or is_struck(letter):
+                continue
+            is_raised = letter.size < 0.9 * main.size and letter.baseline < main.baseline - 0.15 * main.size
+            # PDFium misses a space that kerning has narrowed.
+            if not words or (before and letter.left - before.right > _NARROWEST_SPACE * main.size):
+                left = letter.left if words else word.left
+                words.append(Word("", left, word.right, main.baseline, main.size, main.is_bold))
+            words[-1].text += letter.text.translate(SUPERSCRIPTS) if is_raised else letter.text
+        return words
 
     def _word(self, start: int, end: int, style: _Style) -> Word:
         first, last = self._box(start), self._box(end - 1)

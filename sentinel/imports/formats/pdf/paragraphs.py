@@ -107,14 +107,14 @@ class Typesetting:
     ) -> _Group | PlacedTable | None:
         """What was being read when a page or column ended, looking past its footnotes."""
         for group in groups[:-12:-1]:
-            if isinstance(group, PlacedTable) or group.lines[0].size > item.size - _SAME_SIZE:
+            if isinstance(group, PlacedTable) or group.lines[0].size > min(item.size, self._body_size) - _SAME_SIZE:
                 return group
         return None
 
     def _continues(self, group: _Group, line: Line, run: Run) -> bool:
         last = group.lines[-1]
         is_below = run is group.run
-        pitch = (line.baseline - last.baseline) / line.size if is_below else self._pitch
+        pitch = (line.baseline - last.baseline) / max(line.size, last.size) if is_below else self._pitch
         is_open = not ends_a_sentence(last.text) and not last.text.endswith((":", ";"))
         room = group.run.right - last.right
         width = group.run.right - group.run.left
@@ -123,7 +123,9 @@ class Typesetting:
         )
         indent = line.left - run.left
         if abs(line.size - last.size) > _SAME_SIZE:
-            return False
+            # A line that holds only code or an address may be smaller than the rest.
+            is_running_text = abs(max(line.size, last.size) - self._body_size) < _SAME_SIZE
+            return is_running_text and is_below and is_open and is_full and pitch < self._pitch + 0.1
         if line.marker:
             # As in "within a period of / 30. After that".
             is_aligned = abs(indent - group.text_indent) < 1.5
@@ -146,8 +148,8 @@ class Typesetting:
             and (group.marker or len(group.lines) > 1 or indent > group.indent)
         ):
             return False
-        if last.size > _HEADING_SIZE * self._body_size and is_below and is_open:
-            return is_full or room < width / 3
+        if last.size > _HEADING_SIZE * self._body_size and is_open:
+            return is_below and (is_full or room < width / 3)
         return is_full or (is_open and last.text.endswith((",", "-", "\xad")))
 
     def _is_large(self, group: _Group) -> bool:

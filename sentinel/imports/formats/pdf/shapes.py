@@ -57,8 +57,9 @@ class Line:
     words: list[Word]
 
     def __post_init__(self) -> None:
-        longest = max(self.words, key=lambda word: len(word.text))
-        self.size, self.baseline = longest.size, longest.baseline
+        # Code is often set smaller than the words around it, and a bullet larger.
+        main = max(self.words, key=lambda word: (len(word.text) > 1, word.size))
+        self.size, self.baseline = main.size, main.baseline
         self.left, self.right = self.words[0].left, max(word.right for word in self.words)
         self.top = self.baseline - self.size
 
