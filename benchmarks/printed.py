@@ -55,7 +55,9 @@ def write_page(source, page):
 
 def print_copies(sources, folder):
     if not (folder / FORMATS[-1]).exists():
-        pages = [write_page(source, folder / "html" / f"{name}.html") for name, source in sources.items()]
+        pages = [
+            write_page(source, folder / "html" / f"{name}.html") for name, source in sources.items()
+        ]
         print_with_chromium(pages, folder / "chromium-pdf")
         convert(save_as_word(pages, folder / "word"), "pdf", folder / "libreoffice-pdf")
 
@@ -67,7 +69,11 @@ def clauses_of(path):
         return re.sub(r"[\W_]", "", text or "").casefold()
 
     return {
-        (letters(c.text), letters((c.heading or "").rpartition(" > ")[2]), letters(c.lead_in)): c.text
+        (
+            letters(c.text),
+            letters((c.heading or "").rpartition(" > ")[2]),
+            letters(c.lead_in),
+        ): c.text
         for c in split_clauses(text_of(path))
         if c.kind in ("sentence", "item", "row") and letters(c.text)
     }

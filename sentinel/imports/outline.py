@@ -98,7 +98,7 @@ def _could_be_a_title(line: str) -> bool:
     field = _FIELD.match(line)
     return not (
         line.startswith(("|", "- "))
-        or (line.endswith(".") and line.count(" ") > 2)
+        or (line.endswith(".") and (line.count(" ") > 2 or line[0].isdigit()))
         or (field and field_names.is_field_name(field[1]))
     )
 

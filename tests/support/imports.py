@@ -1,15 +1,20 @@
 """Small files of each kind that import reads, and what it makes of them."""
 
-import zlib
-
+from sentinel.imports.documents import read_document
+from sentinel.imports.files import InputFile
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.reading import Record, Skipped, read_path
+from tests.support.pdf import at, pdf_of
 
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def document_at(path, **options):
+    return read_document(InputFile(path), ImportOptions(**options))
 
 
 def everything_in(path, **options):
@@ -48,28 +53,6 @@ def write_workbook(path, sheets, adjust=lambda workbook: None):
 
 
 def write_pdf(path, pages):
-    """Each page is a list of lines."""
-    from pypdf import PdfWriter
-    from pypdf.generic import DictionaryObject, NameObject, StreamObject
-
-    def names(**entries):
-        return DictionaryObject(
-            {
-                NameObject(f"/{key}"): NameObject(value) if isinstance(value, str) else value
-                for key, value in entries.items()
-            }
-        )
-
-    writer = PdfWriter()
-    font = names(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
-    for lines in pages:
-        page = writer.add_blank_page(600, 800)
-        drawing = "".join(f"({line}) Tj 0 -14 Td " for line in lines)
-        stream = StreamObject()
-        stream.set_data(zlib.compress(f"BT /F1 11 Tf 50 750 Td {drawing}ET".encode()))
-        stream.update(names(Filter="/FlateDecode"))
-        page.update(
-            names(Resources=names(Font=names(F1=font)), Contents=writer._add_object(stream))
-        )
-    writer.write(path)
-    return path
+    """Each page is a list of lines, set one under the other."""
+    placed = [[at(50, 750 - 14 * n, line) for n, line in enumerate(lines)] for lines in pages]
+    return write(path, pdf_of(*placed))

@@ -122,7 +122,12 @@ def _is_running_text(column: list[Item]) -> bool:
         or (len(item.words) > 1 and (ends_a_sentence(item.text) or runs_on(item.text, following)))
         for item, following in zip(column, [*texts[1:], ""], strict=True)
     )
-    has_a_sentence = any(map(ends_a_sentence, texts)) or len(texts) > 8 or "\n" in "".join(texts)
+    wraps = sum(runs_on(*pair) and pair[0].count(" ") > 1 for pair in pairwise(texts))
+    has_a_sentence = (
+        any(ends_a_sentence(text) or "\n" in text for text in texts)
+        or wraps * 2 >= len(texts)
+        or len(texts) > 8
+    )
     has_bullets = sum(isinstance(item, Line) and bool(item.marker) for item in column) > 1
     return has_bullets or (has_a_sentence and in_sentences * 2 >= len(column))
 

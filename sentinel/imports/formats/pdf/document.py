@@ -20,7 +20,7 @@ from sentinel.imports.formats.pdf.margins import remove_margins
 from sentinel.imports.formats.pdf.pages import read_page
 from sentinel.imports.formats.pdf.paragraphs import Run, Typesetting
 from sentinel.imports.formats.pdf.ruled_tables import items_of
-from sentinel.imports.formats.pdf.shapes import Item, Page
+from sentinel.imports.formats.pdf.shapes import Item, Line, Page
 from sentinel.imports.source import Skipped
 from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS
 
@@ -41,18 +41,13 @@ def pdf_content(pdf: bytes) -> Content:
             left_out.append(Skipped(f"page {number}", reason))
             page.words = []
 
-    sizes = Counter[float]()
-    for page in pages:
-        for word in page.words:
-            sizes[word.size] += len(word.text)
-    body_size = sizes.most_common(1)[0][0] if sizes else 0
     items = [items_of(page) for page in pages]
-    margins = remove_margins(items, [page.height for page in pages], body_size)
+    margins = remove_margins(items, [page.height for page in pages], _body_size(items))
     for page in pages:
         margins += [*page.asides, " ".join(word.text for word in page.turned_words)]
     margins = [*filter(None, dict.fromkeys(margins))][:_MOST_MARGINS]
     runs = _runs(pages, items)
-    blocks = _without_contents(Typesetting(runs, body_size).blocks(runs))
+    blocks = _without_contents(Typesetting(runs, _body_size(items)).blocks(runs))
 
     notes = unread_notes(
         has_unseen_text=any(page.has_unseen_text for page in pages),
@@ -92,6 +87,23 @@ def _why_unread(page: Page) -> str | None:
     return _NO_CHARACTERS if len(_UNMAPPED.findall(text)) * 3 > len(text) else None
 
 
+def _body_size(pages: list[list[Item]]) -> float:
+    """The size of most of the text. A table counts for little, since its text is often smaller."""
+    sizes = Counter[float]()
+    for items in pages:
+        for item in items:
+            sizes[item.size] += len(item.text) if isinstance(item, Line) else 80
+    return sizes.most_common(1)[0][0] if sizes else 0
+
+
+def _right_edge(rights: list[float], page_width: float) -> float:
+    """Where lines wrap: where many of them end, or else no nearer than a wide margin."""
+    rights = sorted(rights)
+    edge = rights[len(rights) * 19 // 20]
+    is_reached_often = len(rights) > 7 and rights[len(rights) // 2] > 0.85 * edge
+    return edge if is_reached_often else max(edge, 0.72 * page_width)
+
+
 def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
     """Each page's runs of lines. A page of short lines takes its edges from the others."""
     lefts: dict[tuple[int, int], float] = {}
@@ -101,7 +113,7 @@ def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
         side = (round(page.width), number % 2)
         lefts[side] = min([lefts.get(side, page.width), *(item.left for item in own)])
         rights.setdefault(side[0], []).extend(item.right for item in own)
-    edges = {width: sorted(own)[len(own) * 19 // 20] for width, own in rights.items() if own}
+    edges = {width: _right_edge(own, width) for width, own in rights.items() if own}
 
     runs = []
     for number, (page, own) in enumerate(zip(pages, items, strict=True)):
@@ -110,8 +122,7 @@ def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
                 runs.append(Run(run, min(i.left for i in run), max(i.right for i in run)))
             elif run:
                 width = round(page.width)
-                left = lefts[width, number % 2]
-                runs.append(Run(run, left, max(edges[width], 0.8 * (page.width - left))))
+                runs.append(Run(run, lefts[width, number % 2], edges[width]))
     return runs
 
 

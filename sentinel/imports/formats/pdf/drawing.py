@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from ctypes import c_float, c_int, c_uint
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix
@@ -20,12 +20,20 @@ _LONGEST_PATH = 2_000
 _DEEPEST_FORM = 8
 
 
+class Mark(NamedTuple):
+    """A shape of a letter's size. A tick or a cross `is_slanted`."""
+
+    box: Box
+    is_solid: bool
+    is_slanted: bool
+
+
 @dataclass
 class Drawing:
-    """`marks` are small shapes, each with whether it is solid. `grounds` could show white text."""
+    """`grounds` are the areas against which white text would show."""
 
     rules: list[Box] = field(default_factory=list)
-    marks: list[tuple[Box, bool]] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
     grounds: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
 
@@ -82,11 +90,14 @@ def _add_path(drawing: Drawing, path: Any, box: Box, matrix: PdfMatrix, place: P
         return
     if is_solid:
         drawing.grounds.append(box)
+    outlines = _outlines(path, matrix)
     if min(box.width, box.height) > _SMALLEST_MARK and max(box.width, box.height) <= _LARGEST_MARK:
-        drawing.marks.append((box, is_solid))
+        steps = (pair for points in outlines for pair in pairwise(points))
+        is_slanted = any(min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 1 for a, b in steps)
+        drawing.marks.append(Mark(box, is_solid, is_slanted))
         if not stroke.value or 0.8 < box.width / box.height < 1.25:
             return
-    for points in _outlines(path, matrix):
+    for points in outlines:
         if stroke.value:
             pieces = [place(*start, *end) for start, end in pairwise(points)]
         else:

@@ -13,6 +13,8 @@ _PAGE_LABEL = re.compile(
 _NUMBER = re.compile(r"\d{1,6}")
 # As shares of the page's height: where a header may be, and where nothing else usually is.
 _MARGIN, _OUTER_MARGIN = 0.16, 0.075
+# In points: a browser prints its header this near the edge, and close to the text.
+_EDGE = 24
 _MOST_LINES = 5
 _SAME_PLACE = 4
 
@@ -56,7 +58,11 @@ def remove_margins(pages: list[list[Item]], heights: list[float], body_size: flo
                 or (is_outer and _is_a_lone_header(item, inner, body_size, number > 0))
             ):
                 break
-            count = at + 1 if is_apart or (is_outer and _is_a_page_number(item)) else count
+            count = (
+                at + 1
+                if is_apart or item.top < _EDGE or (is_outer and _is_a_page_number(item))
+                else count
+            )
         gone = inwards[:count]
         # Pages that are alike from top to bottom have no body to tell a header from.
         if count < len(inwards) or all(map(_is_a_page_number, gone)):
@@ -105,16 +111,15 @@ def _heads_columns(item: Item, inner: Item | None, is_outer: bool) -> bool:
     return is_close and len(item.parts) > 1 and len(inner.parts) > 1 and item.top < inner.top
 
 
-def _is_a_lone_header(
-    item: Item, inner: Item | None, body_size: float, is_later: bool
-) -> bool:
+def _is_a_lone_header(item: Item, inner: Item | None, body_size: float, is_later: bool) -> bool:
     """A header that no other page repeats is small, over the title, or in mid-sentence."""
     if not inner or not isinstance(item, Line) or ends_a_sentence(item.text):
         return False
     is_over = item.top < inner.top and isinstance(inner, Line)
     interrupts = is_over and is_later and inner.text[0].islower() and not item.text[0].islower()
     is_small = item.size < 0.92 * body_size or (is_over and item.size < 0.85 * inner.size)
-    return _gap(item, inner) > 0.9 * body_size and (is_small or interrupts)
+    is_apart = _gap(item, inner) > 0.9 * min(body_size, item.size) or item.top < _EDGE
+    return is_apart and (is_small or interrupts)
 
 
 def _texts(item: Item) -> list[str]:

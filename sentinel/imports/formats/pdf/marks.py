@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from sentinel.imports.formats.blocks import BULLET, TICKED, UNTICKED
-from sentinel.imports.formats.pdf.drawing import Placing
+from sentinel.imports.formats.pdf.drawing import Mark, Placing
 from sentinel.imports.formats.pdf.shapes import Box, Word
 
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
@@ -57,41 +57,35 @@ def struck_out_boxes(page: Any, place: Placing) -> list[Box]:
     return lines
 
 
-def drawn_words(marks: list[tuple[Box, bool]], words: list[Word]) -> list[Word]:
+def drawn_words(marks: list[Mark], words: list[Word]) -> list[Word]:
     """The words, with one more for each bullet or tick box that is drawn beside them."""
     if len(marks) > _MOST_MARKS:
         return words
-    words = list(words)
     taken: list[Box] = []
-    for box, is_solid in sorted(marks, key=lambda mark: -mark[0].width):
-        if not 0.8 < box.width / box.height < 1.25 or any(_is_in(box, each) for each in taken):
+    for mark in sorted(marks, key=lambda each: -each.box.width):
+        box = mark.box
+        is_square = 0.8 < box.width / box.height < 1.25 and not mark.is_slanted
+        if not is_square or any(_is_in(box, each) for each in taken):
             continue
         within = [word for word in words if box.holds(*word.centre)]
-        label = _beside(box, [word for word in words if word not in within])
-        if not label or any(word.text not in _TICKS for word in within):
-            continue
-        taken.append(box)
-        if box.width < _SMALLEST_BOX:
-            if not 0 < label.left - box.right < 3 * label.size:
-                continue
-            text = BULLET
-        else:
-            has_a_tick = any(
-                _is_in(other, box) and (other.width < 0.85 * box.width or not solid)
-                for other, solid in marks
-                if other is not box and not _is_its_frame(other, box, marks)
-            )
-            if is_solid and not has_a_tick and sum(_is_in(m, box) for m, _ in marks) == 1:
-                continue
-            text = TICKED if within or has_a_tick else UNTICKED
-        words = [word for word in words if word not in within]
-        words.append(Word(text, box.left, box.right, label.baseline, label.size))
+        others = [word for word in words if word not in within] if within else words
+        label = _beside(box, others)
+        if label and (text := _sign(mark, marks, within, label)):
+            taken.append(box)
+            words = [*others, Word(text, box.left, box.right, label.baseline, label.size)]
     return words
 
 
-def _is_its_frame(other: Box, box: Box, marks: list[tuple[Box, bool]]) -> bool:
-    """A box is often drawn twice, filled and then outlined. A cross adds two more of its size."""
-    return other.width >= 0.85 * box.width and sum(_is_in(mark, box) for mark, _ in marks) <= 2
+def _sign(mark: Mark, marks: list[Mark], within: list[Word], label: Word) -> str | None:
+    box = mark.box
+    if any(word.text not in _TICKS for word in within):
+        return None
+    if box.width < _SMALLEST_BOX:
+        return BULLET if 0 < label.left - box.right < 3 * label.size else None
+    inner = [each for each in marks if _is_in(each.box, box)]
+    if within or any(m.is_slanted or (m.is_solid and m.box.width < 0.8 * box.width) for m in inner):
+        return TICKED
+    return None if all(each.is_solid for each in inner) else UNTICKED
 
 
 def _is_in(inner: Box, outer: Box) -> bool:

@@ -2,15 +2,15 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from ctypes import addressof, c_double, create_string_buffer
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as pdfium
 
-from sentinel.imports.formats.blocks import SUPERSCRIPTS, SYMBOLS
-from sentinel.imports.formats.pdf.drawing import Drawing, is_white, read_drawing
+from sentinel.imports.formats.blocks import SYMBOLS
+from sentinel.imports.formats.pdf.drawing import is_white, read_drawing
 from sentinel.imports.formats.pdf.marks import annotation_words, drawn_words, struck_out_boxes
 from sentinel.imports.formats.pdf.shapes import Box, Page, Word
 
@@ -62,82 +62,70 @@ class _PageReader:
         self._origin = self._place(*page.get_bbox())[:2]
         self._bounds = self._place(*page.get_bbox())
 
+        self._drawing = read_drawing(page.raw, self._place)
+        strokes = self._drawing.rules + struck_out_boxes(page.raw, self._place)
+        self._strokes = sorted((rule for rule in strokes if rule.width > rule.height), key=_middle)
+        self._has_unseen_text = False
+
     def read(self, form: Any) -> Page:
-        drawing = read_drawing(self._page.raw, self._place)
+        drawing = self._drawing
         page = Page(self._bounds.width, self._bounds.height, [], drawing.rules)
         area = sum(picture.width * picture.height for picture in drawing.pictures)
         page.is_a_picture = area > _SCAN_SHARE * page.width * page.height
         page.pictures = len(drawing.pictures)
-        strokes: dict[int, list[Box]] = {}
-        for rule in drawing.rules + struck_out_boxes(self._page.raw, self._place):
-            if rule.width > rule.height:
-                strokes.setdefault(round((rule.top + rule.bottom) / 2), []).append(rule)
-
         slanted = []
         for start, end in self._spans:
             style = self._style(start)
             word = self._word(start, end, style)
-            if style.degrees != self._degrees:
-                if style.degrees % 90:
-                    slanted.append(word.text)
-                else:
-                    page.turned_words.append(word)
-            elif self._is_hidden(word, style, drawing):
-                page.has_unseen_text = True
+            if style.degrees == self._degrees:
+                page.words += self._as_shown(word, start, end)
+            elif style.degrees % 90:
+                slanted.append(word.text)
             else:
-                page.words += self._as_shown(word, start, end, strokes, page)
+                page.turned_words.append(word)
+        page.has_unseen_text = self._has_unseen_text
         page.asides = [" ".join(slanted)] if slanted else []
         page.words = drawn_words(drawing.marks, page.words)
         page.words += annotation_words(self._page.raw, form, self._place, page.words)
         return page
 
-    def _is_hidden(self, word: Word, style: _Style, drawing: Drawing) -> bool:
-        """Invisible text over a picture is its OCR, and counts as seen."""
-        if not self._bounds.holds(*word.centre) or word.size < 1.5:
-            return True
-        behind = drawing.pictures if style.is_invisible else drawing.grounds
-        return (style.is_invisible or style.is_white) and not any(
-            box.holds(*word.centre) for box in behind
-        )
-
-    def _as_shown(
-        self, word: Word, start: int, end: int, strokes: dict[int, list[Box]], page: Page
-    ) -> list[Word]:
-        """The word without its struck letters, and with a footnote's number raised."""
-        heights = range(
-            math.ceil(word.baseline - 0.5 * word.size),
-            math.floor(word.baseline - 0.14 * word.size) + 1,
-        )
-        crossing = [
-            rule
-            for height in (heights if strokes else ())
-            for rule in strokes.get(height, ())
-            if rule.left < word.right and rule.right > word.left
-        ]
-        is_one_piece = self._style(end - 1) is self._style(start)
-        if (is_one_piece and not crossing) or _SURROGATE.search(self._text, start, end):
-            return [word]
+    def _as_shown(self, word: Word, start: int, end: int) -> list[Word]:
+        """The word without its unseen letters, and with a footnote's number raised."""
+        style, strokes = self._style(start), self._strokes_through(word)
+        is_one_piece = self._style(end - 1) is style and not strokes
+        if is_one_piece or _SURROGATE.search(self._text, start, end):
+            return [word] if self._is_seen(word, style, strokes) else []
         letters = [self._word(at, at + 1, self._style(at)) for at in range(start, end)]
-
-        def is_struck(letter: Word) -> bool:
-            return any(rule.left <= letter.centre[0] <= rule.right for rule in crossing)
-
-        kept = [letter for letter in letters if not is_struck(letter)]
-        page.has_unseen_text |= len(kept) < len(letters)
-        if not kept:
-            return []
-        main = max(kept, key=lambda letter: letter.size)
+        kept = [
+            (letter, letters[at - 1] if at else letter)
+            for at, letter in enumerate(letters)
+            if self._is_seen(letter, self._style(start + at), strokes)
+        ]
+        main = max((letter for letter, _ in kept), key=lambda each: each.size, default=word)
         words: list[Word] = []
-        for before, letter in pairwise([None, *letters]):
-            if not letter or is_struck(letter):
-                continue
-            is_raised = letter.size < 0.9 * main.size and letter.baseline < main.baseline - 0.15 * main.size
+        for letter, before in kept:
             # PDFium misses a space that kerning has narrowed.
-            if not words or (before and letter.left - before.right > _NARROWEST_SPACE * main.size):
+            if not words or letter.left - before.right > _NARROWEST_SPACE * main.size:
                 left = letter.left if words else word.left
                 words.append(Word("", left, word.right, main.baseline, main.size, main.is_bold))
-            words[-1].text += letter.text.translate(SUPERSCRIPTS) if is_raised else letter.text
+            words[-1].text += letter.text_beside(main)
         return words
+
+    def _strokes_through(self, word: Word) -> list[Box]:
+        top, bottom = word.baseline - 0.5 * word.size, word.baseline - 0.14 * word.size
+        first, last = (bisect_left(self._strokes, y, key=_middle) for y in (top, bottom))
+        level = self._strokes[first:last]
+        return [rule for rule in level if rule.left < word.right and rule.right > word.left]
+
+    def _is_seen(self, word: Word, style: _Style, strokes: list[Box]) -> bool:
+        """Invisible text over a picture is its OCR, and counts as seen."""
+        x, y = word.centre
+        behind = self._drawing.pictures if style.is_invisible else self._drawing.grounds
+        is_blank = (style.is_invisible or style.is_white) and not any(b.holds(x, y) for b in behind)
+        is_struck = any(rule.left <= x <= rule.right for rule in strokes)
+        is_seen = self._bounds.holds(x, y) and word.size >= 1.5 and not (is_blank or is_struck)
+        self._has_unseen_text |= not is_seen
+        return is_seen
 
     def _word(self, start: int, end: int, style: _Style) -> Word:
         first, last = self._box(start), self._box(end - 1)
@@ -190,3 +178,7 @@ class _PageReader:
     def _place(self, x0: float, y0: float, x1: float, y1: float) -> Box:
         (x0, y0), (x1, y1) = self._turned(x0, y0), self._turned(x1, y1)
         return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def _middle(rule: Box) -> float:
+    return (rule.top + rule.bottom) / 2

@@ -23,6 +23,7 @@ _FIELD = re.compile(r"[A-Z][\w /()'-]{0,40}:(?: |$)")
 _NUMBERED = re.compile(r"\w", re.ASCII)
 _SAME_SIZE = 0.6
 _HEADING_SIZE = 1.07
+_SAME_INDENT = 4
 _USUAL_PITCH = 1.3
 _MOST_HEADING_LINES = 3
 
@@ -72,14 +73,21 @@ class Typesetting:
         opening = [round(g.lines[0].size) for g in groups[:6] if isinstance(g, _Group)]
         first_level = 1 if sizes and sizes[0] in opening else 2
         levels = {size: first_level + rank for rank, size in enumerate(sizes)}
-        return [
-            self._grid(group)
-            if isinstance(group, PlacedTable)
-            else self._paragraph(
-                group, levels[round(group.lines[0].size)] if self._is_large(group) else 0
-            )
-            for group in groups
-        ]
+        blocks: list[Block] = []
+        open_items: list[_Group] = []
+        for group in groups:
+            if isinstance(group, PlacedTable):
+                blocks.append(self._grid(group))
+                continue
+            while open_items and not _is_under(group, open_items[-1]):
+                open_items.pop()
+            blocks.append(paragraph := self._paragraph(group))
+            paragraph.indent = len(open_items)
+            if self._is_large(group):
+                paragraph.level = levels[round(group.lines[0].size)]
+            elif group.marker:
+                open_items.append(group)
+        return blocks
 
     def _groups(self, runs: Iterable[Run]) -> list[_Group | PlacedTable]:
         groups: list[_Group | PlacedTable] = []
@@ -107,14 +115,19 @@ class Typesetting:
     ) -> _Group | PlacedTable | None:
         """What was being read when a page or column ended, looking past its footnotes."""
         for group in groups[:-12:-1]:
-            if isinstance(group, PlacedTable) or group.lines[0].size > min(item.size, self._body_size) - _SAME_SIZE:
+            if (
+                isinstance(group, PlacedTable)
+                or group.lines[0].size > min(item.size, self._body_size) - _SAME_SIZE
+            ):
                 return group
         return None
 
     def _continues(self, group: _Group, line: Line, run: Run) -> bool:
         last = group.lines[-1]
         is_below = run is group.run
-        pitch = (line.baseline - last.baseline) / max(line.size, last.size) if is_below else self._pitch
+        pitch = (
+            (line.baseline - last.baseline) / max(line.size, last.size) if is_below else self._pitch
+        )
         is_open = not ends_a_sentence(last.text) and not last.text.endswith((":", ";"))
         room = group.run.right - last.right
         width = group.run.right - group.run.left
@@ -125,7 +138,9 @@ class Typesetting:
         if abs(line.size - last.size) > _SAME_SIZE:
             # A line that holds only code or an address may be smaller than the rest.
             is_running_text = abs(max(line.size, last.size) - self._body_size) < _SAME_SIZE
-            return is_running_text and is_below and is_open and is_full and pitch < self._pitch + 0.1
+            return (
+                is_running_text and is_below and is_open and is_full and pitch < self._pitch + 0.1
+            )
         if line.marker:
             # As in "within a period of / 30. After that".
             is_aligned = abs(indent - group.text_indent) < 1.5
@@ -150,22 +165,19 @@ class Typesetting:
             return False
         if last.size > _HEADING_SIZE * self._body_size and is_open:
             return is_below and (is_full or room < width / 3)
-        return is_full or (is_open and last.text.endswith((",", "-", "\xad")))
+        is_mid_paragraph = is_open and len(group.lines) > 1 and room < width / 3
+        return is_full or is_mid_paragraph or (is_open and last.text.endswith((",", "-", "\xad")))
 
     def _is_large(self, group: _Group) -> bool:
         is_short = len(group.lines) <= _MOST_HEADING_LINES
         return is_short and group.lines[0].size > _HEADING_SIZE * self._body_size
 
-    def _paragraph(self, group: _Group, level: int) -> Paragraph:
+    def _paragraph(self, group: _Group) -> Paragraph:
         text = self._joiner.join(line.text for line in group.lines)
         is_numbered = group.marker != "o" and _NUMBERED.search(group.marker)
-        # Indents are rounded, since the numbers of one list may be aligned on their right.
-        indent = round(group.text_indent / 9)
         return Paragraph(
             text=text.removeprefix(group.marker),
-            level=level,
             marker=group.marker if is_numbered else BULLET if group.marker else "",
-            indent=indent if group.marker or not indent else indent + 0.5,
             is_bold=all(line.is_bold for line in group.lines),
         )
 
@@ -182,6 +194,16 @@ class Typesetting:
                 runs.append(Run([], left, right))
             runs[-1].items.append(line)
         blocks: list[Block] = [
-            self._paragraph(group, 0) for group in self._groups(runs) if isinstance(group, _Group)
+            self._paragraph(group) for group in self._groups(runs) if isinstance(group, _Group)
         ]
         return Cell(blocks=blocks, columns=cell.columns, rows=cell.rows)
+
+
+def _is_under(group: _Group, item: _Group) -> bool:
+    """Whether it is within a list item. One list's numbers may be aligned on either side."""
+    if not group.marker:
+        return group.indent > item.text_indent - _SAME_INDENT
+    steps = group.indent - item.indent, group.text_indent - item.text_indent
+    return min(steps) > _SAME_INDENT or (
+        group.marker.startswith(f"{item.marker.rstrip('.')}.") and group.marker != item.marker
+    )

@@ -7,7 +7,9 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from sentinel.imports.formats.blocks import SUPERSCRIPTS
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z]")
@@ -48,6 +50,13 @@ class Word(Struct):
     @property
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, self.baseline - 0.3 * self.size
+
+    def text_beside(self, other: "Word") -> str:
+        """Its text, in superscript figures if it is raised, so that "50¹" isn't read as 501."""
+        is_raised = (
+            self.size < 0.9 * other.size and self.baseline < other.baseline - 0.15 * other.size
+        )
+        return self.text.translate(SUPERSCRIPTS) if is_raised else self.text
 
 
 @dataclass
@@ -144,7 +153,19 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
         ):
             groups.append([])
         groups[-1].append(word)
-    return [Line(sorted(group, key=attrgetter("left"))) for group in groups]
+    return [Line(_with_superscripts(sorted(group, key=attrgetter("left")))) for group in groups]
+
+
+def _with_superscripts(words: list[Word]) -> list[Word]:
+    joined = words[:1]
+    for word in words[1:]:
+        last = joined[-1]
+        text = word.text_beside(last)
+        if text != word.text and word.left - last.right < last.size / 2:
+            joined[-1] = structs.replace(last, text=last.text + text, right=word.right)
+        else:
+            joined.append(word)
+    return joined
 
 
 def ends_a_sentence(text: str) -> bool:
