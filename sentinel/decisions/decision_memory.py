@@ -11,7 +11,7 @@ from sentinel.memory.store import append_versions, current_by_retention_key, cur
 from sentinel.memory.versions import NewVersion, Written, next_version
 from sentinel.retention.identity import query_hash, retention_key
 from sentinel.retention.memory_text import retained_text
-from sentinel.schemas.caller import SERVER_KEYS
+from sentinel.schemas.caller import REVIEWERS_ONLY, SERVER_KEYS
 from sentinel.schemas.clock import timed_id
 from sentinel.schemas.decision import Answer
 from sentinel.schemas.review import Review
@@ -82,13 +82,19 @@ async def retain(
         written.occurred_at, written.incident_id = answer.asked_at, answer.incident_id
         written.tags = sorted(set(answer.options.tags or ()))
         written.query_hash = query_hash(answer.question)
-    is_precedent = review.share or (review.verdict and decision.audience == SERVER_KEYS)
     version = NewVersion(
         written=written,
         encoded=encoded,
         previous=slot.current,
         retention_key=slot.key,
         grounds_end_at=grounds_end_at,
-        audience=None if is_precedent else decision.audience,
+        audience=_audience_of(decision, review),
     )
     await append_versions(change, [version], encoder)
+
+
+def _audience_of(decision: StoredDecision, review: Review) -> str | None:
+    """Return who may read a decision's memory. None is everyone in scope."""
+    if review.share or (review.verdict and decision.audience == SERVER_KEYS):
+        return None
+    return REVIEWERS_ONLY if decision.may_repeat_withheld else decision.audience

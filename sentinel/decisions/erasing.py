@@ -8,7 +8,7 @@ from sentinel.db.database import Transaction
 from sentinel.decisions.attempts import without_text
 from sentinel.decisions.grounds import Version
 from sentinel.decisions.life_cycle import Erased
-from sentinel.decisions.store.decisions import record_erasures
+from sentinel.decisions.store.decisions import bring_repeats_along, record_erasures
 from sentinel.decisions.store.erasure import (
     Numbered,
     forget_questions,
@@ -137,6 +137,8 @@ async def rewrite_records(change: Change, rewrites: Sequence[Rewrite]) -> None:
             await record_erasures(change, erased)
         await replace_answers(change, answers)
         forgotten_keys = await forget_questions(change, reworded)
+    if erased:
+        await bring_repeats_along(change, list(erased))
     await rename_matters(change, forgotten_keys)
     await seal_again(change, "review", reviews)
     await seal_again(change, "feedback", feedback)

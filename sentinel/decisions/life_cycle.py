@@ -140,16 +140,22 @@ def advance(state: State, event: Event, at: datetime) -> State:
             return replace(
                 state,
                 review_status="reopened",
-                standing_outcome=reopened_outcome(state.standing_outcome),
+                standing_outcome=outcome_in_doubt(state.standing_outcome),
                 awaiting_since=event.since or at,
                 reopened_because=event.because,
             )
         case Erased():
-            return replace(state, erased_at=state.erased_at or at)
+            is_a_ruling = state.last_verdict is not None and state.ruling_id is None
+            outcome = state.standing_outcome
+            return replace(
+                state,
+                standing_outcome=outcome_in_doubt(outcome) if is_a_ruling else outcome,
+                erased_at=state.erased_at or at,
+            )
 
 
-def reopened_outcome(outcome: Outcome) -> Outcome:
-    """Return what stands of an outcome while its ruling is in doubt: never a go-ahead."""
+def outcome_in_doubt(outcome: Outcome) -> Outcome:
+    """Return what stands of a ruling that is reopened or has lost its words: never a go-ahead."""
     return "undetermined" if outcome == "proceed" else outcome
 
 

@@ -1,7 +1,7 @@
 """A `decisions` row as callers see it, and the conditions for who may see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +14,7 @@ from sentinel.decisions.standing import disclosed, ruling_of, standing_of
 from sentinel.retention.rule import RETAINED
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.decision import Answer, Decision, Retention
+from sentinel.schemas.decision import Answer, Decision, Retention, Standing
 from sentinel.schemas.review import Review, RulingClause
 
 STATE_COLUMNS = ", ".join(State.__struct_fields__)
@@ -45,7 +45,7 @@ COUNTABLE = f"{IN_SCOPE} AND audience = ANY($3)"
 # A memory's id and version, its `moves`, and its `watched_until` in POSIX seconds.
 _WatchedGround = tuple[str, int, int, float | None]
 
-WITHHELD = "This quoted another person's decision, so only reviewers can read it."
+WITHHELD = "This drew on another person's decision, so only reviewers can read it."
 
 
 def reader(caller: Caller) -> tuple[list[str] | None, str | None, str | None]:
@@ -66,6 +66,7 @@ class StoredDecision:
     """A decision as stored. For a repeat, `ruled` is the decision whose ruling it points at.
 
     `drift` counts the times that its clauses have changed or lapsed since its last verdict.
+    `withheld` are other people's decisions that it was shown before people were kept apart.
     """
 
     answer: Answer
@@ -92,12 +93,23 @@ class StoredDecision:
 
     @property
     def revision(self) -> int:
-        return self.lead.state.review_revision + self.lead.drift
+        return self.drift + (self.ruled.revision if self.ruled else self.state.review_revision)
 
     @property
     def is_answered_by_a_ruling(self) -> bool:
         """Whether it took a ruling as its answer, and no reviewer has closed it since."""
         return self.ruled is not None and self.state.last_verdict is None
+
+    @property
+    def cites_withheld(self) -> bool:
+        cited = {one.memory_id for one in self.answer.citations}
+        cited |= {one.memory_id for one in self.answer.rejected_citations}
+        return not cited.isdisjoint(self.withheld)
+
+    @property
+    def may_repeat_withheld(self) -> bool:
+        """Whether its words may hold those of someone else's decision."""
+        return bool(self.withheld) and (self.answer.engine == "model" or self.cites_withheld)
 
     @property
     def verdict(self) -> Review:
@@ -111,20 +123,31 @@ class StoredDecision:
             reopened_because=state.reopened_because,
         )
 
+    @property
+    def standing(self) -> Standing:
+        lead, told = self.lead, self.state.disclosure
+        return standing_of(lead.answer, self.verdict, told, erased=bool(lead.state.erased_at))
+
     def as_read_by(self, caller: Caller) -> Decision:
-        lead, state, verdict = self.lead, self.state, self.verdict
-        answer, ruled_answer, ruled_id = self.answer, lead.answer, lead.id
-        if not caller.reads_every_decision:
-            answer, ruled_answer = _without_others_words(self), _without_others_words(lead)
-            ruled_id = lead.id if self.state.disclosure == "whole" else self.id
-        standing = standing_of(ruled_answer, verdict, self.state.disclosure)
-        ruling = ruling_of(ruled_id, standing, verdict, lead.state.valid_until)
+        """Return the decision as the API gives it to this caller."""
+        seen = self if caller.reads_every_decision else _without_others_words(self)
+        lead, state, verdict, standing = self.lead, self.state, self.verdict, seen.standing
+        may_name_it = caller.reads_every_decision or state.disclosure == "whole"
+        ruling = ruling_of(
+            lead.id if may_name_it else self.id, standing, verdict, lead.state.valid_until
+        )
+        erased = state.erased_at is not None
         if self.is_answered_by_a_ruling:
             verdict = Review(status=state.review_status, revision=self.revision)
-        erased = state.erased_at is not None
+        if erased and self.ruled:
+            # The words of its ruling would tell what it had asked.
+            standing = structs.replace(standing, summary="", recommendation="", conditions=[])
+            verdict = structs.replace(
+                verdict, rationale="", correction=None, share=None, clauses=[]
+            )
         retained = state.retention_reason in RETAINED and bool(self.memory_id) and not erased
         return Decision(
-            **structs.asdict(answer),
+            **structs.asdict(seen.answer),
             standing=standing,
             ruling=None if erased or lead.state.erased_at else ruling,
             scopes=self.scopes,
@@ -182,19 +205,16 @@ def _review(stored: str, answer: Answer, grounds: list[_WatchedGround]) -> Revie
     return review
 
 
-def _without_others_words(decision: StoredDecision) -> Answer:
-    """Return the answer without what an earlier release showed it of other people's decisions."""
-    answer, hidden = decision.answer, set(decision.withheld)
-    if not hidden:
-        return answer
-    cited = {one.memory_id for one in answer.citations}
-    cited |= {one.memory_id for one in answer.rejected_citations}
-    if cited & hidden or answer.engine == "model":
+def _without_others_words(decision: StoredDecision) -> StoredDecision:
+    """Leave out what an earlier release showed a decision of other people's."""
+    if not (decision.withheld or decision.lead.withheld):
+        return decision
+    answer, hidden = decision.answer, decision.withheld
+    if decision.may_repeat_withheld:
         answer = structs.replace(answer, summary=WITHHELD, tradeoffs=[])
-    if cited & hidden:
-        answer = structs.replace(answer, recommendation=WITHHELD)
-    return structs.replace(
+    answer = structs.replace(
         answer,
+        recommendation=WITHHELD if decision.cites_withheld else answer.recommendation,
         history=[one for one in answer.history if one.id not in hidden],
         citations=[one for one in answer.citations if one.memory_id not in hidden],
         rejected_citations=[
@@ -202,3 +222,5 @@ def _without_others_words(decision: StoredDecision) -> Answer:
         ],
         warnings=[one for one in answer.warnings if one.memory_id not in hidden],
     )
+    ruled = decision.ruled and _without_others_words(decision.ruled)
+    return replace(decision, answer=answer, ruled=ruled)

@@ -4,14 +4,16 @@ from datetime import datetime
 
 from msgspec import structs
 
-from sentinel.decisions.life_cycle import UPHELD, Disclosure, reopened_outcome
+from sentinel.decisions.life_cycle import UPHELD, Disclosure, outcome_in_doubt
 from sentinel.schemas.decision import Answer, Ruling, Standing
 from sentinel.schemas.review import Correction, Review
 
 REJECTED = "A reviewer rejected this answer."
 
 
-def standing_of(answer: Answer, review: Review, disclosure: Disclosure = "whole") -> Standing:
+def standing_of(
+    answer: Answer, review: Review, disclosure: Disclosure = "whole", *, erased: bool = False
+) -> Standing:
     """Return what stands of `answer` under `review`."""
     if review.verdict == "reject":
         return Standing(
@@ -23,8 +25,8 @@ def standing_of(answer: Answer, review: Review, disclosure: Disclosure = "whole"
             by="reviewer",
         )
     standing = accepted_words(answer, review, disclosure)
-    if review.status == "reopened":
-        standing.outcome = reopened_outcome(standing.outcome)
+    if review.status == "reopened" or (erased and review.verdict):
+        standing.outcome = outcome_in_doubt(standing.outcome)
     return standing
 
 

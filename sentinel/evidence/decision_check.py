@@ -10,7 +10,6 @@ from msgspec import structs
 from sentinel.decisions.grounds import END_OF_GROUNDS
 from sentinel.decisions.life_cycle import UPHELD, Event, Logged, Reopened, Reviewed, State, advance
 from sentinel.decisions.rows import DECISION_COLUMNS, StoredDecision, stored_from
-from sentinel.decisions.standing import standing_of
 from sentinel.decisions.store.decisions import ANSWER_COLUMNS
 from sentinel.evidence.findings import Problem
 from sentinel.evidence.ground_check import GROUND_COLUMNS, faults_in_grounds
@@ -26,7 +25,7 @@ from sentinel.evidence.subjects import (
 )
 from sentinel.retention.identity import question_key
 from sentinel.retention.rule import can_be_precedent
-from sentinel.schemas.caller import SERVER_KEYS, personal_audience
+from sentinel.schemas.caller import REVIEWERS_ONLY, SERVER_KEYS, personal_audience
 from sentinel.schemas.decision import Answer
 from sentinel.schemas.fields import AWAITING_REVIEW
 
@@ -100,7 +99,7 @@ def _replay(entries: list[Entry], stored: StoredDecision) -> tuple[State, list[E
                 state = structs.replace(
                     state, awaiting_since=stored.state.awaiting_since or entry.at
                 )
-    standing = standing_of(stored.lead.answer, stored.verdict, stored.state.disclosure)
+    standing = stored.standing
     # These follow the sealed words, which for a repeat are its ruling's.
     stands = {"standing_outcome": standing.outcome, "standing_risk": standing.risk_level}
     return structs.replace(state, **stands), events
@@ -149,7 +148,7 @@ def _faults_in_access(
     was_shared = any(isinstance(one, Reviewed) and one.shared for one in events)
     for is_pending, of_memory in row["made_audiences"]:
         may_be_open = not is_pending and (was_shared or not is_personal)
-        if of_memory != audience and not (of_memory is None and may_be_open):
+        if of_memory not in (audience, REVIEWERS_ONLY) and not (of_memory is None and may_be_open):
             yield "Its memory can be read by people who may not read it."
     if row["memory_id"] not in (row["made_ids"] or [None]):
         yield "It names another memory than its own."

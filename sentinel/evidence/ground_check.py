@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel.decisions.commit import seen_by
-from sentinel.decisions.life_cycle import Event, Logged, Reviewed
+from sentinel.decisions.life_cycle import UPHELD, Event, Logged, Reviewed
 from sentinel.decisions.rows import StoredDecision
 from sentinel.evidence.subjects import Fields
 
@@ -40,14 +40,19 @@ def faults_in_grounds(row: Fields, decision: StoredDecision, events: list[Event]
         yield "The list of memories that it saw differs from its sealed history."
 
     grounds = {one[:4] for one in row["grounds"]}
-    recorded = [one.grounds for one in events if isinstance(one, Logged | Reviewed)][-1]
+    own = [
+        one.grounds
+        for one in events
+        if isinstance(one, Logged) or (isinstance(one, Reviewed) and not one.ruling)
+    ]
+    recorded = own[-1]
     if recorded is not None:
         is_as_recorded = grounds == set(recorded)
     else:
         # Events from before format 0009 don't list them, so they are held to what was cited.
         cited = set() if state.ruling_id else set(row["surely_stood"])
         is_as_recorded = cited <= {memory_id for memory_id, *_ in grounds}
-    is_ruled = state.last_verdict in ("approved", "corrected")
+    is_ruled = state.last_verdict in UPHELD and not state.ruling_id
     if not is_as_recorded or not all(
         is_kept and is_ruling == is_ruled and (answer.options.is_about_the_past or not is_historic)
         for *_, is_historic, is_ruling, is_kept in row["grounds"]

@@ -7,8 +7,8 @@ from sentinel.evidence.findings import Problem
 from sentinel.evidence.subjects import RecordKind, Subject, altered
 
 _DISAGREEMENTS = f"""
-    WITH chosen AS (SELECT d FROM decisions AS d WHERE namespace = $1),
-         awaiting AS ({QUEUE_ENTRIES}), queued AS (SELECT * FROM queue_entries WHERE namespace = $1)
+    WITH awaiting AS ({QUEUE_ENTRIES.format("SELECT * FROM decisions WHERE namespace = $1")}),
+         queued AS (SELECT * FROM queue_entries WHERE namespace = $1)
     SELECT first_id AS subject
     FROM ((TABLE awaiting EXCEPT TABLE queued) UNION (TABLE queued EXCEPT TABLE awaiting)) AS odd
 """

@@ -9,7 +9,7 @@ from sentinel.schemas.namespace import Rules, Threshold
 
 
 class RetentionPolicy(Struct, kw_only=True):
-    """`ttl_days` is null for a category that never expires."""
+    """A namespace's retention rules. `ttl_days` is null for a category that never expires."""
 
     summary: str
     statements: list[str]
@@ -25,6 +25,10 @@ def explain(rules: Rules) -> RetentionPolicy:
         "Every question and answer is logged, and kept until it is erased.",
         f"A decision is remembered for later questions only if its risk is {rules.retain_min_risk} "
         "or above, it has a governance flag, or a reviewer approves or corrects it.",
+        "An end user's decision is remembered for that person alone, unless a reviewer shares it "
+        "in their own words.",
+        "A ruling answers the same question until a clause that it rests on changes or lapses. "
+        "One that rests on no clause lasts as long as a policy does.",
         "A decision that fails a citation check is not remembered until it is reviewed, and a "
         "rejected one is withdrawn.",
         "Facts sent with a question are logged with it, but not copied into memory.",

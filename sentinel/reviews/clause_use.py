@@ -20,7 +20,7 @@ _NEWEST = f"""
     (SELECT decision_id, version, span_start, span_end FROM decision_memories AS ground
      WHERE namespace = $1 AND memory_id = $5 AND {{}} AND ground_version = $6 AND EXISTS (
          SELECT FROM decisions WHERE {READABLE} AND id = ground.decision_id
-           AND review_status <> 'rejected' AND NOT is_trial OFFSET 0)
+           AND review_status <> 'rejected' AND ruling_id IS NULL AND NOT is_trial OFFSET 0)
      ORDER BY decision_id DESC LIMIT {{}})
 """
 _RESTING = " UNION ".join(

@@ -40,7 +40,7 @@ _SEEN = f"""
     WITH seen AS (
         SELECT memory_id, version AS seen_version, ground_version, is_historic
         FROM decision_memories WHERE namespace = $1
-          AND (decision_id = $4 OR (decision_id = $5 AND part = 'ground'))
+          AND decision_id IN ($4, $5) AND decision_id = CASE part WHEN 'ground' THEN $5 ELSE $4 END
     )
     SELECT {memory_columns("$6")}, replaced_at IS NULL AS is_current, EXISTS (
         SELECT FROM seen WHERE memory_id = id AND ground_version = version

@@ -28,10 +28,16 @@ _BY_DAY = f"""
     SELECT day, label, sum(total)::bigint {_TALLIES} AND measure = 'risk' AND day >= $3
     GROUP BY day, label
 """
-_BY_LABEL = f"""
-    SELECT label, sum(total)::bigint {_TALLIES} AND measure = $4 AND day >= $3
-    GROUP BY label ORDER BY 2 DESC, 1 LIMIT {MOST_RANKED}
+# A period is its first month's remaining days, and then whole months.
+_IN_PERIOD = f"""
+    SELECT label, sum(total)::bigint AS total FROM (
+        SELECT label, total {_TALLIES} AND measure = $4 AND day >= $3
+          AND day < (date_trunc('month', $3::date::timestamp) + interval '1 month')::date
+        UNION ALL
+        SELECT label, total {_TALLIES} AND measure = $4 || ' by month' AND day > $3
+    ) AS counted GROUP BY label
 """
+_BY_LABEL = f"{_IN_PERIOD} ORDER BY 2 DESC, 1 LIMIT {MOST_RANKED}"
 _FIRST_OF_MATTERS = """
     SELECT first_id FROM unnest($3::text[]) WITH ORDINALITY AS ranked (name, place), LATERAL (
         SELECT first_id FROM queue_entries
@@ -40,12 +46,10 @@ _FIRST_OF_MATTERS = """
     ) AS first ORDER BY place
 """
 _MISSED = f"""
-    SELECT id AS memory_id, left(text, 300) AS excerpt, expires_at AS expired_at, times_missed
-    FROM (
-        SELECT label, sum(total)::bigint AS times_missed {_TALLIES} AND measure = 'missed'
-          AND day >= $3 GROUP BY label
-    ) AS missed JOIN memories ON id = label
-    WHERE namespace = $1 AND {IN_SCOPE} AND replaced_at IS NULL AND {status_sql("$4")} = 'expired'
+    SELECT id AS memory_id, left(text, 300) AS excerpt, expires_at AS expired_at,
+           total AS times_missed
+    FROM ({_IN_PERIOD}) AS missed JOIN memories ON id = label
+    WHERE namespace = $1 AND {IN_SCOPE} AND replaced_at IS NULL AND {status_sql("$5")} = 'expired'
     ORDER BY times_missed DESC, id LIMIT {MOST_MISSED}
 """
 
@@ -132,7 +136,11 @@ async def missed_policies(journal: Journal, caller: Caller, period: Period) -> P
 
 async def _missed(snapshot: QueueSnapshot, period: Period) -> list[MissedPolicy]:
     rows = await snapshot.log.rows(
-        _MISSED, snapshot.caller.scope_limit, period.first_day(snapshot.log.now), snapshot.log.now
+        _MISSED,
+        snapshot.caller.scope_limit,
+        period.first_day(snapshot.log.now),
+        "missed",
+        snapshot.log.now,
     )
     return [MissedPolicy(**row) for row in rows]
 

@@ -8,20 +8,27 @@ from sentinel.schemas.caller import Caller
 
 Measure = Literal["open", "silent", "overruled"]
 
-_MOST_CANDIDATES = 100
 _OF_MEASURE = "FROM rankings WHERE namespace = $1 AND measure = $3"
-# The totals over every scope only pick candidates; what the reader may see ranks them.
+# It steps from one set of scopes to the next, and takes the largest totals of each that the reader
+# holds. The first set counts every scope, so it only names candidates, which the rest then rank.
 _TOP = f"""
-    SELECT label, seen.total FROM (
-        (SELECT label {_OF_MEASURE} AND scope_key = '' AND total >= $4
-         ORDER BY total DESC LIMIT {_MOST_CANDIDATES})
-        UNION
-        (SELECT label {_OF_MEASURE} AND scope_key <> '' AND total >= $4
-           AND $2::text[] IS NOT NULL AND {IN_SCOPE}
-         ORDER BY total DESC LIMIT {_MOST_CANDIDATES})
-    ) AS candidate, LATERAL (
-        SELECT sum(total)::bigint AS total
-        {_OF_MEASURE} AND label = candidate.label AND scope_key <> '' AND {IN_SCOPE}
+    WITH RECURSIVE sets (scope_key, scopes) AS (
+        SELECT ''::bytea, '{{}}'::text[]
+        UNION ALL
+        SELECT next.* FROM sets, LATERAL (
+            SELECT scope_key, scopes {_OF_MEASURE} AND scope_key > sets.scope_key
+            ORDER BY scope_key LIMIT 1
+        ) AS next WHERE $2::text[] IS NOT NULL
+    ), candidates AS (
+        SELECT label FROM sets, LATERAL (
+            SELECT label, total {_OF_MEASURE} AND scope_key = sets.scope_key AND total >= $4
+            ORDER BY total DESC LIMIT $5
+        ) AS largest WHERE {IN_SCOPE} GROUP BY label
+    )
+    SELECT label, seen.total FROM candidates, LATERAL (
+        SELECT sum(total)::bigint AS total FROM (
+            SELECT * {_OF_MEASURE} AND label = candidates.label OFFSET 0
+        ) AS totals WHERE scope_key <> '' AND {IN_SCOPE}
     ) AS seen
     WHERE seen.total >= $4 ORDER BY seen.total DESC, label LIMIT $5
 """

@@ -72,6 +72,8 @@ async def footing_of(
     current = {row["id"]: row for row in rows}
     versions = {(row["id"], row["version"]) for row in rows if row["status"] == "active"}
     versions |= {(one.ground.memory_id, one.ground.version) for one in grounds}
+    if about_the_past:
+        versions |= {(one.ground.memory_id, one.ground_version) for one in grounds}
     documents = await read_documents(log, versions)
 
     def follow_all() -> None:
@@ -108,7 +110,10 @@ def _follow(
             if successor or not clause:
                 footing.add(memory, memory["version"], successor, historic=False)
         elif is_history:
-            footing.add(memory, ground.version, clause, historic=True)
+            kept = documents[ground.memory_id, resting.ground_version]
+            footing.add(
+                memory, resting.ground_version, clause and kept.same_as(clause), historic=True
+            )
         footing.is_partial |= not (is_sure and (is_in_force or is_history))
         if not stands and not (
             clause and successor and meaning_of(clause) == meaning_of(successor)

@@ -20,7 +20,7 @@ from sentinel.decisions.log import Log, change_log, open_log, read_decision, rea
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import is_exception, standing_of
 from sentinel.decisions.store.decisions import record_verdict
-from sentinel.decisions.store.grounds import drop_grounds, insert_memories
+from sentinel.decisions.store.grounds import clear_grounds, insert_memories
 from sentinel.errors import ConflictError, InvalidInputError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.memory.store import retract_decision_versions, set_grounds_end
@@ -124,11 +124,10 @@ async def _plan(log: Log, caller: Caller, ids: list[str], request: ReviewRequest
 
 async def current_footing(log: Log, decision: StoredDecision) -> Footing:
     """Return what an approval of this decision would rest on, and what has changed under it."""
-    if decision.ruled and not rules.has_a_ruling_to_change(decision):
-        return await _first_footing(log, decision)
-    lead = decision.lead
-    grounds = (await read_grounds(log, [lead.id], log.now))[lead.id]
-    return await footing_of(log, grounds, about_the_past=lead.answer.options.is_about_the_past)
+    has_own_words = not (rules.has_a_ruling_to_change(decision) or decision.answer.answered_by)
+    source = decision if has_own_words else decision.lead
+    grounds = (await read_grounds(log, [source.id], log.now))[source.id]
+    return await footing_of(log, grounds, about_the_past=source.answer.options.is_about_the_past)
 
 
 async def _first_footing(log: Log, decision: StoredDecision) -> Footing:
@@ -174,7 +173,7 @@ async def _apply(
     def retention(is_retained: bool) -> RetentionReason:
         return "reviewed" if is_retained else "low_signal" if is_upheld else "rejected"
 
-    standing = standing_of(answer, review)
+    standing = standing_of(answer, review, erased=bool(decision.state.erased_at))
     own = Reviewed(
         revision=review.revision,
         status=rules.status_of(review),
@@ -193,13 +192,13 @@ async def _apply(
             ruling=decision.id,
             disclosure=repeat.disclosure,
             shared=False,
-            grounds=[],
+            grounds=None,
         )
         for repeat in repeats
     }
     quoted = plan.footing.quoted | {(one.ground.memory_id, one.ground.version) for one in grounds}
     quoted -= {(one, version) for one, version, _ in seen_by(answer)}
-    await drop_grounds(change, list(events))
+    await clear_grounds(change, decision.id, [repeat.id for repeat in repeats])
     await insert_memories(
         change, decision.id, [(*one, "quoted") for one in quoted], grounds, is_ruling=is_upheld
     )

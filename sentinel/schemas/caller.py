@@ -10,8 +10,9 @@ from sentinel.errors import ForbiddenError
 Role = Literal["asker", "writer", "reviewer", "auditor", "admin"]
 ANY_ROLE: tuple[Role, ...] = ("asker", "writer", "reviewer", "auditor")
 EVERY_SCOPE = "*"
-# The audience of what a server key asks. Any other audience is one person.
+# The audience of what a server key asks, and the one that is no asker's. Any other is one person.
 SERVER_KEYS = "keys"
+REVIEWERS_ONLY = "reviewers"
 
 
 def personal_audience(name: str, via: str | None) -> str:

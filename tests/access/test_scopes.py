@@ -130,3 +130,17 @@ async def test_a_precedent_that_was_restricted_later_is_neither_felt_nor_replace
     await admin.review(hidden["id"], "approve", revision=1)
     assert (await asker.memory(again["retention"]["memory_id"]))["decision_id"] == again["id"]
     assert ok(await admin.post("/verify"))["ok"]
+
+
+async def test_a_scope_added_later_reaches_repeats_and_follow_ups(admin, asker, reviewer):
+    await admin.write(SECRET | {"scopes": []})
+    ruled = await reviewer.review((await asker.ask(QUESTION))["id"], "approve")
+    blind = {"categories": ["finding"]}
+    repeat = await asker.ask(QUESTION, **blind)
+    await asker.ask("And next year?", follows=repeat["id"], **blind)
+    assert (repeat["history"], repeat["ruling"]["decision_id"]) == ([], ruled["id"])
+
+    await admin.write(SECRET)
+
+    assert await asker.items("/decisions") == []
+    assert ok(await admin.post("/verify"))["ok"]

@@ -170,3 +170,24 @@ async def test_a_follow_up_continues_only_the_callers_own_decision(sentinel, ask
 
     assert ok(await asker.post("/decisions", json=body), 201)["follows"] == first["id"]
     assert "follows" in refused(await other.post("/decisions", json=body), 422)
+
+
+async def test_an_erased_ruling_leaves_its_repeats_no_go_ahead(sentinel, admin, asker, reviewer):
+    first, closed = [await asker.ask(QUESTION) for _ in range(2)]
+    ok(await asker.post(f"/decisions/{closed['id']}/feedback", json={"useful": False}))
+    correction = {"outcome": "proceed", "conditions": ["The audit has closed."]}
+    ok(
+        await send_verdict(
+            reviewer, first, "correct", correction=correction, repeats=[closed["id"]]
+        )
+    )
+    await asker.ask(QUESTION)
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    undetermined = await reviewer.items("/decisions", outcome="undetermined")
+    assert [(one["standing"]["outcome"], one["ruling"]) for one in undetermined] == [
+        ("undetermined", None)
+    ] * 3
+    assert (await asker.ask(QUESTION))["ruling"] is None
+    assert await problems(sentinel) == []

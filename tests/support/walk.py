@@ -242,7 +242,11 @@ class Walk:
         told = await self._latest_webhooks()
         for one in log:
             # A repeat that a ruling answered is told of through that ruling's webhooks.
-            if one["review"]["verdict"] or (one["id"] in told and not one["answered_by"]):
+            is_told = one["review"]["verdict"] or (one["id"] in told and not one["answered_by"])
+            # Erasure sends none, and takes away a go-ahead along with its conditions.
+            if is_told and not (
+                self.done["erase"] and one["standing"]["outcome"] == "undetermined"
+            ):
                 for name in ("outcome", "risk_level"):
                     assert told[one["id"]][name] == one["standing"][name]
 

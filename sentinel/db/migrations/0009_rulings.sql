@@ -6,7 +6,8 @@
 DROP TRIGGER count_new ON decisions;
 DROP TRIGGER count_changed ON decisions;
 DROP TRIGGER wording_goes_with_its_matter ON decisions;
-DROP FUNCTION follow_decisions, follow_in_queue, follow_in_tallies, count_of, forget_wording;
+DROP FUNCTION follow_decisions, follow_in_queue, follow_in_tallies, count_of, variant_of,
+    forget_wording;
 DROP TYPE counted;
 
 ALTER TABLE decisions
@@ -67,7 +68,7 @@ CREATE TABLE rankings (
     total bigint NOT NULL,
     PRIMARY KEY (namespace, measure, label, scope_key)
 );
-CREATE INDEX rankings_in_order ON rankings (namespace, measure, total);
+CREATE INDEX rankings_in_order ON rankings (namespace, measure, scope_key, total);
 
 -- Each decision's flags, and the words of those that await review. A GIN index would not serve:
 -- under row-level security, only leakproof operators may use an index.
@@ -78,10 +79,6 @@ CREATE TABLE decision_terms (
     decision_id text COLLATE "C" NOT NULL,
     PRIMARY KEY (namespace, field, term, decision_id)
 );
-
-CREATE OR REPLACE FUNCTION variant_of(d decisions) RETURNS bytea LANGUAGE sql STABLE AS $$
-    SELECT sha256(convert_to((d.scopes, d.standing_risk, d.review_status, d.assignee)::text, 'UTF8'))
-$$;
 
 CREATE FUNCTION searchable(d decisions) RETURNS text LANGUAGE sql STABLE AS $$
     SELECT concat_ws(' ', d.answer::json ->> 'question', d.asked_by, d.incident_id, d.id)
@@ -94,7 +91,7 @@ LANGUAGE plpgsql STABLE ROWS 8 AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT measure, (at AT TIME ZONE 'UTC')::date, label, amount FROM (
+    SELECT measure || suffix, date_trunc(unit, at AT TIME ZONE 'UTC')::date, label, amount FROM (
         VALUES ('open', d.awaiting_since, '', 1),
                ('verdict', d.reviewed_at, d.last_verdict, 1),
                ('risk', d.asked_at, d.standing_risk, 1),
@@ -106,8 +103,9 @@ BEGIN
         UNION ALL
         SELECT 'missed', d.asked_at, memory_id COLLATE "default", 1 FROM decision_memories
         WHERE namespace = d.namespace AND decision_id = d.id AND part = 'missed'
-    ) AS counts (measure, at, label, amount)
-    WHERE at IS NOT NULL AND amount > 0
+    ) AS counts (measure, at, label, amount),
+    (VALUES ('day', ''), ('month', ' by month')) AS periods (unit, suffix)
+    WHERE at IS NOT NULL AND amount > 0 AND (unit = 'day' OR measure NOT IN ('open', 'risk'))
       AND (measure = 'open' OR (d.kind = 'decision' AND NOT d.is_trial));
 END
 $$;
@@ -214,8 +212,9 @@ LEFT JOIN decision_wordings AS worded
 WHERE (d.namespace, d.id) = (asked.namespace, asked.id);
 ALTER TABLE decisions DROP corrected_risk;
 
--- A decision keeps from its asker what it was shown of other people's. A key's decision that may
--- repeat such words becomes that key's alone, and so on for those that were shown it in turn.
+-- A decision keeps from its asker what it was shown of other people's. If it may repeat such words,
+-- only reviewers read its memory, and so on for the decisions that were shown that in turn.
+ALTER TABLE asked ADD repeats_others boolean NOT NULL DEFAULT false;
 DO $$
 BEGIN
     LOOP
@@ -227,23 +226,26 @@ BEGIN
             JOIN memories AS m
               ON (m.namespace, m.id, m.version) = (seen.namespace, seen.memory_id, seen.version)
             JOIN decisions AS other ON (other.namespace, other.id) = (m.namespace, m.decision_id)
-            WHERE CASE WHEN other.audience = 'keys'
-                       THEN own.asked_via IS NOT NULL AND m.review_status = 'pending'
-                       ELSE own.asked_via IS NULL OR other.audience <> own.audience END
+            JOIN asked ON (asked.namespace, asked.id) = (other.namespace, other.id)
+            WHERE repeats_others OR (other.audience <> own.audience
+                                     AND (other.audience <> 'keys' OR m.review_status = 'pending'))
             GROUP BY own.namespace, own.id
         ) AS others
         WHERE (d.namespace, d.id) = (others.namespace, others.id) AND withheld <> others.ids;
-        UPDATE decisions AS d SET audience = format('0::%s', asked_by) FROM asked
-        WHERE (d.namespace, d.id) = (asked.namespace, asked.id) AND audience = 'keys'
+        UPDATE asked SET repeats_others = true FROM decisions AS d
+        WHERE (d.namespace, d.id) = (asked.namespace, asked.id) AND NOT repeats_others
           AND withheld <> '{}' AND (engine = 'model' OR EXISTS (
-              SELECT FROM jsonb_array_elements(citations) AS c
+              SELECT FROM jsonb_array_elements(citations || rejected) AS c
               WHERE c ->> 'memory_id' = ANY(withheld)));
         EXIT WHEN NOT FOUND;
     END LOOP;
 END
 $$;
+UPDATE decisions AS d SET audience = format('0::%s', asked_by) FROM asked
+WHERE (d.namespace, d.id) = (asked.namespace, asked.id) AND repeats_others AND audience = 'keys';
 
-UPDATE memories AS m SET audience = d.audience FROM decisions AS d
+UPDATE memories AS m SET audience = CASE WHEN repeats_others THEN 'reviewers' ELSE d.audience END
+FROM decisions AS d JOIN asked ON (asked.namespace, asked.id) = (d.namespace, d.id)
 WHERE (d.namespace, d.id) = (m.namespace, m.decision_id)
   AND (d.audience <> 'keys' OR m.review_status = 'pending');
 -- People no longer share their questions' memories.
@@ -324,11 +326,8 @@ $$;
 
 UPDATE decision_memories SET ground_version = NULL
 WHERE part <> 'ground' AND ground_version IS NOT NULL;
-DELETE FROM decision_memories AS ground USING decisions AS d
-WHERE (d.namespace, d.id) = (ground.namespace, ground.decision_id) AND part = 'ground'
-  AND ruling_id IS NOT NULL;
 UPDATE decision_memories AS ground SET
-    is_ruling = (d.last_verdict <> 'rejected') IS TRUE,
+    is_ruling = (d.last_verdict <> 'rejected') IS TRUE AND d.ruling_id IS NULL,
     watched_until = CASE WHEN NOT is_historic AND m.stands_until > now() THEN m.stands_until END
 FROM decisions AS d, memories AS m
 WHERE (d.namespace, d.id) = (ground.namespace, ground.decision_id) AND part = 'ground'
@@ -369,10 +368,10 @@ FROM decisions AS d, rankings_of(d) AS ranked
 GROUP BY namespace, measure, label, scope_key, ranked.scopes;
 INSERT INTO decision_terms SELECT namespace, field, term, id FROM decisions AS d, terms_of(d);
 INSERT INTO queue_entries
-SELECT namespace, queue_matter, variant_of(d), key_of(scopes), urgency_of(standing_risk),
-       review_status, assignee, min(awaiting_since),
+SELECT namespace, queue_matter, key_of((scopes, standing_risk, review_status, assignee)::text),
+       key_of(scopes), urgency_of(standing_risk), review_status, assignee, min(awaiting_since),
        (array_agg(id ORDER BY awaiting_since, id))[1], count(*)
-FROM decisions AS d WHERE awaiting_since IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7;
+FROM decisions WHERE awaiting_since IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7;
 
 DROP TABLE asked, verdicts;
 ALTER TABLE decisions FORCE ROW LEVEL SECURITY;

@@ -49,12 +49,14 @@ _SET_STATES = f"""
     FROM unnest($2::text[], {_STATE_ARRAYS}) AS moved (decision_id, {STATE_COLUMNS})
     WHERE namespace = $1 AND id = ANY($2) AND id = decision_id
 """
-# A repeat that took a ruling as its answer has no verdict of its own, and stands as that does.
+# Repeats that no event of their own will move: those that a ruling answered, and all the repeats
+# of one that has lost its words.
 _LEFT_BEHIND = """
     SELECT repeat.id, ruled.standing_outcome, ruled.standing_risk
     FROM decisions AS ruled JOIN decisions AS repeat
-      ON repeat.namespace = $1 AND repeat.ruling_id = ruled.id AND repeat.last_verdict IS NULL
+      ON repeat.namespace = $1 AND repeat.ruling_id = ruled.id
     WHERE ruled.namespace = $1 AND ruled.id = ANY($2)
+      AND (repeat.last_verdict IS NULL OR ruled.erased_at IS NOT NULL)
       AND (repeat.standing_outcome, repeat.standing_risk)
           <> (ruled.standing_outcome, ruled.standing_risk)
 """
@@ -128,7 +130,7 @@ async def record_reopenings(change: Change, events: Mapping[str, Reopened]) -> N
             *(list(events), change.now),
         )
         await _advance(change, events)
-    await _bring_repeats_along(change, list(events))
+    await bring_repeats_along(change, list(events))
 
 
 async def record_verdict(
@@ -160,7 +162,7 @@ async def record_verdict(
             is_exception,
         )
         await _advance(change, events, {decision_id: sealed.digest})
-    await _bring_repeats_along(change, [decision_id])
+    await bring_repeats_along(change, [decision_id])
 
 
 async def record_erasures(change: Change, events: Mapping[str, Erased]) -> None:
@@ -230,7 +232,8 @@ def _record(
     return state
 
 
-async def _bring_repeats_along(change: Change, ruled_ids: list[str]) -> None:
+async def bring_repeats_along(change: Change, ruled_ids: list[str]) -> None:
+    """Make repeats stand as these decisions now do. Call it after `recounting` them."""
     if rows := await change.rows(_LEFT_BEHIND, ruled_ids):
         ids, outcomes, risks = zip(*rows, strict=True)
         async with recounting(change, ids, terms=False):

@@ -47,6 +47,7 @@ _REFRESH_ENDS = f"""
     WITH fresh AS (
         SELECT id, {END_OF_GROUNDS} AS end_at FROM decisions
         WHERE namespace = $1 AND (grounds_end_at IS NULL OR grounds_end_at > $3)
+          AND ruling_id IS NULL
           AND (review_status IN ('approved', 'corrected')
                OR retention_reason IN ('high_risk', 'flagged'))
           AND id = ANY(ARRAY(SELECT decision_id FROM decision_memories
@@ -77,11 +78,14 @@ async def insert_memories(
         await change.run(_INSERT, decision_id, *zip(*rows, strict=True))
 
 
-async def drop_grounds(change: Change, decision_ids: Collection[str]) -> None:
+async def clear_grounds(change: Change, decision_id: str, repeat_ids: Collection[str]) -> None:
+    """Make way for a verdict's grounds. Its repeats keep their own, which bear no ruling."""
     await change.run(
-        """DELETE FROM decision_memories
-           WHERE namespace = $1 AND decision_id = ANY($2) AND part = 'ground'""",
-        decision_ids,
+        """WITH own AS (DELETE FROM decision_memories
+                        WHERE namespace = $1 AND decision_id = $2 AND part = 'ground')
+           UPDATE decision_memories SET is_ruling = false
+           WHERE namespace = $1 AND decision_id = ANY($3) AND is_ruling""",
+        *(decision_id, repeat_ids),
     )
 
 

@@ -27,17 +27,18 @@ _RANK = """
     ON CONFLICT ON CONSTRAINT rankings_pkey DO UPDATE SET total = rankings.total + excluded.total
 """
 _INDEX = "INSERT INTO decision_terms SELECT $1, field, term, (d).id FROM chosen, terms_of(d)"
-# What the queue should hold for the decisions in `chosen`.
+# What the queue should hold for some rows of decisions.
 QUEUE_ENTRIES = """
-    SELECT $1::text AS namespace, (d).queue_matter AS matter, variant_of(d) AS variant,
-           key_of((d).scopes) AS scope_key, urgency_of((d).standing_risk) AS urgency,
-           (d).review_status, (d).assignee, min((d).awaiting_since) AS since,
-           (array_agg((d).id ORDER BY (d).awaiting_since, (d).id))[1] AS first_id, count(*) AS total
-    FROM chosen WHERE (d).awaiting_since IS NOT NULL GROUP BY 2, 3, 4, 5, 6, 7
+    SELECT namespace, queue_matter AS matter,
+           key_of((scopes, standing_risk, review_status, assignee)::text) AS variant,
+           key_of(scopes) AS scope_key, urgency_of(standing_risk) AS urgency, review_status,
+           assignee, min(awaiting_since) AS since,
+           (array_agg(id ORDER BY awaiting_since, id))[1] AS first_id, count(*) AS total
+    FROM ({}) AS counted WHERE awaiting_since IS NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7
 """
 _ADD_NEW = f"""
     WITH chosen AS ({_CHOSEN}), tallied AS ({_TALLY}), ranked AS ({_RANK}), indexed AS ({_INDEX})
-    INSERT INTO queue_entries AS entry {QUEUE_ENTRIES}
+    INSERT INTO queue_entries AS entry {QUEUE_ENTRIES.format("SELECT (d).* FROM chosen")}
     ON CONFLICT ON CONSTRAINT queue_entries_pkey DO UPDATE
     SET total = entry.total + excluded.total, since = least(entry.since, excluded.since),
         first_id = CASE WHEN (excluded.since, excluded.first_id) < (entry.since, entry.first_id)
@@ -64,15 +65,12 @@ _UNINDEX = f"""
             WHERE namespace = $1 AND field = own.field AND term = own.term AND decision_id = (d).id
             OFFSET 0) AS found))
 """
-_REQUEUE = f"""
-    WITH chosen AS (
-        SELECT d FROM unnest((SELECT $2::text[])) AS moved (name), LATERAL (
-            SELECT d FROM decisions AS d
-            WHERE namespace = $1 AND queue_matter = name AND awaiting_since IS NOT NULL OFFSET 0
-        ) AS found
-    )
-    INSERT INTO queue_entries {QUEUE_ENTRIES}
-"""
+_REQUEUE = "INSERT INTO queue_entries" + QUEUE_ENTRIES.format("""
+    SELECT found.* FROM unnest((SELECT $2::text[])) AS moved (name), LATERAL (
+        SELECT * FROM decisions
+        WHERE namespace = $1 AND queue_matter = name AND awaiting_since IS NOT NULL OFFSET 0
+    ) AS found
+""")
 
 
 async def count_new(transaction: Transaction, decision_ids: Collection[str]) -> None:
