@@ -43,12 +43,12 @@ _SEALED = f"""
 
 
 class SeenMemory(Memory, kw_only=True):
-    """The version that a decision saw. `part` is `cited`, `shown` or `missed`."""
+    """The version that a decision saw. `part` is `cited`, `shown`, `missed` or `quoted`."""
 
     part: str
 
 
-class SealedRecord(Struct, kw_only=True):
+class SealedText(Struct, kw_only=True):
     """A record as stored. The SHA-256 of `salt` and then `text` is the `digest` of its event."""
 
     record: Literal["answer", "review", "feedback", "attempt"]
@@ -69,7 +69,7 @@ class Evidence(Struct, kw_only=True):
     attempts: list[LoggedAttempt]
     memories: list[SeenMemory]
     events: list[LedgerEvent]
-    sealed: list[SealedRecord]
+    sealed: list[SealedText]
     head: Head | None
 
 
@@ -86,9 +86,7 @@ async def read_evidence(
     decision = await read_decision(log, caller, decision_id)
     columns = memory_columns("$4", "text" if with_sources else "''")
     seen = await log.rows(_SEEN.format(columns=columns), decision_id, caller.scope_limit, log.now)
-    sealed = [
-        SealedRecord(**row) for row in await log.rows(_SEALED, decision_id, caller.scope_limit)
-    ]
+    sealed = [SealedText(**row) for row in await log.rows(_SEALED, decision_id, caller.scope_limit)]
     return Evidence(
         namespace=caller.namespace,
         exported_at=log.now,
@@ -104,6 +102,6 @@ async def read_evidence(
     )
 
 
-def _attempt(decision_id: str, sealed: SealedRecord) -> LoggedAttempt:
+def _attempt(decision_id: str, sealed: SealedText) -> LoggedAttempt:
     attempt = structs.asdict(codec.decode(sealed.text, Attempt))
     return LoggedAttempt(**attempt, decision_id=decision_id, number=sealed.number)

@@ -89,6 +89,17 @@ async def test_the_page_opens_with_what_stands_and_who_decided_on_which_words(
     assert all(words in rest for words in ("Critical", "Terms", "How to verify"))
 
 
+async def test_the_page_of_a_repeat_names_whoever_ruled(admin, asker, reviewer):
+    first = await asker.ask("Should we repaint?")
+    await reviewer.review(first["id"], "correct", "It peels.", correction={"outcome": "proceed"})
+    repeat = await asker.ask("Should we repaint?")
+
+    page = plain_text(await admin.get(f"/decisions/{repeat['id']}/evidence.html"))
+
+    assert "Go ahead Should we repaint? Decided by risk-lead" in page
+    assert "No person has reviewed" not in page
+
+
 async def test_the_page_of_a_trial_says_so_first(admin, sentinel):
     question = Question(question="Should we repaint?")
     trial = await sentinel.services.decider.decide(Caller.operator("acme"), question, trial=True)
