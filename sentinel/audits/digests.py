@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import msgspec
 
 from sentinel.audits.findings import finding_from, without_words
-from sentinel.audits.lineage import Coverage, Standing, advance, trend_point
+from sentinel.audits.lineage import CheckStandings, Coverage, advance, trend_point
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord, TrendPoint
 from sentinel.db.database import Row, Transaction
@@ -75,10 +75,10 @@ async def _stands_as_it_should(
            ORDER BY ordered_at DESC, number DESC LIMIT 1""",
         *(row["series"], row["ordered_at"], row["number"]),
     )
-    before = msgspec.json.decode(previous or "{}", type=Standing)
+    before = msgspec.json.decode(previous or "{}", type=CheckStandings)
     standing = advance(before, run.id, Coverage.of(run), findings)
     point = msgspec.json.decode(row["trend_point"], type=TrendPoint)
-    stored = (msgspec.json.decode(row["standing"], type=Standing), point)
+    stored = (msgspec.json.decode(row["standing"], type=CheckStandings), point)
     return stored == (standing, trend_point(run.id, row["ordered_at"], point.changes, standing))
 
 

@@ -20,7 +20,7 @@ from sentinel.audits.shapes import (
     TrendPoint,
 )
 
-Standing = dict[str, CheckStanding]
+CheckStandings = dict[str, CheckStanding]
 EVERY_CHECK = ("",)
 
 
@@ -36,7 +36,7 @@ class Coverage(Struct, frozen=True):
         named, skipped = frozenset(run.checks_run), frozenset(run.checks_skipped)
         return cls(named, skipped, tuple(run.check_prefixes))
 
-    def and_since(self, before: Standing, after: Standing) -> Self:
+    def and_since(self, before: CheckStandings, after: CheckStandings) -> Self:
         """Add the checks that other runs ran between two standings of one series."""
         moved = {
             name for name, check in after.items() if check.audit_id and check != before.get(name)
@@ -76,11 +76,11 @@ def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Cover
 
 
 def advance(
-    before: Standing, run_id: str, coverage: Coverage, findings: Sequence[Finding]
-) -> Standing:
+    before: CheckStandings, run_id: str, coverage: Coverage, findings: Sequence[Finding]
+) -> CheckStandings:
     """Return where each check stands after a run: as the last run that ran it left it."""
     by_check = _by_check(findings)
-    standing: Standing = {}
+    standing: CheckStandings = {}
     for check_id in sorted({*before, *coverage.named, *coverage.skipped}):
         if coverage.ran(check_id):
             found = by_check.get(check_id, [])
@@ -93,7 +93,7 @@ def advance(
     return standing
 
 
-def compliance(standing: Standing) -> Compliance:
+def compliance(standing: CheckStandings) -> Compliance:
     counts = Counter(check.status for check in standing.values())
     with_data = len(standing) - counts["no_data"]
     return Compliance(
@@ -105,7 +105,9 @@ def compliance(standing: Standing) -> Compliance:
     )
 
 
-def trend_point(run_id: str, at: datetime, changes: ChangeCounts, standing: Standing) -> TrendPoint:
+def trend_point(
+    run_id: str, at: datetime, changes: ChangeCounts, standing: CheckStandings
+) -> TrendPoint:
     return TrendPoint(
         audit_id=run_id,
         at=at,

@@ -19,7 +19,7 @@ from sentinel.schemas.codec import plain_instant
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     """What a run found, however it was sent.
 
     `stays_open` picks earlier findings that the run's silence says nothing about.
@@ -60,7 +60,7 @@ class RunPlan:
 
 
 async def plan_run(
-    transaction: Transaction, posting: Posting, report: Report, now: datetime
+    transaction: Transaction, posting: Posting, report: RunReport, now: datetime
 ) -> RunPlan:
     ordered_at, coverage = posting.ordered_at(now), report.coverage
     previous = await store.run_before(transaction, posting.series, ordered_at)
@@ -107,7 +107,7 @@ async def plan_run(
     return RunPlan(record, findings, versions)
 
 
-def _still_applying(report: Report, before: list[Finding]) -> list[Finding]:
+def _still_applying(report: RunReport, before: list[Finding]) -> list[Finding]:
     reported = {one.finding_id for one in report.findings}
     return [
         structs.replace(one, evidence=None)

@@ -7,7 +7,7 @@ from sentinel.access.limits import Limits
 from sentinel.audits import store
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
-from sentinel.audits.plan import Posting, Report
+from sentinel.audits.plan import Posting, RunReport
 from sentinel.audits.secrets import without_secrets
 from sentinel.audits.series import memory_id_prefix
 from sentinel.audits.shapes import Finding, FindingInput
@@ -34,7 +34,7 @@ class OutputReader:
         self._shown: list[Finding] = []
         self._attempts: list[Attempt] = []
 
-    async def ask(self, model: ModelClient | None, limits: Limits) -> Report:
+    async def ask(self, model: ModelClient | None, limits: Limits) -> RunReport:
         if model is None:
             raise InvalidInputError(
                 "output: Reading raw output takes a model, and none is configured. "
@@ -81,7 +81,7 @@ class OutputReader:
         checks = {one.check_id for one in findings} if named is None else set(named)
         return [one for one in findings if one.claim and one.check_id in checks]
 
-    def _report(self, answer: OutputFindings, model: str) -> Report:
+    def _report(self, answer: OutputFindings, model: str) -> RunReport:
         request = self._posting.request
         by_number = dict(enumerate(self._shown, 1))
         if any(entry.number not in by_number for entry in answer.previous):
@@ -101,7 +101,7 @@ class OutputReader:
         ran |= {one.check_id for one in [*findings, *(by_number[at] for at in applying)]}
         closing = frozenset(by_number[at].finding_id for at in resolved - applying - unchecked)
         coverage = Coverage(frozenset(ran), skipped)
-        return Report(
+        return RunReport(
             "output", findings, coverage, model, lambda one: one.finding_id not in closing
         )
 

@@ -10,7 +10,7 @@ from sentinel.access.limits import Limits
 from sentinel.audits import store
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import EVERY_CHECK, Coverage
-from sentinel.audits.plan import Posting, Report, RunPlan, plan_run
+from sentinel.audits.plan import Posting, RunPlan, RunReport, plan_run
 from sentinel.audits.raw_output import OutputReader
 from sentinel.audits.sarif import read_sarif
 from sentinel.audits.scopes import chosen_scopes
@@ -55,7 +55,7 @@ class RunRecorder:
         self,
         caller: Caller,
         posting: Posting,
-        report: Report,
+        report: RunReport,
         receipt: IdempotencyReceipt,
         output_reader: OutputReader | None = None,
     ) -> AuditRun:
@@ -83,10 +83,10 @@ def _check_shape(request: AuditRequest) -> None:
         raise InvalidInputError(f"checks_skipped: {min(both)!r} is also in checks_run")
 
 
-def _reported(request: AuditRequest) -> Report:
+def _reported(request: AuditRequest) -> RunReport:
     if request.sarif is None:
         every_check = Coverage(frozenset(), prefixes=EVERY_CHECK)
-        report = Report("findings", distinct_findings(request.findings or []), every_check)
+        report = RunReport("findings", distinct_findings(request.findings or []), every_check)
     else:
         report = read_sarif(request.sarif)
     coverage = report.coverage

@@ -12,9 +12,17 @@ from typing import Any, TypeVar
 
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
-from sentinel.audits.plan import Report
+from sentinel.audits.plan import RunReport
 from sentinel.audits.sarif_severity import rated_severity
-from sentinel.audits.sarif_shapes import Location, Log, Result, Rule, RuleReference, Run, Text
+from sentinel.audits.sarif_shapes import (
+    Location,
+    Result,
+    Rule,
+    RuleReference,
+    SarifLog,
+    SarifRun,
+    SarifText,
+)
 from sentinel.audits.secrets import literals_in, without_secrets
 from sentinel.audits.shapes import MAX_CHECKS, MAX_FINDINGS, Finding, FindingInput
 from sentinel.errors import InvalidInputError, TooLargeError
@@ -31,14 +39,14 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
 _FINDS_SECRETS = re.compile(r"cwe-0*(?:259|321|798)\b|secret|password|credential", re.IGNORECASE)
 
 
-def read_sarif(document: dict[str, Any]) -> Report:
+def read_sarif(document: dict[str, Any]) -> RunReport:
     try:
-        return _read(codec.convert(document, Log, strict=False))
+        return _read(codec.convert(document, SarifLog, strict=False))
     except InvalidInputError as error:
         raise type(error)(f"sarif: {error.detail}") from error
 
 
-def _read(log: Log) -> Report:
+def _read(log: SarifLog) -> RunReport:
     if not log.version.startswith("2.1"):
         raise InvalidInputError("version: Only SARIF 2.1 is read")
     if not log.runs:
@@ -64,7 +72,7 @@ def _read(log: Log) -> Report:
         prefixes.update(coverage.prefixes)
         if len(findings) > MAX_FINDINGS or len(ran) + len(skipped) > MAX_CHECKS:
             raise TooLargeError(f"More than {MAX_FINDINGS} findings or {MAX_CHECKS} rules")
-    return Report(
+    return RunReport(
         "sarif",
         distinct_findings(findings),
         Coverage(frozenset(ran), frozenset(skipped - ran), tuple(sorted(prefixes))),
@@ -81,7 +89,7 @@ def _is_problem(result: Result) -> bool:
 
 
 class _Scan:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SarifRun) -> None:
         self._run = run
         self._prefix = f"{run.tool.driver.name.strip()[:100]}/"
         components = [run.tool.driver, *(run.tool.extensions or ())]
@@ -169,7 +177,7 @@ class _Scan:
         component = _at(tool.extensions, reference.tool_component.index) or tool.driver
         return _at(component.rules, max(index, reference.index)) or Rule(id=rule_id or "unnamed")
 
-    def _message(self, message: Text, rule: Rule) -> str:
+    def _message(self, message: SarifText, rule: Rule) -> str:
         shared = self._run.tool.driver.global_message_strings or {}
         template = (rule.message_strings or {}).get(message.id or "") or shared.get(
             message.id or ""

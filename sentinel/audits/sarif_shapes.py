@@ -9,7 +9,7 @@ class _Part(Struct, kw_only=True, rename="camel"):
     pass
 
 
-class Text(_Part):
+class SarifText(_Part):
     text: str | None = None
     markdown: str | None = None
     id: str | None = None
@@ -24,8 +24,8 @@ class Configuration(_Part):
 class Rule(_Part):
     id: str
     name: str | None = None
-    short_description: Text | None = None
-    message_strings: dict[str, Text] | None = None
+    short_description: SarifText | None = None
+    message_strings: dict[str, SarifText] | None = None
     default_configuration: Configuration | None = None
     properties: dict[str, Any] | None = None
 
@@ -33,24 +33,24 @@ class Rule(_Part):
 class Component(_Part):
     name: str
     rules: list[Rule] | None = None
-    global_message_strings: dict[str, Text] | None = None
+    global_message_strings: dict[str, SarifText] | None = None
 
 
-class Tool(_Part):
+class SarifTool(_Part):
     driver: Component
     extensions: list[Component] | None = None
 
 
-class Index(_Part):
+class SarifIndex(_Part):
     index: int = -1
 
 
-class RuleReference(Index):
+class RuleReference(SarifIndex):
     id: str | None = None
-    tool_component: Index = field(default_factory=Index)
+    tool_component: SarifIndex = field(default_factory=SarifIndex)
 
 
-class ArtifactLocation(Index):
+class ArtifactLocation(SarifIndex):
     uri: str | None = None
 
 
@@ -60,7 +60,7 @@ class Artifact(_Part):
 
 class Region(_Part):
     start_line: int | None = None
-    snippet: Text | None = None
+    snippet: SarifText | None = None
 
 
 class PhysicalLocation(_Part):
@@ -88,7 +88,7 @@ class Result(_Part):
     rule: RuleReference = field(default_factory=RuleReference)
     kind: str = "fail"
     level: str | None = None
-    message: Text = field(default_factory=Text)
+    message: SarifText = field(default_factory=SarifText)
     locations: list[Location] | None = None
     suppressions: list[Suppression] | None = None
     baseline_state: str | None = None
@@ -112,13 +112,13 @@ class Invocation(_Part):
     rule_configuration_overrides: list[Override] | None = None
 
 
-class Run(_Part):
-    tool: Tool
+class SarifRun(_Part):
+    tool: SarifTool
     results: list[Result] | None = None
     artifacts: list[Artifact] | None = None
     invocations: list[Invocation] | None = None
 
 
-class Log(_Part):
+class SarifLog(_Part):
     version: str
-    runs: list[Run]
+    runs: list[SarifRun]

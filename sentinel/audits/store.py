@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from sentinel.audits.digests import run_digest, seal_words
 from sentinel.audits.findings import finding_from, without_words
-from sentinel.audits.lineage import Coverage, Standing, advance, compare, trend_point
+from sentinel.audits.lineage import CheckStandings, Coverage, advance, compare, trend_point
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
 from sentinel.db.database import Row, Transaction
@@ -35,7 +35,7 @@ class StoredRun(Struct):
     number: int
     ordered_at: datetime
     record: RunRecord
-    standing: Standing
+    standing: CheckStandings
 
 
 async def read_run(transaction: Transaction, caller: Caller, run_id: str) -> StoredRun:
@@ -174,5 +174,5 @@ def _json(value: object) -> str:
 
 def _stored(row: Row) -> StoredRun:
     record = msgspec.json.decode(row["run"], type=RunRecord)
-    standing = msgspec.json.decode(row["standing"], type=Standing)
+    standing = msgspec.json.decode(row["standing"], type=CheckStandings)
     return StoredRun(row["series"], row["number"], row["ordered_at"], record, standing)
