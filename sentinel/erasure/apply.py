@@ -45,7 +45,7 @@ async def take_step(change: Change, plan: Plan, most_decisions: int) -> bool:
 async def _redact_decisions(change: Change, plan: Plan, decision_ids: list[str]) -> None:
     edits, rewrites = MemoryEdits(), []
     prompted = set(decision_ids)
-    for redaction, own_edits in await plan.judge(change, decision_ids):
+    async for redaction, own_edits in plan.judge(change, decision_ids):
         edits.erased += own_edits.erased
         edits.restated |= own_edits.restated
         if redaction.after != redaction.before:

@@ -10,7 +10,7 @@ from sentinel.db.jobs import RetryLaterError, enqueue
 from sentinel.erasure.apply import take_step
 from sentinel.erasure.find_copies import survey_for_decisions, survey_for_memory
 from sentinel.erasure.limits import copies_out_of_reach, refuse_under_legal_hold
-from sentinel.erasure.plan import DECISIONS_AT_ONCE, Plan, Target
+from sentinel.erasure.plan import DECISIONS_AT_ONCE, ErasureTarget, Plan
 from sentinel.erasure.report import ErasedKind, Erasure, with_plan, with_reach
 from sentinel.erasure.store import note_step, read_erasure, save_erasure
 from sentinel.erasure.text_match import IsOrdinary
@@ -24,6 +24,7 @@ from sentinel.schemas.clock import timed_id
 FINISH_JOB = "finish_erasure"
 ABANDONED_AFTER = timedelta(seconds=60)
 _HOLD_RECHECK_SECONDS = 600
+_MOST_NEWCOMERS_AT_ONCE = 500
 
 _EVENT_COUNT = "SELECT event_count FROM namespaces WHERE name = $1"
 _TOUCHED_SINCE = "SELECT DISTINCT subject FROM events WHERE namespace = $1 AND number > $2"
@@ -81,10 +82,10 @@ class Eraser:
                 await work.make_plan(snapshot)
             if report.dry_run:
                 return structs.replace(work.report, legal_hold=rules.legal_hold)
-            # Planning can be long, so most of what was written meanwhile is read with no lock.
-            async with database.transaction(namespace, snapshot=True) as snapshot:
-                await work.catch_up(snapshot)
             while not work.report.finished:
+                # Most of what was written since the last step is read with no lock.
+                async with database.transaction(namespace, snapshot=True) as snapshot:
+                    await work.catch_up(snapshot)
                 async with journal.change(namespace, report.erased_by) as change:
                     refuse_under_legal_hold(change.rules)
                     await work.step(change)
@@ -101,6 +102,7 @@ class _Work:
     def __init__(self, report: Erasure, is_ordinary: IsOrdinary) -> None:
         self.report = report
         self._is_ordinary = is_ordinary
+        self._newcomers = 0
 
     async def make_plan(self, transaction: Transaction) -> None:
         self.read_to = await transaction.value(_EVENT_COUNT)
@@ -120,14 +122,16 @@ class _Work:
         if is_source_touched or self.plan.survey.similar_memories.intersection(touched):
             await self.make_plan(transaction)
         elif touched:
+            waiting = len(self.plan.waiting_decisions)
             await self.plan.catch_up(transaction, touched)
+            self._newcomers += len(self.plan.waiting_decisions) - waiting
 
     async def step(self, change: Change) -> None:
-        plan, waiting = self.plan, len(self.plan.waiting_decisions)
         await self.catch_up(change)
-        # Taking the newcomers as well ends the erasure however fast they come.
-        newcomers = len(plan.waiting_decisions) - waiting
-        is_last = await take_step(change, self.plan, DECISIONS_AT_ONCE + newcomers)
+        # Taking newcomers as well ends the erasure however fast they come.
+        extra = min(self._newcomers, _MOST_NEWCOMERS_AT_ONCE)
+        self._newcomers -= extra
+        is_last = await take_step(change, self.plan, DECISIONS_AT_ONCE + extra)
         is_first = self.report.id is None
         if not (is_first or is_last):
             await note_step(change, self.report)
@@ -144,7 +148,7 @@ class _Work:
             await enqueue(change.connection, FINISH_JOB, payload)
 
 
-async def _memory_target(transaction: Transaction, memory_id: str) -> Target:
+async def _memory_target(transaction: Transaction, memory_id: str) -> ErasureTarget:
     rows = await transaction.rows(
         "SELECT version, decision_id, erased_at FROM memories WHERE namespace = $1 AND id = $2",
         memory_id,
@@ -152,20 +156,20 @@ async def _memory_target(transaction: Transaction, memory_id: str) -> Target:
     if not rows:
         raise NotFoundError(f"There is no memory with the id {memory_id!r}.")
     left = [row for row in rows if row["erased_at"] is None]
-    return Target(
+    return ErasureTarget(
         versions=[(memory_id, row["version"]) for row in left if not row["decision_id"]],
         decision_ids={row["decision_id"] for row in rows if row["decision_id"]},
     )
 
 
-async def _decision_target(transaction: Transaction, decision_id: str) -> Target:
+async def _decision_target(transaction: Transaction, decision_id: str) -> ErasureTarget:
     if not await transaction.value(
         """SELECT EXISTS (SELECT FROM decisions WHERE namespace = $1 AND id = $2)
                OR EXISTS (SELECT FROM model_attempts WHERE namespace = $1 AND decision_id = $2)""",
         decision_id,
     ):
         raise NotFoundError(f"There is no decision with the id {decision_id!r}.")
-    return Target(decision_ids={decision_id})
+    return ErasureTarget(decision_ids={decision_id})
 
 
 _TARGETS = {"memory": _memory_target, "decision": _decision_target}

@@ -30,9 +30,9 @@ S = TypeVar("S", bound=Struct)
 # `asked` is the asker's, `generated` the model's or the engine's, `remark` a reviewer's or a
 # reader's, and `copied` a memory's. A `named_id` is an id that the model may have made up. What is
 # `kept` holds only ids, names and fixed words.
-Origin = Literal["asked", "generated", "remark", "copied", "named_id", "kept"]
+Authorship = Literal["asked", "generated", "remark", "copied", "named_id", "kept"]
 
-ORIGINS: dict[type[Struct], dict[Origin, str]] = {
+AUTHORSHIP: dict[type[Struct], dict[Authorship, str]] = {
     Answer: {
         "asked": "question facts incident_id",
         "generated": "summary recommendation tradeoffs governance_flags conditions",
@@ -55,37 +55,37 @@ ORIGINS: dict[type[Struct], dict[Origin, str]] = {
 _SHORTEST_LIMIT = 200
 
 
-class Text(NamedTuple):
+class StoredText(NamedTuple):
     """One string of a record. `memory_id` and `version` say which memory it is of or about."""
 
     value: str
-    origin: Origin
+    author: Authorship
     memory_id: str | None
     version: int | None
 
 
 # None removes the text.
-Edit = Callable[[Text], str | None]
+Edit = Callable[[StoredText], str | None]
 
 
 class _Field(NamedTuple):
-    """`origin` is None for a field that holds structs. `blank` takes the place of removed text."""
+    """`author` is None for a field that holds structs. `blank` takes the place of removed text."""
 
     name: str
-    origin: Origin | None
+    author: Authorship | None
     blank: object
 
 
-def origin_of(kind: type[Struct], name: str) -> Origin | None:
-    listed = ORIGINS.get(kind, {}).items()
-    return next((origin for origin, names in listed if name in names.split()), None)
+def _authorship_of(kind: type[Struct], name: str) -> Authorship | None:
+    listed = AUTHORSHIP.get(kind, {}).items()
+    return next((author for author, names in listed if name in names.split()), None)
 
 
-def texts_in(*records: Struct) -> list[Text]:
+def texts_in(*records: Struct) -> list[StoredText]:
     """List every string in these records that erasure may take."""
-    found: list[Text] = []
+    found: list[StoredText] = []
 
-    def note(text: Text) -> str:
+    def note(text: StoredText) -> str:
         found.append(text)
         return text.value
 
@@ -102,11 +102,11 @@ def edited(record: S, edit: Edit, about: tuple[str | None, int | None] = (None, 
     if memory_id:
         about = (memory_id, getattr(record, "version", None))
     changes: dict[str, Any] = {}
-    for name, origin, blank in _fields_of(type(record)):
+    for name, author, blank in _fields_of(type(record)):
         if not (old := getattr(record, name)):
             continue
-        if origin:
-            new = _edited_value(old, origin, edit, about) or blank
+        if author:
+            new = _edited_value(old, author, edit, about) or blank
         elif isinstance(old, list):
             items = (edited(item, edit, about) for item in old)
             new = [item for item in items if not isinstance(item, Passage) or item.text]
@@ -120,10 +120,10 @@ def edited(record: S, edit: Edit, about: tuple[str | None, int | None] = (None, 
 
 
 def _edited_value(
-    value: Any, origin: Origin, edit: Edit, about: tuple[str | None, int | None]
+    value: Any, author: Authorship, edit: Edit, about: tuple[str | None, int | None]
 ) -> Any:
     def one(string: str) -> str | None:
-        new = edit(Text(string, origin, *about))
+        new = edit(StoredText(string, author, *about))
         return new and new[: max(len(string), _SHORTEST_LIMIT)]
 
     if isinstance(value, str):
@@ -154,9 +154,9 @@ def _fields_of(kind: type[Struct]) -> list[_Field]:
             fields.append(_Field(field.name, None, None))
         elif any(isinstance(part, inspect.StrType | inspect.AnyType) for part in parts):
             # A field that nobody has classified is erased, never kept.
-            origin = origin_of(kind, field.name) or "generated"
-            if origin != "kept":
-                fields.append(_Field(field.name, origin, _blank(kind, field.name, parts)))
+            author = _authorship_of(kind, field.name) or "generated"
+            if author != "kept":
+                fields.append(_Field(field.name, author, _blank(kind, field.name, parts)))
     return fields
 
 

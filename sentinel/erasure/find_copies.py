@@ -12,8 +12,8 @@ from sentinel.db.database import Row, Transaction
 from sentinel.decisions.erasing import read_records
 from sentinel.decisions.grounds import Version
 from sentinel.erasure.fields import texts_in
-from sentinel.erasure.redaction import Source
-from sentinel.erasure.text_match import IsOrdinary, Repeats, Run, Wording, runs_in
+from sentinel.erasure.redaction import SourceWords
+from sentinel.erasure.text_match import IsOrdinary, Repeats, Wording, WordRun, runs_in
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.decision import Answer
@@ -44,7 +44,7 @@ def _written_in(kind: type[Struct]) -> Callable[[str], list[str]]:
         record = codec.decode(stored, kind)
         if isinstance(record, Answer):
             record = structs.replace(record, history=[], citations=[])
-        return [text.value for text in texts_in(record) if text.origin in ("asked", "remark")]
+        return [text.value for text in texts_in(record) if text.author in ("asked", "remark")]
 
     return written_by_people
 
@@ -74,14 +74,14 @@ class Survey:
     finding that has one of `in_findings` to all that it repeats.
     """
 
-    source: Source = field(default_factory=Source)
+    source: SourceWords = field(default_factory=SourceWords)
     is_finding: bool = False
-    unique_words: Set[Run] = frozenset()
-    in_findings: Set[Run] = frozenset()
+    unique_words: Set[WordRun] = frozenset()
+    in_findings: Set[WordRun] = frozenset()
     similar_memories: set[str] = field(default_factory=set)
     quoting: set[str] = field(default_factory=set)
     mentioning: set[str] = field(default_factory=set)
-    findings: dict[str, set[Run]] = field(default_factory=dict)
+    findings: dict[str, set[WordRun]] = field(default_factory=dict)
 
 
 async def survey_for_decisions(
@@ -89,12 +89,14 @@ async def survey_for_decisions(
 ) -> Survey:
     """Find the remarks that have words of these questions: a reviewer reads more than a prompt."""
     answers = [one.answer for one in await read_records(transaction, decision_ids)]
-    asked = Wording((one.value for one in texts_in(*answers) if one.origin == "asked"), is_ordinary)
+    asked = Wording((one.value for one in texts_in(*answers) if one.author == "asked"), is_ordinary)
     survey = Survey()
-    shared = set[Run]().union(
+    shared = set[WordRun]().union(
         *await _in_other_memories(transaction, survey, "", asked.long_runs | asked.telling_words)
     )
-    survey.source = Source(quotations=asked.long_runs - shared, telling_words=asked.telling_words)
+    survey.source = SourceWords(
+        quotations=asked.long_runs - shared, telling_words=asked.telling_words
+    )
     survey.unique_words = asked.telling_words - shared
     await survey_records(transaction, survey)
     return survey
@@ -130,7 +132,7 @@ async def survey_for_memory(
         transaction, survey, memory_id, quotations | telling
     )
     shared = in_sources | in_findings if survey.is_finding else in_sources
-    survey.source = Source(frozenset(versions), quotations - shared, phrases, telling)
+    survey.source = SourceWords(frozenset(versions), quotations - shared, phrases, telling)
     survey.unique_words = telling - shared
     survey.in_findings = quotations - in_sources
     await survey_records(transaction, survey)
@@ -138,14 +140,14 @@ async def survey_for_memory(
 
 
 async def _in_other_memories(
-    transaction: Transaction, survey: Survey, memory_id: str, sought: Set[Run]
-) -> tuple[set[Run], set[Run]]:
+    transaction: Transaction, survey: Survey, memory_id: str, sought: Set[WordRun]
+) -> tuple[set[WordRun], set[WordRun]]:
     """Return the runs that other memories have, and those that audit findings' memories have.
 
     A quotation that another memory has too, such as a form's heading, is no sign of the source.
     """
-    in_sources: set[Run] = set()
-    in_findings: set[Run] = set()
+    in_sources: set[WordRun] = set()
+    in_findings: set[WordRun] = set()
     async for row, runs in _search(transaction, _OTHER_SOURCES, memory_id, list, sought):
         (in_findings if row["is_finding"] else in_sources).update(runs)
         if _any_quotation(runs):
@@ -168,7 +170,7 @@ async def survey_records(
                 survey.findings.setdefault(memory_id, set()).update(runs)
 
 
-def _repeated_by_finding(survey: Survey, claim: str, evidence: str | None) -> set[Run]:
+def _repeated_by_finding(survey: Survey, claim: str, evidence: str | None) -> set[WordRun]:
     """Return what a finding repeats of the source, if it has a quotation.
 
     A scanner gives many findings one claim. So when the source is itself a finding, another
@@ -179,7 +181,7 @@ def _repeated_by_finding(survey: Survey, claim: str, evidence: str | None) -> se
     return quoted and quoted | Repeats(survey.source.signs, known).within(texts)
 
 
-def _any_quotation(runs: set[Run]) -> bool:
+def _any_quotation(runs: set[WordRun]) -> bool:
     return any(len(run) > 1 for run in runs)
 
 
@@ -188,12 +190,12 @@ async def _search(
     sql: str,
     argument: object,
     texts_of: Callable[[Any], Iterable[str]],
-    sought: Set[Run],
-) -> AsyncIterator[tuple[Row, set[Run]]]:
+    sought: Set[WordRun],
+) -> AsyncIterator[tuple[Row, set[WordRun]]]:
     """Yield each row whose second column has any of the sought runs, with those runs."""
     lengths = {len(run) for run in sought}
 
-    def shared(texts: list[str]) -> set[Run]:
+    def shared(texts: list[str]) -> set[WordRun]:
         return runs_in(texts, lengths) & sought
 
     if sought:

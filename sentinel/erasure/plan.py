@@ -4,13 +4,18 @@ A plan holds ids and what each record passes on, never the records, so a large o
 """
 
 import heapq
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from sentinel.audits.erasing import runs_reporting
 from sentinel.db.database import Row, Transaction
-from sentinel.decisions.erasing import decisions_built_on, decisions_that_saw, read_records
+from sentinel.decisions.erasing import (
+    attempts_with_text,
+    decisions_built_on,
+    decisions_that_saw,
+    read_records,
+)
 from sentinel.decisions.grounds import Version
 from sentinel.erasure.find_copies import Survey, survey_records
 from sentinel.erasure.redaction import Cause, Redaction, Redactor, Trail, texts_of
@@ -27,7 +32,7 @@ _VERSIONS = """
 """
 
 
-class Target(NamedTuple):
+class ErasureTarget(NamedTuple):
     """What was asked for: a source memory's versions, or whole decisions."""
 
     versions: Collection[Version] = ()
@@ -51,7 +56,7 @@ class MemoryEdits:
 class Plan:
     """Everything that one erasure reaches, and what of it is still `waiting` to be rewritten."""
 
-    def __init__(self, target: Target, survey: Survey, is_ordinary: IsOrdinary) -> None:
+    def __init__(self, target: ErasureTarget, survey: Survey, is_ordinary: IsOrdinary) -> None:
         self.target = target
         self.survey = survey
         self.redactor = Redactor(survey.source, target.decision_ids, is_ordinary)
@@ -64,6 +69,7 @@ class Plan:
         self.waiting_decisions: set[str] = set()
         self.waiting_runs: set[str] = set()
         self.waiting_findings = MemoryEdits()
+        self._prompted: set[str] = set()
 
     async def make(self, transaction: Transaction) -> None:
         await self._plan_findings(transaction)
@@ -83,53 +89,71 @@ class Plan:
 
     async def judge(
         self, transaction: Transaction, decision_ids: Collection[str]
-    ) -> list[tuple[Redaction, MemoryEdits]]:
-        """Work out what these decisions and their memories lose, as they are stored now."""
+    ) -> AsyncIterator[tuple[Redaction, MemoryEdits]]:
+        """Work out what these decisions and their memories lose, as stored now, oldest first."""
         records = await read_records(transaction, decision_ids)
         versions: dict[str, list[Row]] = {}
         for row in await transaction.rows(_VERSIONS.format("decision_id"), list(decision_ids)):
             versions.setdefault(row["decision_id"], []).append(row)
-        judged = []
-        async for one in giving_way(records):
+        async for one in giving_way(sorted(records, key=lambda one: one.answer.id)):
             redaction, edits = self.redactor.redact(one), MemoryEdits()
             for row in versions.get(one.answer.id, ()):
                 if redaction.cause:
                     edits.erased.append((row["id"], row["version"]))
                 elif redaction.after != one:
                     edits.mask(row, redaction.mask)
-            judged.append((redaction, edits))
-        return judged
+            yield redaction, edits
 
     async def _follow(self, transaction: Transaction, decision_ids: Iterable[str]) -> None:
         """Judge these decisions, and again any whose history then holds more erased words."""
         waiting = set(decision_ids)
-        self.waiting_decisions |= waiting & {*self.target.decision_ids, *self.survey.quoting}
+        self._prompted = waiting & {*self.target.decision_ids, *self.survey.quoting}
         while batch := heapq.nsmallest(DECISIONS_AT_ONCE, waiting):
             waiting.difference_update(batch)
-            versions: list[Version] = []
-            decisions: list[str] = []
-            for redaction, edits in await self.judge(transaction, batch):
-                if redaction.was_prompted or redaction.after != redaction.before:
-                    self._note(redaction)
-                    versions += _with_trail(self.redactor.versions, edits.erased, redaction.trail)
-                if redaction.cause or redaction.is_masked:
-                    own = [redaction.before.answer.id]
-                    decisions += _with_trail(self.redactor.decisions, own, redaction.trail)
-            waiting.update(await decisions_that_saw(transaction, versions) if versions else ())
-            waiting.update(await decisions_built_on(transaction, decisions) if decisions else ())
+            waiting.update(await self._follow_batch(transaction, batch))
+        if unchanged := self._prompted - self.waiting_decisions:
+            attempts = await attempts_with_text(transaction, unchanged, [])
+            self.waiting_decisions.update(decision_id for decision_id, _ in attempts)
+
+    async def _follow_batch(self, transaction: Transaction, batch: list[str]) -> set[str]:
+        """Judge these decisions, and return those that have yet to hear of what they pass on."""
+        versions: list[Version] = []
+        decisions: list[str] = []
+        # A decision normally comes after all that it read, and so hears within the batch.
+        readers: dict[str | None, set[str]] = {}
+        too_early: set[str] = set()
+        async for redaction, edits in self.judge(transaction, batch):
+            answer, trail = redaction.before.answer, redaction.trail
+            if redaction.was_prompted or redaction.after != redaction.before:
+                self._note(redaction)
+            if edits.erased or redaction.after != redaction.before:
+                self.waiting_decisions.add(answer.id)
+            gained = _with_trail(self.redactor.versions, edits.erased, trail)
+            is_passed_on = redaction.cause or redaction.is_masked
+            own = _with_trail(self.redactor.decisions, [answer.id] if is_passed_on else [], trail)
+            too_early.update(*(readers.get(one, ()) for one in (*own, *(id_ for id_, _ in gained))))
+            for read in (answer.follows, answer.answered_by, *(one.id for one in answer.history)):
+                readers.setdefault(read, set()).add(answer.id)
+            versions += gained
+            decisions += own
+        reached = set(await decisions_that_saw(transaction, versions) if versions else ())
+        reached.update(await decisions_built_on(transaction, decisions) if decisions else ())
+        return reached.difference(set(batch) - too_early)
 
     def _note(self, redaction: Redaction) -> None:
         decision_id = redaction.before.answer.id
-        self.waiting_decisions.add(decision_id)
+        self._prompted.add(decision_id)
         self.reached.add(decision_id)
         if redaction.cause and redaction.after != redaction.before:
             self.erased[decision_id] = redaction.cause
         if redaction.is_masked:
             self.masked.add(decision_id)
         self.still_mentioning.discard(decision_id)
-        if self.survey.unique_words:
+        # The survey for a decision reads no questions, so it can't rule one out.
+        may_mention = not self.target.versions or decision_id in self.survey.mentioning
+        if self.survey.unique_words and (may_mention or decision_id in self.survey.quoting):
             left = [
-                one.value for one in texts_of(redaction.after) if one.origin in ("asked", "remark")
+                one.value for one in texts_of(redaction.after) if one.author in ("asked", "remark")
             ]
             if Repeats([self.survey.unique_words]).within(left):
                 self.still_mentioning.add(decision_id)
@@ -150,7 +174,7 @@ def _with_trail(trails: dict[Key, Trail], keys: Iterable[Key], trail: Trail) -> 
     gained = []
     for key in keys:
         old = trails.get(key)
-        new = Trail(old.is_whole or trail.is_whole, old.losses | trail.losses) if old else trail
+        new = old | trail if old else trail
         if new != old:
             trails[key] = new
             gained.append(key)

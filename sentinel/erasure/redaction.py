@@ -7,12 +7,13 @@ that only met another decision's words loses just those words.
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 from sentinel.decisions.erasing import Records
 from sentinel.decisions.grounds import Version
-from sentinel.erasure.fields import Edit, Origin, Text, edited, texts_in
-from sentinel.erasure.text_match import IsOrdinary, Repeats, Run, Wording
+from sentinel.erasure.fields import Authorship, Edit, StoredText, edited, texts_in
+from sentinel.erasure.text_match import QUOTATION_WORDS, IsOrdinary, Repeats, Wording, WordRun
 from sentinel.schemas.decision import Answer, WarningCode
 from sentinel.schemas.fields import RISK_RANK
 from sentinel.text.normalise import normalise
@@ -25,19 +26,19 @@ _WORDINGS_KEPT = 512
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceWords:
     """The words of the memory, or of the question, whose erasure was asked for.
 
     Its `quotations` are in no other memory. A question has no `versions`.
     """
 
     versions: Set[Version] = frozenset()
-    quotations: Set[Run] = frozenset()
-    phrases: Set[Run] = frozenset()
-    telling_words: Set[Run] = frozenset()
+    quotations: Set[WordRun] = frozenset()
+    phrases: Set[WordRun] = frozenset()
+    telling_words: Set[WordRun] = frozenset()
 
     @property
-    def signs(self) -> list[Set[Run]]:
+    def signs(self) -> list[Set[WordRun]]:
         """What gives away a repeat by someone who had read it."""
         return [self.quotations, self.phrases, self.telling_words]
 
@@ -55,10 +56,18 @@ class Loss:
 
 @dataclass(frozen=True)
 class Trail:
-    """The erased words that a record held. With `is_whole` it goes, and otherwise only they do."""
+    """The erased words that a record held. With `is_whole` it goes, and otherwise only they do.
+
+    `loss` is an erased decision's own texts, and `repeated` what it had from earlier ones.
+    """
 
     is_whole: bool
-    losses: frozenset[Loss] = frozenset()
+    loss: Loss | None = None
+    repeated: frozenset[WordRun] = frozenset()
+
+    def __or__(self, other: "Trail") -> "Trail":
+        is_whole = self.is_whole or other.is_whole
+        return Trail(is_whole, self.loss or other.loss, self.repeated | other.repeated)
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ class Redaction:
     after: Records
     cause: Cause | None
     trail: Trail
-    was_prompted: bool
+    was_prompted: bool = True
     is_masked: bool = False
     mask: Repeats = field(default_factory=lambda: Repeats([]))
 
@@ -81,7 +90,9 @@ class Redaction:
 class Redactor:
     """Judges decisions for one erasure. The plan fills in `versions` and `decisions`."""
 
-    def __init__(self, source: Source, requested: Collection[str], is_ordinary: IsOrdinary) -> None:
+    def __init__(
+        self, source: SourceWords, requested: Collection[str], is_ordinary: IsOrdinary
+    ) -> None:
         self.source = source
         self.versions: dict[Version, Trail] = dict.fromkeys(source.versions, Trail(is_whole=True))
         self.decisions: dict[str, Trail] = {}
@@ -90,14 +101,11 @@ class Redactor:
         self._wording = lru_cache(_WORDINGS_KEPT)(lambda texts: Wording(texts, is_ordinary))
 
     def redact(self, records: Records) -> Redaction:
-        answer = records.answer
-        if answer.id in self._requested:
-            return _erased(records, _rewritten(records, _everything(answer)), "requested")
+        answer, real_ids = records.answer, _real_ids(records.answer)
         texts = texts_of(records)
         seen = self._seen(answer, texts)
         earlier = [self.decisions.get(one or "") for one in (answer.follows, answer.answered_by)]
         trails = [*seen.values(), *filter(None, earlier)]
-        losses = frozenset(loss for trail in trails for loss in trail.losses)
 
         quotes = Repeats([self.source.quotations])
         # A repeat of an erased question is its own asker's.
@@ -106,39 +114,43 @@ class Redactor:
         of_source = self.source.signs if has_read else []
         in_question = Repeats(of_source if was_asked_with_it else [])
         known = _known_elsewhere(answer, texts, seen, in_question)
-        in_remarks = Repeats([*of_source, *self._signs(losses, answer)], known)
-        in_answer = Repeats([*of_source, *self._signs(losses, answer, loosely=True)], known)
-
+        in_remarks = Repeats(chain(of_source, self._signs(trails, answer)), known)
+        in_answer = Repeats(chain(of_source, self._signs(trails, answer, loosely=True)), known)
         cause = self._cause(answer, texts, seen, known, was_asked_with_it=was_asked_with_it)
-        real_ids = _real_ids(answer)
 
-        def edit(text: Text) -> str | None:
-            trail = seen.get(text.memory_id or "") if self._is_affected(text, seen) else None
-            if text.origin == "named_id" and text.value in real_ids:
+        def edit(text: StoredText) -> str | None:
+            trail = seen[text.memory_id or ""] if self._is_affected(text, seen) else None
+            if text.author == "named_id" and text.value in real_ids:
                 return text.value
-            if text.origin in ("asked", "remark"):
-                return (in_question if text.origin == "asked" else in_remarks).masked(text.value)
-            if (trail and trail.is_whole) or (cause and text.origin != "copied"):
+            if cause == "requested":
                 return None
-            return in_answer.masked(text.value) if trail or text.origin != "copied" else text.value
+            if text.author in ("asked", "remark"):
+                return (in_question if text.author == "asked" else in_remarks).masked(text.value)
+            if (trail and trail.is_whole) or (cause and text.author != "copied"):
+                return None
+            return in_answer.masked(text.value) if trail or text.author != "copied" else text.value
 
-        after = _rewritten(records, edit)
+        after, lost = _rewritten(records, edit)
+        own = [text for text in lost if text.author != "copied"]
+        inherited = Repeats(self._signs(trails, answer, loosely=True), known)
+        repeated = frozenset(inherited.within(text.value for text in own))
         if cause:
-            return _erased(records, after, cause, losses)
-        is_masked = _own_words(after, seen) != _own_words(records, seen)
-        was_prompted = bool(trails)
+            return Redaction(records, after, cause, Trail(True, _loss_of(answer, own), repeated))
         return Redaction(
-            records, after, None, Trail(False, losses), was_prompted, is_masked, in_answer
+            *(records, after, None, Trail(False, None, repeated)),
+            was_prompted=bool(trails),
+            is_masked=any(text.memory_id not in seen for text in own),
+            mask=in_answer,
         )
 
-    def _seen(self, answer: Answer, texts: list[Text]) -> dict[str, Trail]:
+    def _seen(self, answer: Answer, texts: list[StoredText]) -> dict[str, Trail]:
         """Map the id of each affected memory that the decision holds words of to its trail."""
         named = [(one.id, one.version) for one in answer.history]
         named += [(text.memory_id or "", text.version or 0) for text in texts]
         seen = {one[0]: self.versions[one] for one in named if one in self.versions}
         return seen | {one: Trail(is_whole=True) for one, _ in named if one in self._source_ids}
 
-    def _is_affected(self, text: Text, seen: Mapping[str, Trail]) -> bool:
+    def _is_affected(self, text: StoredText, seen: Mapping[str, Trail]) -> bool:
         """Whether a text is from an affected version. A reviewer may have cited a later one."""
         return text.memory_id in seen and (
             text.version is None or (text.memory_id, text.version) in self.versions
@@ -147,12 +159,14 @@ class Redactor:
     def _cause(
         self,
         answer: Answer,
-        texts: list[Text],
+        texts: list[StoredText],
         seen: Mapping[str, Trail],
         known: list[str],
         *,
         was_asked_with_it: bool,
     ) -> Cause | None:
+        if answer.id in self._requested:
+            return "requested"
         sources = self._source_ids & seen.keys()
         rejected = {one.memory_id for one in answer.rejected_citations}
         if sources & ({one.memory_id for one in answer.citations} | rejected):
@@ -165,13 +179,16 @@ class Redactor:
         return "repeated" if was_asked_with_it or sources & compared or repeats else None
 
     def _signs(
-        self, losses: Iterable[Loss], answer: Answer, *, loosely: bool = False
-    ) -> Iterable[Set[Run]]:
+        self, trails: Iterable[Trail], answer: Answer, *, loosely: bool = False
+    ) -> Iterable[Set[WordRun]]:
         """Yield the runs that show a repeat of earlier decisions' texts.
 
         Reviewers have stock phrases, so only an answer is searched `loosely`, for short ones.
         """
-        for loss in losses:
+        for trail in trails:
+            yield {run for run in trail.repeated if loosely or len(run) in (1, QUOTATION_WORDS)}
+            if (loss := trail.loss) is None:
+                continue
             written, facts, generated = map(
                 self._wording, (loss.written, loss.facts, loss.generated)
             )
@@ -179,6 +196,8 @@ class Redactor:
             yield from (written.long_runs, facts.long_runs)
             if loosely:
                 yield from (written.phrases, written.short_sentences, facts.phrases)
+            if loosely and answer.follows == loss.decision_id:
+                yield facts.short_sentences
             if loosely and answer.answered_by == loss.decision_id:
                 yield from (generated.long_runs, generated.short_sentences)
             # Two answers to one question are worded alike, whether or not one saw the other.
@@ -186,46 +205,46 @@ class Redactor:
                 yield generated.long_runs
 
 
-def texts_of(records: Records) -> list[Text]:
+def texts_of(records: Records) -> list[StoredText]:
     return texts_in(records.answer, *records.reviews.values(), *records.feedback.values())
 
 
-def _erased(
-    before: Records, after: Records, cause: Cause, inherited: frozenset[Loss] = frozenset()
-) -> Redaction:
-    answer = before.answer
-    kept = set(texts_of(after))
-    texts = texts_of(before)
-    # The service wrote the warnings, in words that every decision shares.
-    kept.update(texts_in(*answer.warnings))
-    lost = [text for text in texts if text not in kept]
+def _loss_of(answer: Answer, lost: list[StoredText]) -> Loss | None:
     asked = _of(lost, "asked")
+    written = (*(one for one in asked if one == answer.question), *_of(lost, "remark"))
+    facts = tuple(one for one in asked if one != answer.question)
+    # The service wrote the warnings, and the precedent engine adds only fixed phrases to quotes.
+    stock = set(texts_in(*answer.warnings))
+    generated = _of((one for one in lost if one not in stock), "generated")
     loss = Loss(
         answer.id,
         answer.question,
-        written=(*(one for one in asked if one == answer.question), *_of(lost, "remark")),
-        facts=tuple(one for one in asked if one != answer.question),
-        # The precedent engine adds only fixed phrases to what it quotes.
-        generated=tuple(_of(lost, "generated")) if answer.engine == "model" else (),
+        written,
+        facts,
+        tuple(generated) if answer.engine == "model" else (),
     )
-    return Redaction(before, after, cause, Trail(True, inherited | {loss}), was_prompted=True)
+    return loss if written or facts or loss.generated else None
 
 
-def _everything(answer: Answer) -> Edit:
-    real_ids = _real_ids(answer)
-    return lambda text: text.value if text.origin == "named_id" and text.value in real_ids else None
+def _rewritten(records: Records, edit: Edit) -> tuple[Records, list[StoredText]]:
+    """Return the edited records, and the texts that changed."""
+    lost = []
 
+    def noting(text: StoredText) -> str | None:
+        if (left := edit(text)) != text.value:
+            lost.append(text)
+        return left
 
-def _rewritten(records: Records, edit: Edit) -> Records:
-    return Records(
-        edited(records.answer, edit),
-        {revision: edited(review, edit) for revision, review in records.reviews.items()},
-        {number: edited(given, edit) for number, given in records.feedback.items()},
+    after = Records(
+        edited(records.answer, noting),
+        {revision: edited(review, noting) for revision, review in records.reviews.items()},
+        {number: edited(given, noting) for number, given in records.feedback.items()},
     )
+    return after, lost
 
 
-def _of(texts: Iterable[Text], origin: Origin) -> list[str]:
-    return [text.value for text in texts if text.origin == origin]
+def _of(texts: Iterable[StoredText], author: Authorship) -> list[str]:
+    return [text.value for text in texts if text.author == author]
 
 
 def _real_ids(answer: Answer) -> set[str | None]:
@@ -233,14 +252,8 @@ def _real_ids(answer: Answer) -> set[str | None]:
     return pointed_at | {entry.id for entry in answer.history}
 
 
-def _own_words(records: Records, seen: Collection[str]) -> list[str]:
-    """List what the model and reviewers wrote, apart from their words on affected memories."""
-    texts = texts_of(records)
-    return [one.value for one in texts if one.origin != "copied" and one.memory_id not in seen]
-
-
 def _known_elsewhere(
-    answer: Answer, texts: list[Text], seen: Collection[str], in_question: Repeats
+    answer: Answer, texts: list[StoredText], seen: Collection[str], in_question: Repeats
 ) -> list[str]:
     """List all else that the answer's writer was given."""
     copied = [text for text in texts if text.memory_id not in seen]

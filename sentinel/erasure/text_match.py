@@ -18,7 +18,7 @@ SHORTEST_TELLING_WORD = 3
 
 _IGNORED = STOP_WORDS | {"erased"}
 
-Run = tuple[str, ...]
+WordRun = tuple[str, ...]
 IsOrdinary = Callable[[str], bool]
 
 
@@ -34,25 +34,25 @@ class Wording:
         self._is_ordinary = is_ordinary
 
     @cached_property
-    def long_runs(self) -> set[Run]:
+    def long_runs(self) -> set[WordRun]:
         return {run for words in self._words for run in _runs(words, QUOTATION_WORDS)}
 
     @cached_property
-    def phrases(self) -> set[Run]:
+    def phrases(self) -> set[WordRun]:
         return {run for words in self._words for run in _runs(words, PHRASE_WORDS)}
 
     @cached_property
-    def short_sentences(self) -> set[Run]:
+    def short_sentences(self) -> set[WordRun]:
         """Each sentence, and each whole text, that is shorter than a long run."""
         sentences = (content_words(one) for text in self._sentences for one in text)
         return {tuple(one) for one in (*sentences, *self._words) if 0 < len(one) < QUOTATION_WORDS}
 
     @cached_property
-    def telling_words(self) -> set[Run]:
+    def telling_words(self) -> set[WordRun]:
         return {(word,) for text in self._sentences for word in self._telling(text)}
 
     @cached_property
-    def quotations(self) -> set[Run]:
+    def quotations(self) -> set[WordRun]:
         """Long runs, all but the shortest sentences, and short texts that hold a telling word."""
         return (
             self.long_runs
@@ -92,8 +92,8 @@ def content_words(text: str) -> list[str]:
 
 def runs_in(
     texts: Iterable[str], lengths: Iterable[int] = range(1, QUOTATION_WORDS + 1)
-) -> set[Run]:
-    found: set[Run] = set()
+) -> set[WordRun]:
+    found: set[WordRun] = set()
     for words in map(content_words, texts):
         for length in lengths:
             found.update(_runs(words, length))
@@ -101,18 +101,26 @@ def runs_in(
 
 
 class Repeats:
-    """Finds the `sought` runs, apart from those that the writer could have had from elsewhere."""
+    """Finds the `sought` runs, apart from those that the writer could have had from elsewhere.
 
-    def __init__(self, sought: Iterable[Set[Run]], known_elsewhere: Iterable[str] = ()) -> None:
-        self._sought = [runs for runs in sought if runs]
+    Neither is read until there is a text to search.
+    """
+
+    def __init__(self, sought: Iterable[Set[WordRun]], known_elsewhere: Iterable[str] = ()) -> None:
+        self._offered = sought
         self._known_elsewhere = known_elsewhere
 
     @cached_property
-    def _innocent(self) -> set[Run]:
+    def _sought(self) -> list[Set[WordRun]]:
+        return [runs for runs in self._offered if runs]
+
+    @cached_property
+    def _innocent(self) -> set[WordRun]:
         return runs_in(self._known_elsewhere)
 
-    def within(self, texts: Iterable[str]) -> set[Run]:
-        present = runs_in(texts) if self._sought else set()
+    def within(self, texts: Iterable[str]) -> set[WordRun]:
+        texts = list(texts)
+        present = runs_in(texts) if texts and self._sought else set()
         found = {run for runs in self._sought for run in present & runs}
         return found - self._innocent if found else found
 
@@ -140,5 +148,5 @@ class Repeats:
         return MASK if masked == text else self.masked(masked)
 
 
-def _runs(words: list[str], length: int) -> Iterator[Run]:
+def _runs(words: list[str], length: int) -> Iterator[WordRun]:
     return zip(*(words[start:] for start in range(length)), strict=False)

@@ -83,14 +83,16 @@ async def test_a_reviewer_who_quoted_the_question_elsewhere_is_found(
 async def test_a_follow_up_loses_the_words_of_the_decision_that_it_continues(
     model, sentinel, admin, asker, holders
 ):
-    model.says(assessment(), assessment(summary=f"Tell {MARKER} first."))
-    first = await asker.ask("Should we move a porter?", facts={"who": MARKER})
+    model.says(assessment(), assessment(summary=f"Tell {MARKER} first, given the cancer."))
+    first = await asker.ask("Should we move a porter?", facts={"who": MARKER, "illness": "cancer"})
     second = await asker.ask("And next week?", follows=first["id"])
 
     ok(await admin.delete(f"/decisions/{first['id']}"))
 
     assert await holders() == set()
-    assert (await asker.decision(second["id"]))["summary"] == "Tell [erased] first."
+    assert (await asker.decision(second["id"]))[
+        "summary"
+    ] == "Tell [erased] first, given the [erased]."
     assert await problems(sentinel) == []
 
 
