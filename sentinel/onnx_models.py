@@ -48,14 +48,21 @@ class OnnxModel:
 
 
 def load_model(
-    model: str, *, onnx_files: Sequence[str] = ONNX_FILES, threads: int = 1
+    model: str,
+    *,
+    onnx_files: Sequence[str] = ONNX_FILES,
+    graph: bytes | None = None,
+    threads: int = 1,
 ) -> OnnxModel:
-    """Load a hub name or a folder. Blocks, and downloads on first use."""
+    """Load a hub name or a folder, with `graph` in place of its ONNX file if that is given.
+
+    Blocks, and downloads on first use.
+    """
     import onnxruntime
     from tokenizers import Tokenizer
 
     tokenizer_path = model_file(model, "tokenizer.json")
-    onnx_path = model_file(model, *onnx_files)
+    source = graph or model_file(model, *onnx_files)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -63,7 +70,7 @@ def load_model(
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         tokenizer = Tokenizer.from_file(str(tokenizer_path))
-        session = onnxruntime.InferenceSession(onnx_path, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
     except Exception as error:  # Neither library's errors have a narrower common base.
         raise SetupError(f"The model {model!r} could not be loaded: {error}") from error
     tokenizer.padding = None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentinel.errors import SetupError
-from sentinel.onnx_models import load_model
+from sentinel.onnx_models import ONNX_FILES, OnnxModel, load_model, model_file
 from sentinel.recall.search import probes
 from sentinel.recall.search.model_config import read_model_config
 from sentinel.recall.search.vectors import Floats, unit
@@ -24,15 +24,15 @@ _LETTERS = re.compile(r"[^\W_]+")
 _REFERENCE_COSINE = 0.383
 _LONGEST_PASS = 256
 _LONGEST_CONTEXT = 48
-_COURTESY_COSINE = 0.7
+_COURTESY_COSINE = 0.6
 
 
 class Embedder:
     """Safe to share between threads. Every vector that it gives has unit length."""
 
     def __init__(self, model: str) -> None:
-        self._model = load_model(model)
         self._config = read_model_config(model)
+        self._model = _load(model)
         tokenizer = self._model.tokenizer
         self._unknown_ids = {tokenizer.token_to_id(name) for name in ("[UNK]", "<unk>")}
         wrapped, bare = tokenizer.encode("a").ids, self.tokens("a")
@@ -120,6 +120,16 @@ class Embedder:
     def _run(self, tokens: list[int]) -> NDArray[np.float32]:
         output: NDArray[np.float32] = self._model.run([*self._opening, *tokens, *self._closing])
         return output
+
+
+def _load(model: str) -> OnnxModel:
+    model_file(model, "tokenizer.json")
+    weights = model_file(model, *ONNX_FILES, "model.safetensors")
+    if weights.suffix == ".onnx":
+        return load_model(model)
+    from sentinel.recall.search.bert_graph import bert_graph
+
+    return load_model(model, graph=bert_graph(model, model_file(model, "config.json"), weights))
 
 
 def in_parts(tokens: list[int], longest: int) -> list[list[int]]:
