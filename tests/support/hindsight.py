@@ -1,24 +1,20 @@
-"""A real Hindsight server on loopback, at its best settings for recall, with no LLM."""
+"""A real Hindsight server on loopback, at its fastest settings for recall, with no LLM."""
 
 import os
-import shutil
-import subprocess
-import sys
 from contextlib import contextmanager, suppress
 
 import httpx
 
-from sentinel.db.embedded.locks import locked
 from sentinel.errors import UnavailableError
 from sentinel.onnx_models import ONNX_FILES, model_file
-from sentinel.paths import cache_folder
 from sentinel.settings import Settings
 from tests.support.harness import NAMESPACE
-from tests.support.servers import Postgres, Server
+from tests.support.servers import Postgres, Server, python_programs
 
 VERSION = "1.2.0"
+_PACKAGE = f"hindsight-api-slim[local-onnx]=={VERSION}"
 _BANK = "SELECT bank FROM hindsight_banks WHERE namespace = $1"
-_BEST_SETTINGS = {
+_FASTEST_SETTINGS = {
     "LLM_PROVIDER": "none",
     "RERANKER_PROVIDER": "rrf",
     "EMBEDDINGS_PROVIDER": "onnx",
@@ -31,26 +27,6 @@ _BEST_SETTINGS = {
     "LLM_TRACE_ENABLED": "false",
     "LOG_LEVEL": "warning",
 }
-
-
-def installed_hindsight():
-    """Its program. It pins libraries that clash with ours, so it has an environment of its own."""
-    python = "{}.{}".format(*sys.version_info)
-    venv = cache_folder(Settings.from_environment()) / f"hindsight-{VERSION}-python{python}"
-    marker = venv / ".installed"
-    with locked(venv.with_name(f"{venv.name}.lock")) as lock:
-        if not marker.exists():
-            print(f"Installing Hindsight {VERSION} (first use only)...", file=sys.stderr)
-            shutil.rmtree(venv, ignore_errors=True)
-            package = f"hindsight-api-slim[local-onnx]=={VERSION}"
-            for command in (
-                [sys.executable, "-m", "venv", venv],
-                [venv / "bin/python", "-m", "pip", "install", "--quiet", package],
-            ):
-                done = subprocess.run(command, capture_output=True, text=True, pass_fds=[lock])
-                assert done.returncode == 0, done.stderr[-3000:]
-            marker.touch()
-    return venv / "bin/hindsight-api"
 
 
 class Hindsight(Server):
@@ -68,7 +44,7 @@ class Hindsight(Server):
         return {"hindsight_url": self.url, **key}
 
     def prepare(self):
-        self.program = installed_hindsight()
+        self.program = python_programs(f"hindsight-{VERSION}", _PACKAGE) / "hindsight-api"
         self.postgres.sql(f"CREATE DATABASE {self.database}")
 
     def command(self):
@@ -77,7 +53,7 @@ class Hindsight(Server):
     def environment(self):
         model = Settings().embedding_model
         own = (
-            _BEST_SETTINGS
+            _FASTEST_SETTINGS
             | self._own_settings
             | {
                 "HOST": "127.0.0.1",

@@ -1,6 +1,7 @@
 """The calls that Sentinel makes to Hindsight, with its library's errors turned into ours."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import aiohttp
 import msgspec
 from hindsight_client import Hindsight
 from hindsight_client_api.exceptions import ApiException
+from hindsight_client_api.models.document_list_item import DocumentListItem
 from hindsight_client_api.models.recall_request import RecallRequest
 
 from sentinel.db.database import Row
@@ -18,6 +20,7 @@ from sentinel.recall.engine import Probe
 from sentinel.recall.profiles import depth
 from sentinel.schemas.recall import RecallOptions
 
+OLDEST_VERSION = (0, 9, 2)
 QUESTION_SECONDS = 10
 UPKEEP_SECONDS = 60
 RETAIN_SECONDS = 300
@@ -49,6 +52,29 @@ class HindsightError(UnavailableError):
 class NotThereError(HindsightError):
     def __init__(self) -> None:
         super().__init__("HTTP 404; check SENTINEL_HINDSIGHT_URL")
+
+
+class OldServerError(UnavailableError):
+    def __init__(self, version: tuple[int, ...]) -> None:
+        found, needed = (".".join(map(str, each)) for each in (version, OLDEST_VERSION))
+        super().__init__(
+            f"The Hindsight server is version {found}, and Sentinel needs {needed} or later."
+            " Upgrade it, or unset SENTINEL_HINDSIGHT_URL to use the built-in engine."
+        )
+
+
+class Document(msgspec.Struct):
+    """A document of any bank. `original_text` is None where the bank keeps no text."""
+
+    id: str
+    original_text: str | None = None
+    tags: list[str] | None = None
+    retain_params: dict[str, Any] | None = None
+
+
+class _Version(msgspec.Struct):
+    api_version: str
+    features: dict[str, Any] = {}
 
 
 class _Result(msgspec.Struct):
@@ -83,12 +109,20 @@ class Client:
         await self._api.aclose()  # type: ignore[no-untyped-call]
 
     async def probe(self) -> Probe:
+        """Check the server's version and the key, and say what it keeps of its own."""
+        # Read raw, since the library's model refuses an older server's answer.
+        ask = self._api.monitoring.get_version_without_preload_content
+        async with _calling(QUESTION_SECONDS), await ask() as response:
+            response.raise_for_status()
+            server = msgspec.json.decode(await response.read(), type=_Version)
+        numbers = tuple(map(int, re.findall(r"\d+", server.api_version)[:3]))
+        if numbers and numbers < OLDEST_VERSION:
+            raise OldServerError(numbers)
         async with _calling(QUESTION_SECONDS):
             # Proves the key, which the version's own route doesn't ask for.
             await self._api.banks.list_banks(limit=1)
-            server = await self._api.aget_version()
-        logs = {"LLM_TRACE": server.features.llm_trace, "AUDIT_LOG": server.features.audit_log}
-        warnings = [_OWN_LOG.format(name) for name, is_on in logs.items() if is_on]
+        logs = [name for name in ("llm_trace", "audit_log") if server.features.get(name)]
+        warnings = [_OWN_LOG.format(name.upper()) for name in logs]
         return Probe(f"Hindsight {server.api_version}", warnings)
 
     async def recall(self, bank: str, query: str, options: RecallOptions) -> list[str]:
@@ -102,7 +136,11 @@ class Client:
         return list(dict.fromkeys(one.document_id for one in answer.results if one.document_id))
 
     async def set_up(self, bank: str) -> None:
-        """Text is kept as written, and no LLM merges it into something without a source."""
+        """Make a bank, or set one to keep text as written and to search at its fastest.
+
+        No LLM then merges text into something without a source. Reranking takes longer than a
+        question can wait.
+        """
         async with _calling(UPKEEP_SECONDS):
             await self._api.acreate_bank(
                 bank,
@@ -148,6 +186,23 @@ class Client:
     async def serials(self, bank: str) -> dict[str, int]:
         """The version that the bank holds of each memory; 0 for a document that isn't ours."""
         held: dict[str, int] = {}
+        async for document in self._listed(bank):
+            serial = str((document.document_metadata or {}).get("serial"))
+            held[document.id] = int(serial) if serial.isdecimal() else 0
+        return held
+
+    async def documents(self, bank: str) -> AsyncIterator[Document]:
+        """Every document of a bank, with its text."""
+        fetch = self._api.documents.get_document_without_preload_content
+        for document_id in sorted({each.id async for each in self._listed(bank)}):
+            # One that was deleted since it was listed is passed over.
+            with suppress(NotThereError):
+                async with _calling(UPKEEP_SECONDS), await fetch(bank, document_id) as response:
+                    response.raise_for_status()
+                    document = msgspec.json.decode(await response.read(), type=Document)
+                yield document
+
+    async def _listed(self, bank: str) -> AsyncIterator[DocumentListItem]:
         offset = 0
         while True:
             async with _calling(UPKEEP_SECONDS):
@@ -155,11 +210,10 @@ class Client:
                     bank, limit=_LISTED_AT_ONCE, offset=offset
                 )
             for document in page.items:
-                serial = str((document.document_metadata or {}).get("serial"))
-                held[document.id] = int(serial) if serial.isdecimal() else 0
+                yield document
             offset += len(page.items)
             if not page.items or offset >= page.total:
-                return held
+                return
 
 
 @asynccontextmanager

@@ -19,6 +19,8 @@ class Banks:
         self.client = client
         self._database = database
         self._clock = clock
+        # Each process sets a bank up once, so that one made with other settings gets today's.
+        self._set_up: set[str] = set()
 
     def turn(self, namespace: str) -> AbstractAsyncContextManager[bool]:
         """True for one process at a time, so that a slow retain can't pass a later deletion."""
@@ -86,6 +88,9 @@ class Banks:
     async def _check(self, namespace: str, state: Row, *, thoroughly: bool) -> None:
         """Finds what was lost from the bank, or landed in it late, by a count where that tells."""
         bank = state["bank"]
+        is_new = bank not in self._set_up
+        if is_new:
+            await self.client.probe()
         try:
             is_plausible = state["fewest"] <= await self.client.count(bank) <= state["most"]
         except NotThereError:
@@ -97,6 +102,9 @@ class Banks:
             held = await self.client.serials(bank)
             async with self._database.transaction(namespace) as transaction:
                 await plan.compare(transaction, bank, held)
+        elif is_new:
+            await self.client.set_up(bank)
+        self._set_up.add(bank)
 
     async def _retain(self, namespace: str, bank: str, versions: list[Row]) -> list[Row]:
         """Those that Hindsight took. One that it refuses doesn't hold up the rest."""
