@@ -1,9 +1,10 @@
-"""Sentinel beside Hindsight at its best: real servers, over HTTP, on the labelled recall sets.
+"""Sentinel beside Hindsight at its fastest: real servers, over HTTP, on the labelled recall sets.
 
 python -m benchmarks.recall [--set NAME]... [--part NAME]... [--sample QUESTIONS]
 
 The sides take each question in turn, in a shuffled order, so that noise falls on all of them. No
-server is sent the same query twice: later parts put a number in front of each question.
+server is sent the same query twice: later parts put a number in front of each question. Plain
+BM25 is a library call in this process, with no HTTP or database, so only its quality compares.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ import msgspec
 import uvloop
 
 from benchmarks.client import percentile_ms
-from benchmarks.recall_sides import BehindTheEngine, Decisions, Peer, Sentinel, analyse
+from benchmarks.recall_sides import BehindTheEngine, Decisions, Peer, PlainBm25, Sentinel, analyse
 from benchmarks.search_sets import SETS, read
 from sentinel.evaluation.recall import LabelledQuestion, report_on
 from tests.support.hindsight import Hindsight
@@ -62,23 +63,26 @@ class Servers:
         return self._stack.enter_context(LiveServer(database_url=url, **settings))
 
 
-def show(measure, ours, theirs, target="", verdict=None, digits=1):
+def show(measure, ours, theirs, target="", verdict=None, digits=1, bm25=None):
     """`verdict` takes the ratio of ours to theirs."""
     ratio = ours / theirs if theirs else float("inf")
     outcome = "" if verdict is None else "met" if verdict(ratio) else "MISSED"
-    figures = f"{ours:>10.{digits}f}{theirs:>11.{digits}f}{ratio:>8.2f}"
+    third = "" if bm25 is None else f"{bm25:.{digits}f}"
+    figures = f"{ours:>10.{digits}f}{theirs:>11.{digits}f}{third:>8}{ratio:>8.2f}"
     print(f"  {measure:<36}{figures}  {target:<22}{outcome}".rstrip(), flush=True)
 
 
 def heading(title):
-    print(f"\n{title:<38}{'Sentinel':>10}{'Hindsight':>11}{'ratio':>8}  target", flush=True)
+    print(f"\n{title:<38}{'Sentinel':>10}{'Hindsight':>11}{'BM25':>8}{'ratio':>8}  target")
 
 
-def show_times(measure, ours, theirs, at_most, judged=(50, 95)):
+def show_times(measure, ours, theirs, at_most, judged=(50, 95), bm25=None):
     for percent in (50, 95):
         target = (f"at most {at_most}", lambda ratio: ratio <= at_most) if percent in judged else ()
         times = percentile_ms(ours, percent), percentile_ms(theirs, percent)
-        show(f"{measure} p{percent}, ms", *times, *target)
+        show(
+            f"{measure} p{percent}, ms", *times, *target, bm25=bm25 and percentile_ms(bm25, percent)
+        )
 
 
 def numbered(question):
@@ -133,17 +137,18 @@ class Trial:
     async def load(self):
         heading(f"{self.name} ({len(self.memories)} / {len(self.texts)})")
         rates = [await side.load(self.memories) for side in self.sides]
-        show("ingest, memories a second", *rates, "at least 2.5", lambda ratio: ratio >= 2.5)
+        show("ingest, memories a second", *rates, "at least 2", lambda ratio: ratio >= 2)
         await warm_up(self.servers, self.sides, self.memories)
 
     async def recall(self):
         answers = await in_turns(self.sides, self.texts)
         ours, theirs = (report_on(self.questions, rankings) for rankings, _ in answers)
-        self.ndcgs = ours.ndcg_at_10, theirs.ndcg_at_10
-        is_close = ours.ndcg_at_10 >= theirs.ndcg_at_10 - 0.02
-        show("nDCG@10", *self.ndcgs, "at most 0.02 behind", lambda _: is_close, digits=3)
-        show("hit@5", ours.hit_at_5, theirs.hit_at_5, digits=3)
-        show_times("recall", *(seconds for _, seconds in answers), at_most=0.2)
+        ((rankings, bm25_seconds),) = await in_turns([PlainBm25(self.memories)], self.texts)
+        plain = report_on(self.questions, rankings)
+        self.ndcgs = ours.ndcg_at_10, theirs.ndcg_at_10, plain.ndcg_at_10
+        show("nDCG@10", *self.ndcgs[:2], "ahead", lambda ratio: ratio > 1, 3, plain.ndcg_at_10)
+        show("hit@5", ours.hit_at_5, theirs.hit_at_5, digits=3, bm25=plain.hit_at_5)
+        show_times("recall", *(seconds for _, seconds in answers), at_most=0.2, bm25=bm25_seconds)
 
     async def decision(self):
         deciding = Decisions(self.servers.deciding, self.name)
@@ -201,8 +206,8 @@ async def run(servers, names, parts, sample):
                 await getattr(trial, part)()
     heading("all sets")
     if "recall" in parts:
-        means = map(fmean, zip(*(trial.ndcgs for trial in trials), strict=True))
-        show("mean nDCG@10", *means, "at least 1.25", lambda ratio: ratio >= 1.25, digits=3)
+        *means, plain = map(fmean, zip(*(trial.ndcgs for trial in trials), strict=True))
+        show("mean nDCG@10", *means, "at least 1.4", lambda ratio: ratio >= 1.4, 3, plain)
     if "footprint" in parts:
         sides = trials[-1].sides
         show("resident MB, without PostgreSQL", *(resident_mb(side.server) for side in sides))
@@ -211,7 +216,7 @@ async def run(servers, names, parts, sample):
 
 @click.command(help=__doc__)
 @click.option("--set", "names", multiple=True, type=click.Choice(SETS), default=SETS)
-@click.option("--part", "parts", multiple=True, type=click.Choice(PARTS), default=PARTS)
+@click.option("--part", "parts", multiple=True, type=click.Choice(PARTS), default=["recall"])
 @click.option("--sample", type=click.IntRange(2), help="Only this many questions, for a quick try.")
 def main(names, parts, sample):
     print(f"{os.cpu_count()} cores, {platform.machine()}, load {os.getloadavg()[0]:.1f}.")

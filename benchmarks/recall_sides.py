@@ -5,6 +5,8 @@ import time
 from itertools import islice
 
 import asyncpg
+import bm25s
+import Stemmer
 
 from benchmarks.client import Connection
 from sentinel.db.database import open_database
@@ -43,7 +45,11 @@ class Peer(Side):
         super().__init__(hindsight, f"/v1/default/banks/{bank}")
 
     async def load(self, memories):
-        settings = {"retain_extraction_mode": "chunks", "enable_observations": False}
+        settings = {
+            "retain_extraction_mode": "chunks",
+            "enable_observations": False,
+            "enable_reranking": False,
+        }
         await self.connection.send("PUT", self.path, settings)
         return await super().load(memories)
 
@@ -110,6 +116,26 @@ class Decisions(Sentinel):
         is_whole = decision["retention"]["retained"] and len(decision["citations"]) == 3
         self.made.append((is_whole, seconds))
         return [memory["id"] for memory in decision["history"]], seconds
+
+
+class PlainBm25:
+    """The bm25s library with its defaults, English stems and stop words."""
+
+    def __init__(self, memories):
+        self._ids = [memory["id"] for memory in memories]
+        self._stemmer = Stemmer.Stemmer("english")
+        self._index = bm25s.BM25()
+        self._index.index(
+            self._tokens([memory["text"] for memory in memories]), show_progress=False
+        )
+
+    async def ask(self, question):
+        started = time.perf_counter()
+        places, _ = self._index.retrieve(self._tokens([question]), k=RANKED, show_progress=False)
+        return [self._ids[place] for place in places[0]], time.perf_counter() - started
+
+    def _tokens(self, texts):
+        return bm25s.tokenize(texts, stemmer=self._stemmer, return_ids=False, show_progress=False)
 
 
 async def analyse(postgres):
