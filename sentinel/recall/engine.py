@@ -12,7 +12,7 @@ class Ranking(Protocol):
     def __call__(
         self, index: Index, query: Query, only: Filter, k: int, /, *, by_clause: bool
     ) -> list[Hit]:
-        """The best k that pass the filter. A search `by_clause` gives only related ones."""
+        """The best k that pass the filter. A search `by_clause` leaves out the unrelated."""
 
 
 class Probe(NamedTuple):

@@ -51,6 +51,7 @@ def excerpted(hit: Hit, row: Row, *, opening: bool) -> ExcerptedMemory:
         matches=[match for match in matches if match.clause.text],
         clauses=[clause for _, clause in sorted(clauses.items()) if clause.text],
         is_whole=is_whole(hit),
+        margin=hit.margin,
     )
 
 

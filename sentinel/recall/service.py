@@ -234,6 +234,8 @@ def _rank_history(
     wanted = {"evidence": depth(options), "unreviewed": MOST_UNREVIEWED, "missed": MOST_MISSED}
     for standing, only in filters.items():
         hits[standing] = ranking(index, query, only, wanted[standing], by_clause=True)
+        if standing != "evidence":
+            hits[standing] = [hit for hit in hits[standing] if hit.related]
     evidence = hits["evidence"]
     is_crowded = len(evidence) >= options.top_k and all(
         hit.category != "policy" for hit in evidence

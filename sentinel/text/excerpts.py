@@ -23,6 +23,8 @@ class ExcerptedMemory(Recalled, kw_only=True):
     # In reading order: all of a short record's, else the matches with their qualifiers.
     clauses: list[Clause] = []
     is_whole: bool = True
+    # How far it is above the relevance floor, as a cosine. Beside a better match it may be below 0.
+    margin: float = 0.0
 
     @property
     def shown_title(self) -> str | None:

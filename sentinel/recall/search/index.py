@@ -177,8 +177,8 @@ class Index:
         scores, cosines = scorer.clauses(clause_rows, passages, parents)
         margins = scorer.relatedness(passages, np.maximum.reduceat(cosines, sizes.cumsum() - sizes))
         slots = self._passages.slots.values[rows]
-        floor = -LOWER_BESIDE_A_MATCH if by_clause and margins.max() >= 0 else 0
-        related_slots = set(slots[margins >= floor].tolist())
+        # In rising order, so that each slot is left with its best.
+        margin_of = dict(sorted(zip(slots.tolist(), margins.tolist(), strict=True)))
 
         order = np.argsort(-scores, kind="stable")
         positions = self._clauses.positions.values[clause_rows[order]].tolist()
@@ -189,7 +189,8 @@ class Index:
             strict=True,
         )
         if by_clause:
-            matches = _best_clauses(ranked, related_slots, k)
+            floor = -LOWER_BESIDE_A_MATCH if margins.max() >= 0 else 0
+            matches = _best_clauses(ranked, set(slots[margins >= floor].tolist()), k)
             similarities = {slot: some[0][1] for slot, some in matches.items()}
         else:
             matches, similarities = {}, {}
@@ -205,7 +206,7 @@ class Index:
                 memory_id=self._catalogue.memory_ids[slot],
                 category=self._catalogue.category_of(slot),
                 similarity=score,
-                related=slot in related_slots,
+                margin=margin_of[slot],
                 matches=matches[slot],
                 clauses=self._texts[slot],
             )

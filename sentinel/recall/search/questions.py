@@ -26,7 +26,7 @@ _LONGEST_QUESTION = 400
 _CLOSING_SENTENCES = 3
 # Past this many characters, a closing question leads even a text that has a title.
 _LONG_BACKGROUND = 1_000
-_TITLE_LEAD = 1.0
+_TITLE_LEAD = 1.3
 _TITLE_REPEATS = 4
 # BM25's k3: how slowly a repeated query term stops gaining weight.
 _REPEAT_SATURATION = 4

@@ -13,16 +13,16 @@ from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable,
 from sentinel.recall.search.types import Query
 from sentinel.recall.search.vectors import Floats, unit
 
-_K1 = 2.5
+_K1 = 1.8
 # A short query asks about a topic, which a title names and a fuller memory covers better. A long
 # one describes a case, shares common words by chance, and is like a memory of its own size.
 # Each of these pairs slides from the one kind of query to the other.
 _SHORT_AND_LONG_QUERY_TERMS = (10, 30)
 _B = (0.5, 1.0)
 _RARITY_POWER = (1.0, 1.7)
-_TITLE_WEIGHT = (0.5, 0.0)
-_FULLNESS_WEIGHT = (0.2, -0.05)
-_COSINE_WEIGHT = (1.15, 1.15)
+_TITLE_WEIGHT = (0.8, 0.1)
+_FULLNESS_WEIGHT = (0.24, -0.08)
+_COSINE_WEIGHT = (1.4, 1.2)
 _BRIEF_AND_FULL_CHARACTERS = (500, 2_000)
 
 _UNREADABLE_COSINE_WEIGHT = 0.1

@@ -83,8 +83,12 @@ class Hit(Struct, kw_only=True):
     memory_id: str
     category: Category
     similarity: float
-    # Whether it is close enough to the query to belong in a decision's history.
-    related: bool
+    # How far its closest passage is above the relevance floor, as a cosine.
+    margin: float
     # The position and similarity of its best clauses, best first. At least one.
     matches: list[tuple[int, float]]
     clauses: StoredClauses
+
+    @property
+    def related(self) -> bool:
+        return self.margin >= 0
