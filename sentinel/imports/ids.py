@@ -6,9 +6,12 @@ Where the two aims conflict, a second memory is the lesser harm: nothing is over
 import hashlib
 import re
 from array import array
+from datetime import date
 from typing import NamedTuple
 
+from sentinel.schemas.fields import Category
 from sentinel.text.normalise import normalise
+from sentinel.text.words import split_words
 
 _COPY_MARK = re.compile(
     r" ?\(\d{1,3}\)$|^copy of |[-_ ]{1,3}(?:copy|kopie|copie)(?: \d{1,3})?$", re.I
@@ -17,15 +20,16 @@ _MONTH = (
     "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     "(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 )
-_YEAR = r"(?:19|20)\d\d"
+YEAR = r"(?:19|20)\d\d"
+VERSION_MARK = r"(?:v|version ?|rev ?)\d{1,3}(?:\.\d{1,3})*"
 _EDITION_MARK = re.compile(
     r"(?<![a-z0-9])(?:"
-    rf"{_YEAR}[-_.]?\d\d[-_.]?\d\d"
+    rf"{YEAR}[-_.]?\d\d[-_.]?\d\d"
     rf"(?:(?:[t_ -]| at )\d\d(?:[-_.:]?\d\d){{1,2}}(?:z|[-+]\d\d_?\d\d)?)?"
-    rf"|\d\d?[-_.]\d\d?[-_.](?:{_YEAR}|\d\d)|(?:\d\d?[-_ ]?)?{_MONTH}[-_ ]?(?:\d\d?,? )?{_YEAR}"
-    rf"|{_YEAR}(?:[-_. ](?:\d\d|q[1-4]|{_MONTH}))?|q[1-4]|{_MONTH}|1\d{{9}}(?:\d{{3}})?"
+    rf"|\d\d?[-_.]\d\d?[-_.](?:{YEAR}|\d\d)|(?:\d\d?[-_ ]?)?{_MONTH}[-_ ]?(?:\d\d?,? )?{YEAR}"
+    rf"|{YEAR}(?:[-_. ](?:\d\d|q[1-4]|{_MONTH}))?|q[1-4]|{_MONTH}|1\d{{9}}(?:\d{{3}})?"
     r"|fy[-_ ]?(?:20)?\d\d(?:[-_](?:20)?\d\d)?"
-    r"|(?:v|version ?|rev ?)\d{1,3}(?:\.\d{1,3})*|final|latest|updated|new|old"
+    rf"|{VERSION_MARK}|final|latest|updated|new|old"
     r")(?![a-z0-9])",
     re.IGNORECASE,
 )
@@ -38,6 +42,13 @@ _SELDOM_SHARED_KEY = re.compile(
     r"\d{6,}|[A-Za-z]{2,}[-_]?[1-9]\d{3,}|(?=.*[A-Za-z]\d+[A-Za-z])[A-Za-z0-9]{7,}|[PQ][A-Z0-9]{6,}"
 )
 _LONGEST_HEAD = 60
+_KEYLESS_ID = re.compile(r"[^:]+?(\.[0-9a-f]{16}(?:\.[0-9a-f]{10})?)")
+_ENDS_IN_A_DIGEST = re.compile(r"[^:]+\.[0-9a-f]{8,16}")
+RECORD_NUMBER = re.compile(
+    r"(?:adr[-_ ]?)?(\d{1,5})(?![-_.]\d\d[-_.]\d\d)(?:[-_. ]|$)", re.IGNORECASE
+)
+# An id outlives erasure, and the name of any other record may be a person's.
+NAMED_CATEGORIES = ("policy", "decision")
 
 
 def digest(*parts: str, length: int = 10) -> str:
@@ -65,6 +76,44 @@ def named_id(source_name: str, key: str) -> str:
     name, head = slug(source_name), slug(key)
     is_exact = (name, head) == (source_name, key)
     return f"{name}:{head}" if is_exact else f"{name[:30]}:{head}.{digest(source_name, key)}"
+
+
+def document_id(
+    name: str, title: str, category: Category, day: date | None, source_name: str | None
+) -> str:
+    """Derive a document's id. Its folder plays no part, so it is the same however it is reached."""
+    if category == "policy":
+        # A policy's editions are one memory; two post-mortems with one title are two.
+        name, told_apart_by = family_of(name), family_of(title)
+    else:
+        is_numbered = RECORD_NUMBER.match(name) and len(split_words(name)) > 2
+        told_apart_by = f"{'' if is_numbered else title} {day or ''}"
+    if category in NAMED_CATEGORIES:
+        own = f"{document_head(name)}.{digest(name, told_apart_by)}"
+    else:
+        own = f"doc-{digest(name, told_apart_by, length=20)}"
+    return named_id(source_name, own) if source_name else own
+
+
+def document_head(name: str) -> str:
+    """Return the readable part of a document's id."""
+    return slug(name)[:45] or "document"
+
+
+def head_of(memory_id: str) -> str:
+    """Return the readable part of a stored document's id, without any source name."""
+    return re.sub(r"(?:\.[0-9a-f]{8,10})+$", "", memory_id.rpartition(":")[2])
+
+
+def without_register_name(row_id: str) -> str:
+    """Make the id of a row with no key opaque. It begins with its file's name."""
+    keyless = _KEYLESS_ID.fullmatch(row_id)
+    return f"row{keyless[1]}" if keyless else row_id
+
+
+def is_derived(row_id: str) -> bool:
+    """Whether an id was worked out from a row, and not given by a tracker or a source name."""
+    return bool(_ENDS_IN_A_DIGEST.fullmatch(row_id))
 
 
 class RowFacts(NamedTuple):

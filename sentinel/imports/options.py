@@ -32,7 +32,15 @@ class ImportOptions(Input, kw_only=True):
     ] = {}
     source_name: Annotated[
         Label | None,
-        Meta(description="Names the tracker or register in ids, whatever its file is called."),
+        Meta(description="Names the register or folder, whatever its file or path is called."),
+    ] = None
+
+    missing: Annotated[
+        Literal["withdraw", "keep"] | None,
+        Meta(
+            description="What becomes of policies whose files have gone. Left out, they are "
+            "withdrawn, unless there are so many that the import stops to ask."
+        ),
     ] = None
 
     def __post_init__(self) -> None:

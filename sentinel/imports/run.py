@@ -1,129 +1,254 @@
-"""Write a stream of records in atomic batches, so that an interrupted run can be repeated."""
+"""One import: read, place, write in atomic batches, then deal with what has gone.
+
+An interrupted run can be repeated. A dry run takes the same steps, and writes nothing.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager
+from importlib.metadata import version
+from typing import NamedTuple, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from sentinel.db.database import Database
-from sentinel.imports.id_resolution import ids_to_look_up, settle_ids
+from sentinel.errors import InvalidInputError
+from sentinel.imports import ids
+from sentinel.imports.batches import BatchWriter
+from sentinel.imports.departures import Departures, RowsRead
+from sentinel.imports.document_matching import Incoming, Shelf, document_record
+from sentinel.imports.document_set import DocumentSet
+from sentinel.imports.documents import read_document
+from sentinel.imports.files import InputFile
+from sentinel.imports.id_resolution import Register, RowResolver
+from sentinel.imports.importer import Importer, Placed
+from sentinel.imports.listing import Listing
+from sentinel.imports.options import ImportOptions
+from sentinel.imports.origins import Catalogue, exact_digest
+from sentinel.imports.places import Layout, layout_of
+from sentinel.imports.reading import is_document, read_tables
+from sentinel.imports.report import ImportPreview, ImportResult
 from sentinel.imports.source import Mapping, Record, Skipped, Source
-from sentinel.memory.drafts import Draft, RefusedMemoriesError, plan_batch
+from sentinel.memory.reader import MemoryReader
 from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.memory import BatchResult, MemoryInput
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 2_000_000
-SAMPLES_PER_SOURCE = 3
-SAMPLE_CHARACTERS = 2_000
+_FILES_PER_STEP = 50
+
+T = TypeVar("T")
+Item = TypeVar("Item", bound=Record | Placed)
 
 
-class ImportResult(Struct):
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    skipped: list[Skipped] = []
+class Progress(NamedTuple):
+    """`fraction` is of the whole import, and `name` is the file that it has come to."""
 
-    @property
-    def records(self) -> int:
-        return self.created + self.updated + self.unchanged + len(self.skipped)
-
-
-class SourcePreview(Struct):
     name: str
-    mapping: Mapping
-    samples: list[MemoryInput] = []
+    fraction: float
 
 
-class ImportPreview(ImportResult):
-    """What an import would do, and how each file was understood."""
-
-    sources: list[SourcePreview] = []
+def import_turn(database: Database, namespace: str) -> AbstractAsyncContextManager[bool]:
+    """Try for the namespace's one turn at importing. Two at once could each add one edition."""
+    return database.turn(f"import {namespace}")
 
 
 class Import:
-    """One run, over any number of sources. `result` is up to date after every batch."""
+    """One run. `result` is up to date after every step."""
 
     def __init__(
-        self, database: Database, writer: MemoryWriter, caller: Caller, *, dry_run: bool = False
+        self, writer: MemoryWriter, caller: Caller, options: ImportOptions, *, dry_run: bool = False
     ) -> None:
         self.result = ImportPreview() if dry_run else ImportResult()
-        self._database = database
-        self._writer = writer
-        self._caller = caller
-        # Hashes alone, so that this stays small on a very large file.
-        self._content_by_id: dict[int, int] = {}
+        self.ids_by_file: dict[str, str] = {}
+        self._journal = writer.journal
+        self._options, self._dry_run = options, dry_run
+        self._importer = Importer(caller, options, self._journal.clock())
+        self._catalogue = Catalogue(self._journal.database, caller.namespace)
+        self._batches = BatchWriter(writer, caller, self.result, dry_run=dry_run)
+        self._layout = Layout([], {}, set())
+        self._unread: set[str] = set()
+        self._rows = RowsRead()
 
-    async def of(self, sources: Iterable[Source]) -> AsyncIterator[Source]:
-        """Yields after each batch, for progress. Files are read off the event loop."""
-        batches = self._batches(sources)
-        while step := await asyncio.to_thread(next, batches, None):
-            source, batch = step
-            await self._store(await self._settled(batch))
-            yield source
+    async def of(self, listing: Listing, *, on_disk: bool) -> AsyncIterator[Progress]:
+        """Import the files, yielding after each step. They are read off the event loop."""
+        importer, catalogue, files = self._importer, self._catalogue, listing.files
+        layout = self._layout = await layout_of(listing, importer, catalogue, on_disk=on_disk)
+        self._unread |= layout.left_out
+        present = {place.file: file for file, place in layout.places.items()}
+        kinds = await asyncio.to_thread(lambda: {file: self._is_document(file) for file in files})
+        documents, tables = ([one for one in files if kinds[one] is kind] for kind in (True, False))
+        stored = await catalogue.documents() if documents or layout.folders else []
+        shelf = await asyncio.to_thread(Shelf, importer, catalogue, stored, present)
+        departures = Departures(importer, catalogue, layout, shelf, self._unread)
 
-    def _batches(self, sources: Iterable[Source]) -> Iterator[tuple[Source, list[Record]]]:
-        for source in sources:
-            batch: list[Record] = []
-            characters = 0
-            preview = SourcePreview(source.name, source.mapping)
-            if isinstance(self.result, ImportPreview):
-                self.result.sources.append(preview)
-            for record in source.records:
-                if isinstance(record, Skipped):
-                    self.result.skipped.append(record)
-                elif self._is_first_of_its_id(record):
-                    batch.append(record)
-                    characters += len(record.memory.text)
-                    if len(preview.samples) < SAMPLES_PER_SOURCE:
-                        text = record.memory.text[:SAMPLE_CHARACTERS]
-                        preview.samples.append(structs.replace(record.memory, text=text))
-                if len(batch) == BATCH_RECORDS or characters >= BATCH_CHARACTERS:
-                    yield source, batch
-                    batch, characters = [], 0
-            yield source, batch
+        share = len(documents) / max(len(files), 1)
+        async for name, fraction in self._documents(documents, shelf, departures):
+            yield Progress(name, share * fraction)
+        await departures.note_rows()
+        resolver = RowResolver(importer, catalogue, present.keys())
+        for done, file in enumerate(tables):
+            async for name, fraction in self._table_file(
+                file, resolver, is_last=file is tables[-1]
+            ):
+                yield Progress(name, (len(documents) + done + fraction) / len(files))
+        for skipped in listing.left_out:
+            self._skip_file(skipped)
 
-    def _is_first_of_its_id(self, record: Record) -> bool:
-        """Two contents under one id would swap places on every import."""
-        draft = Draft(record.memory)
-        earlier = self._content_by_id.get(hash(draft.id))
-        if earlier is None:
-            self._content_by_id[hash(draft.id)] = hash(draft.fingerprint)
-        elif earlier == hash(draft.fingerprint):
-            self.result.unchanged += 1
-        else:
-            reason = f"id: {draft.id!r} came earlier in this import, with different content"
-            self.result.skipped.append(Skipped(record.where, reason))
-        return earlier is None
+        await departures.find(self._rows)
+        await self._stop_to_ask(departures)
+        await departures.report(self._journal, self.result)
+        if not self._dry_run:
+            await departures.carry_out(self._journal)
 
-    async def _settled(self, batch: list[Record]) -> list[Record]:
-        if not (ids := ids_to_look_up(batch)):
-            return batch
-        async with self._database.transaction(self._caller.namespace) as transaction:
-            rows = await transaction.rows(
-                """SELECT id, text FROM memories
-                   WHERE namespace = $1 AND replaced_at IS NULL AND id = ANY($2)""",
-                ids,
-            )
-        return await asyncio.to_thread(settle_ids, batch, {row["id"]: row["text"] for row in rows})
-
-    async def _store(self, batch: list[Record]) -> None:
-        while batch:
-            try:
-                written = await self._write([record.memory for record in batch])
-            except RefusedMemoriesError as refused:
-                causes = sorted(refused.causes.items())
-                self.result.skipped += [Skipped(batch[at].where, why.detail) for at, why in causes]
-                batch = [record for at, record in enumerate(batch) if at not in refused.causes]
-            else:
-                self.result.created += written.created
-                self.result.updated += written.updated
-                self.result.unchanged += written.unchanged
-                return
-
-    async def _write(self, memories: list[MemoryInput]) -> BatchResult:
+    async def _documents(
+        self, files: list[InputFile], shelf: Shelf, departures: Departures
+    ) -> AsyncIterator[Progress]:
+        """Read and place every document before any is written. Each of the two counts as half."""
+        reader = MemoryReader(self._journal)
+        documents = DocumentSet(self._importer, self._catalogue, reader, shelf, self.result)
+        self.ids_by_file = documents.ids_by_file
+        incoming: list[Incoming] = []
+        options = structs.replace(self._options, missing=None)
+        reading = exact_digest(version("sentinel-decisions"), options)
+        for start in range(0, len(files), _FILES_PER_STEP):
+            some = files[start : start + _FILES_PER_STEP]
+            incoming += await asyncio.to_thread(self._read_changed, some, documents, reading)
+            yield Progress(some[-1].name, (start + len(some)) / len(files) / 2)
+        await documents.place(incoming, departures.documents_that_may_have_moved())
         if isinstance(self.result, ImportPreview):
-            async with self._database.transaction(self._caller.namespace) as reader:
-                return (await plan_batch(reader, self._caller, [*map(Draft, memories)])).result
-        return await self._writer.write(self._caller, memories)
+            for one in incoming:
+                placed = documents.placed.get(documents.ids_by_file.get(one.file.name, ""))
+                samples = [placed.memory] if placed and placed.where == one.file.name else []
+                self.result.describe(one.file.name, one.document.mapping).add_samples(samples)
+        await departures.find(RowsRead())
+        await self._stop_to_ask(departures)
+
+        written = 0
+        for batch in _in_batches(documents.in_order()):
+            await self._batches.write(batch)
+            written += len(batch)
+            yield Progress(batch[-1].where, (1 + written / len(documents.placed)) / 2)
+        await self._batches.save_origins(documents.moved)
+
+    def _read_changed(
+        self, files: list[InputFile], documents: DocumentSet, reading: str
+    ) -> list[Incoming]:
+        """Read the documents whose bytes, or whose way of being read, differ from last time."""
+        changed = []
+        for file in files:
+            place = self._layout.places[file]
+            if not (content := self._read(file, InputFile.digest)):
+                continue
+            digest = exact_digest(content, reading, place.scopes)
+            is_unchanged = documents.is_unchanged(file.name, place, digest)
+            if is_unchanged and not self._dry_run:
+                continue
+            if not (document := self._read(file, lambda one: read_document(one, self._options))):
+                continue
+            record = document_record(file.name, document, self._options)
+            if isinstance(record, Skipped):
+                self._unread.add(place.file)
+                self._skip_file(record)
+            elif not is_unchanged:
+                self.result.skipped += document.left_out
+                self.result.note_reading(file.name, document.mapping)
+                changed.append(Incoming(file, place, digest, document, record.memory))
+            elif isinstance(self.result, ImportPreview):
+                sample = structs.replace(record.memory, id=documents.ids_by_file[file.name])
+                self.result.describe(file.name, document.mapping).add_samples([sample])
+        return changed
+
+    async def _table_file(
+        self, file: InputFile, resolver: RowResolver, *, is_last: bool
+    ) -> AsyncIterator[Progress]:
+        place = self._layout.places[file]
+        sources = await asyncio.to_thread(
+            self._read, file, lambda one: read_tables(one, self._options)
+        )
+        for done, source in enumerate(sources or ()):
+            mapping, result = source.mapping, self.result
+            names = (self._options.source_name or file.stem, mapping.sheet or "")
+            key = exact_digest(*map(ids.family_of, names))
+            register = Register(key, place, holds_memories=mapping.format == "memories")
+            preview = (
+                result.describe(source.name, mapping) if isinstance(result, ImportPreview) else None
+            )
+            result.note_reading(source.name, mapping)
+            batches = _in_batches(self._records_of(source, register))
+            while records := await asyncio.to_thread(next, batches, None):
+                placed = self._first_of_their_ids(await resolver.place(register, records))
+                await self._batches.write(placed)
+                if preview:
+                    preview.add_samples(one.memory for one in placed)
+                if preview and not (is_last and source is (sources or [])[-1]):
+                    self._catalogue.assume(one.as_stored(self._importer.now) for one in placed)
+                yield Progress(source.name, (done + source.fraction_read()) / len(sources or ()))
+            if mapping.format != "skipped":
+                self._rows.add_table(register)
+
+    def _records_of(self, source: Source, register: Register) -> Iterator[Record]:
+        for record in source.records:
+            if isinstance(record, Skipped):
+                self.result.skipped.append(record)
+                self._rows.with_skips.add((register.place.file, register.key))
+            else:
+                yield record
+
+    def _first_of_their_ids(self, batch: list[Placed | None]) -> list[Placed]:
+        """Keep the first record of each id. Two contents under one would swap on every import."""
+        firsts = []
+        for placed in batch:
+            if placed is None:
+                self.result.unchanged += 1
+                continue
+            memory = placed.memory
+            content = hash(exact_digest(structs.replace(memory, source=None)))
+            if (earlier := self._rows.contents.get(hash(placed.id))) is None:
+                self._rows.contents[hash(placed.id)] = content
+                firsts.append(placed)
+            elif earlier == content:
+                self.result.unchanged += 1
+            else:
+                reason = f"id: {placed.id!r} came earlier in this import, with different content"
+                self.result.skipped.append(Skipped(placed.where, reason))
+        return firsts
+
+    def _is_document(self, file: InputFile) -> bool | None:
+        return self._read(file, lambda one: is_document(one, self._options))
+
+    def _read(self, file: InputFile, read: Callable[[InputFile], T]) -> T | None:
+        """Read a file. A fault stops the import if the file was named, and else skips it."""
+        try:
+            return read(file)
+        except InvalidInputError as error:
+            if file.is_named:
+                raise
+            self._unread.add(self._layout.places[file].file)
+            self._skip_file(Skipped(file.name, error.detail.removeprefix(f"{file.name}: ")))
+            return None
+
+    def _skip_file(self, skipped: Skipped) -> None:
+        self.result.skipped.append(skipped)
+        if isinstance(self.result, ImportPreview):
+            self.result.describe(skipped.where, Mapping(format="skipped"))
+
+    async def _stop_to_ask(self, departures: Departures) -> None:
+        if question := departures.confirmation_needed():
+            self.result.needs_confirmation = True
+            if not self._dry_run:
+                question.titles = [one.title or one.id for one in departures.withdrawn]
+                raise question
+
+
+def _in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += len(item.memory.text)
+        if len(batch) == BATCH_RECORDS or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

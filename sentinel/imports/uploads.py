@@ -1,51 +1,66 @@
-"""Importing a file that was sent to the server: held for a preview, or run as a job."""
+"""Importing files that were sent to the server: held for a preview, or run as a job.
+
+They wait in the database and are read in memory, so no copy is ever left on disk.
+"""
 
 import asyncio
-import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from pathlib import Path, PureWindowsPath
-from typing import Literal
+from pathlib import PureWindowsPath
 
-from msgspec import Struct, structs
+import msgspec
+import structlog
 
 from sentinel.db.database import Row, Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
-from sentinel.db.jobs import enqueue
+from sentinel.db.jobs import RetryLaterError, enqueue
 from sentinel.db.paging import Pager, Paging
-from sentinel.errors import ConflictError, InvalidInputError, NotFoundError, SentinelError
+from sentinel.db.scopes import in_scope
+from sentinel.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    SentinelError,
+    UnavailableError,
+)
+from sentinel.imports.listing import Listing, list_uploads
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import read_path
-from sentinel.imports.run import Import, ImportPreview, ImportResult
-from sentinel.imports.source import Source
+from sentinel.imports.report import ImportPreview, ImportResult
+from sentinel.imports.run import Import, import_turn
+from sentinel.imports.upload_reports import (
+    REPORT_COLUMNS,
+    Report,
+    Upload,
+    as_seen_by,
+    hide_erased_files,
+)
 from sentinel.ledger.journal import Journal
 from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.clock import timed_id
 from sentinel.schemas.fields import Page
+from sentinel.telemetry.logs import fault_fields
 
 IMPORT_JOB = "import_upload"
 HELD_FOR = timedelta(hours=1)
 REPORT_KEPT_FOR = timedelta(days=7)
 _LONGEST_NAME_BYTES = 255
+_LONGEST_PATH_BYTES = 1_000
+_WAIT_FOR_A_TURN_SECONDS = 0.5
+# Uploads keep their order, unless an earlier one has been stuck for this long.
+_OVERTAKEN_AFTER = timedelta(minutes=10)
 
-# A report can name rows that only its uploader's scopes allow.
-_OWN = "namespace = $1 AND ($2::text IS NULL OR (uploaded_by = $2 AND writer_scopes <@ $3))"
-_COLUMNS = "id, name, status, progress, uploaded_by, uploaded_at, result, error"
+File = tuple[str, bytes]
 
+# A report can quote rows, so it is for its uploader and for admins, while they hold its scopes.
+_OWN = f"""
+    namespace = $1 AND ($2::text IS NULL OR uploaded_by = $2) AND {in_scope("$3", "writer_scopes")}
+"""
+_UPLOADER = "uploaded_by, writer_scopes, writer_roles"
+_FILES = "name, content, is_bundle, options"
 
-class Upload(Struct, kw_only=True):
-    """`progress` runs from 0 to 1, and `result` counts what has been written so far."""
-
-    id: str
-    name: str
-    status: Literal["held", "queued", "running", "done", "failed"]
-    progress: float
-    uploaded_by: str
-    uploaded_at: datetime
-    result: ImportResult | None
-    error: str | None
+_log = structlog.get_logger()
 
 
 class Uploads:
@@ -57,42 +72,43 @@ class Uploads:
     async def submit(
         self,
         caller: Caller,
-        name: str,
-        content: bytes,
+        files: Sequence[File],
         options: ImportOptions,
         *,
         hold: bool = False,
         receipt: IdempotencyReceipt = UNKEYED,
     ) -> Upload:
-        """With `hold`, nothing is imported until `start`."""
+        """Store files, each a name or a path, and its bytes. With `hold`, they wait for `start`."""
         _check_writer(caller, options)
-        name = _file_name(name)
-        if not content:
-            raise InvalidInputError(f"{name}: The file is empty.")
+        name, content, is_bundle = _packed(files)
         now = self._journal.clock()
         upload_id = timed_id(now)
         async with self._database.transaction(caller.namespace) as transaction:
             await transaction.run(
-                "INSERT INTO uploads VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'held')",
-                *(upload_id, name, content, codec.encode(options).decode()),
-                *(caller.name, sorted(caller.scopes), now),
+                f"""INSERT INTO uploads (namespace, id, {_FILES}, {_UPLOADER},
+                                         uploaded_at, status)
+                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 'held')""",
+                *(upload_id, name, content, is_bundle, codec.encode(options).decode()),
+                *(caller.name, sorted(caller.scopes), sorted(caller.roles), now),
             )
             if not hold:
                 await _queue(transaction, upload_id, options)
             await receipt.record(transaction, upload_id)
-            return _upload(await _own(transaction, caller, upload_id, _COLUMNS))
+            return await _report(transaction, caller, upload_id)
 
     async def preview(
         self, caller: Caller, upload_id: str, options: ImportOptions | None = None
     ) -> ImportPreview:
-        """What importing a held file would do, with its own options or with others."""
-        async with self._database.transaction(caller.namespace) as transaction:
-            row = await _held(transaction, caller, upload_id, "name, content, options")
-        options = options or codec.decode(row["options"], ImportOptions)
-        _check_writer(caller, options)
-        run = Import(self._database, self._writer, caller, dry_run=True)
-        async for _ in _importing(run, row, options):
-            pass
+        """Work out what importing held files would do, with their options or others."""
+        async with self._database.heavy_work(caller.namespace):
+            async with self._database.transaction(caller.namespace) as transaction:
+                row = await _held(transaction, caller, upload_id, f"{_FILES}, {_UPLOADER}")
+            options = options or codec.decode(row["options"], ImportOptions)
+            uploader = _uploader(caller.namespace, row)
+            _check_writer(uploader, options)
+            run = Import(self._writer, uploader, options, dry_run=True)
+            async for _ in run.of(await asyncio.to_thread(_listing, row), on_disk=False):
+                pass
         assert isinstance(run.result, ImportPreview)
         return run.result
 
@@ -103,93 +119,133 @@ class Uploads:
         options: ImportOptions | None = None,
         receipt: IdempotencyReceipt = UNKEYED,
     ) -> Upload:
+        """Import files that are held, or whose import stopped to ask."""
         async with self._journal.change(caller.namespace, caller.name) as change:
-            row = await _held(change, caller, upload_id, "options")
+            row = await _held(change, caller, upload_id, f"options, {_UPLOADER}")
             options = options or codec.decode(row["options"], ImportOptions)
-            _check_writer(caller, options)
+            _check_writer(_uploader(caller.namespace, row), options)
             await _queue(change, upload_id, options)
             await receipt.record(change, upload_id)
-            return _upload(await _own(change, caller, upload_id, _COLUMNS))
+            return await _report(change, caller, upload_id)
 
     async def get(self, caller: Caller, upload_id: str) -> Upload:
         async with self._database.transaction(caller.namespace) as transaction:
-            return _upload(await _own(transaction, caller, upload_id, _COLUMNS))
+            return await _report(transaction, caller, upload_id)
 
     async def page(self, caller: Caller, paging: Paging) -> Page[Upload]:
-        """Newest first."""
+        """List the caller's uploads, newest first."""
         pager = Pager(paging, f"{caller.namespace} uploads")
         async with self._database.transaction(caller.namespace) as transaction:
             rows = await transaction.rows(
-                f"""SELECT {_COLUMNS} FROM uploads WHERE {_OWN} AND id < $4
+                f"""SELECT {REPORT_COLUMNS} FROM uploads WHERE {_OWN} AND id < $4
                     ORDER BY id DESC LIMIT $5""",
                 *(*_owner(caller), pager.after or "~", pager.fetch),
             )
-        return pager.page([_upload(row) for row in rows], lambda upload: upload.id)
+            return pager.page(await as_seen_by(transaction, caller, rows), lambda one: one.id)
 
     async def run(self, namespace: str, upload_id: str) -> None:
-        """The job. After a crash it starts again, and what was written counts as unchanged."""
-        async with self._database.transaction(namespace) as transaction:
-            row = await transaction.row(
-                """SELECT * FROM uploads
-                   WHERE namespace = $1 AND id = $2 AND status IN ('queued', 'running')""",
-                upload_id,
-            )
-        if row is None:
-            return
-        scopes = frozenset(row["writer_scopes"])
-        caller = Caller(
-            namespace=namespace, name=row["uploaded_by"], roles=frozenset({"writer"}), scopes=scopes
-        )
-        run = Import(self._database, self._writer, caller)
-
-        async def report(status: str, progress: float, error: str | None = None) -> None:
-            is_over = status != "running"
-            # Skipped rows are listed at the end: rewriting them each batch would be quadratic.
-            result = run.result if is_over else structs.replace(run.result, skipped=[])
+        """Run the job. After a crash it starts again, and finds what was written unchanged."""
+        async with import_turn(self._database, namespace) as is_my_turn:
             async with self._database.transaction(namespace) as transaction:
-                await transaction.run(
-                    """UPDATE uploads SET status = $3, progress = $4, result = $5, error = $6,
-                              content = CASE WHEN NOT $7 THEN content END
-                       WHERE namespace = $1 AND id = $2""",
-                    *(upload_id, status, progress, codec.encode(result).decode(), error, is_over),
+                if not is_my_turn or await transaction.value(
+                    """SELECT true FROM uploads
+                       WHERE namespace = $1 AND id < $2 AND status = 'queued'
+                         AND uploaded_at > $3""",
+                    *(upload_id, self._journal.clock() - _OVERTAKEN_AFTER),
+                ):
+                    raise RetryLaterError(_WAIT_FOR_A_TURN_SECONDS)
+                row = await transaction.row(
+                    """SELECT * FROM uploads
+                       WHERE namespace = $1 AND id = $2 AND status IN ('queued', 'running')""",
+                    upload_id,
                 )
+            if row:
+                await self._import(namespace, row)
 
+    async def _import(self, namespace: str, row: Row) -> None:
+        caller = _uploader(namespace, row)
+        run = Import(self._writer, caller, codec.decode(row["options"], ImportOptions))
+        report = Report.of(row)
+        upload, result = report.upload, run.result
+        upload.status, upload.error = "running", None
         try:
-            async for source in _importing(run, row, codec.decode(row["options"], ImportOptions)):
-                await report("running", source.fraction_read())
-        except InvalidInputError as error:
-            await report("failed", 1, error.detail)
-        except SentinelError:
+            async for step in run.of(await asyncio.to_thread(_listing, row), on_disk=False):
+                # Lists wait for the end: rewriting them after each batch would be quadratic.
+                upload.result = ImportResult(result.created, result.updated, result.unchanged)
+                upload.progress = step.fraction
+                async with self._database.transaction(namespace) as transaction:
+                    await report.save(transaction)
+        except UnavailableError:
             raise
+        except SentinelError as error:
+            upload.error = error.detail
         except Exception as error:
-            await report("failed", 1, f"The file could not be read ({type(error).__name__}).")
-        else:
-            await report("done", 1)
+            _log.error("import_failed", namespace=namespace, id=upload.id, **fault_fields(error))
+            upload.error = f"A fault in Sentinel ({type(error).__name__}). The log has its trace."
+        upload.status, upload.progress = "failed" if upload.error else "done", 1
+        upload.result, report.names = result, run.ids_by_file
+        # Under the lock, so that an erasure either sees this report or is seen by it.
+        async with self._journal.change(namespace, caller.name) as change:
+            await hide_erased_files(change, report)
+            await report.save(change)
+            if not result.needs_confirmation:
+                sql = "UPDATE uploads SET content = NULL WHERE namespace = $1 AND id = $2"
+                await change.run(sql, upload.id)
 
 
 async def forget_old_uploads(transaction: Transaction, now: datetime) -> None:
+    """Drop files that have waited an hour to be started, and reports that are a week old."""
     await transaction.run(
         """DELETE FROM uploads WHERE namespace = $1 AND (
                (status = 'held' AND uploaded_at <= $2)
                OR (status IN ('done', 'failed') AND uploaded_at <= $3))""",
         *(now - HELD_FOR, now - REPORT_KEPT_FOR),
     )
+    await transaction.run(
+        """UPDATE uploads SET content = NULL
+           WHERE namespace = $1 AND status = 'failed' AND content IS NOT NULL
+             AND uploaded_at <= $2""",
+        now - HELD_FOR,
+    )
 
 
-async def _importing(run: Import, row: Row, options: ImportOptions) -> AsyncIterator[Source]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / row["name"]
-        await asyncio.to_thread(path.write_bytes, row["content"])
-        async for source in run.of(read_path(path, options)):
-            yield source
+def _packed(files: Sequence[File]) -> tuple[str, bytes, bool]:
+    """Return an upload's name, its content, and whether that is a bundle of several files."""
+    if not files:
+        raise InvalidInputError("Send at least one file.")
+    if len(files) == 1 and len(PureWindowsPath(files[0][0]).parts) <= 1:
+        name, content = _checked_name(files[0][0]), files[0][1]
+        if not content:
+            raise InvalidInputError(f"{name}: The file is empty.")
+        return name, content, False
+    names = [_checked_name(name) for name, _ in files]
+    if len(set(names)) < len(names):
+        raise InvalidInputError("name: Two files have one name. Put each in a folder of its own.")
+    return (
+        names[0] if len(files) == 1 else f"{len(files):,} files",
+        msgspec.msgpack.encode(files),
+        True,
+    )
 
 
-def _file_name(written: str) -> str:
-    """Ids and the format depend on the name, so it is kept, less any folders."""
-    name = PureWindowsPath(written).name
-    if not name.strip(". ") or len(name.encode(errors="replace")) > _LONGEST_NAME_BYTES:
+def _listing(row: Row) -> Listing:
+    if row["is_bundle"]:
+        return list_uploads(msgspec.msgpack.decode(row["content"], type=list[File]))
+    return list_uploads([(row["name"], row["content"])])
+
+
+def _checked_name(path: str) -> str:
+    name = PureWindowsPath(path).name
+    sizes = [len(one.encode(errors="replace")) for one in (name, path)]
+    if not name.strip(". ") or sizes[0] > _LONGEST_NAME_BYTES or sizes[1] > _LONGEST_PATH_BYTES:
         raise InvalidInputError("name: Must be a file's name, such as incidents.csv")
-    return codec.convert({"name": name}, dict[str, str])["name"]
+    return codec.convert({"name": path}, dict[str, str])["name"]
+
+
+def _uploader(namespace: str, row: Row) -> Caller:
+    """Return who sent the files. An import has their rights, whoever starts it."""
+    roles, scopes = frozenset(row["writer_roles"]), frozenset(row["writer_scopes"])
+    return Caller(namespace=namespace, name=row["uploaded_by"], roles=roles, scopes=scopes)
 
 
 def _check_writer(caller: Caller, options: ImportOptions) -> None:
@@ -197,9 +253,9 @@ def _check_writer(caller: Caller, options: ImportOptions) -> None:
     caller.narrowed(options.scopes)
 
 
-def _owner(caller: Caller) -> tuple[str | None, list[str]]:
+def _owner(caller: Caller) -> tuple[str | None, list[str] | None]:
     caller.require("writer")
-    return None if caller.has_role("admin") else caller.name, sorted(caller.scopes)
+    return None if caller.has_role("admin") else caller.name, caller.scope_limit
 
 
 async def _own(transaction: Transaction, caller: Caller, upload_id: str, columns: str) -> Row:
@@ -209,22 +265,25 @@ async def _own(transaction: Transaction, caller: Caller, upload_id: str, columns
     raise NotFoundError(f"There is no import with the id {upload_id!r}.")
 
 
+async def _report(transaction: Transaction, caller: Caller, upload_id: str) -> Upload:
+    row = await _own(transaction, caller, upload_id, REPORT_COLUMNS)
+    return (await as_seen_by(transaction, caller, [row]))[0]
+
+
 async def _held(transaction: Transaction, caller: Caller, upload_id: str, columns: str) -> Row:
-    row = await _own(transaction, caller, upload_id, f"status, {columns}")
-    if row["status"] != "held":
+    has_files = "content IS NOT NULL AS has_files"
+    row = await _own(transaction, caller, upload_id, f"status, {has_files}, {columns}")
+    if row["status"] not in ("held", "failed") or not row["has_files"]:
         raise ConflictError(f"This import is already {row['status']}.")
     return row
 
 
 async def _queue(transaction: Transaction, upload_id: str, options: ImportOptions) -> None:
     await transaction.run(
-        "UPDATE uploads SET status = 'queued', options = $3 WHERE namespace = $1 AND id = $2",
+        """UPDATE uploads
+           SET status = 'queued', options = $3, progress = 0, result = NULL, error = NULL
+           WHERE namespace = $1 AND id = $2""",
         *(upload_id, codec.encode(options).decode()),
     )
     payload = {"namespace": transaction.namespace, "upload_id": upload_id}
     await enqueue(transaction.connection, IMPORT_JOB, payload)
-
-
-def _upload(row: Row) -> Upload:
-    result = row["result"] and codec.decode(row["result"], ImportResult)
-    return Upload(**{**dict(row), "result": result})

@@ -14,6 +14,7 @@ from sentinel.db.scopes import with_scopes
 from sentinel.ledger.chain import salted_digest, seal
 from sentinel.ledger.journal import Change
 from sentinel.memory.versions import NewVersion, Written, next_version
+from sentinel.schemas import codec
 
 WithdrawalCause = Literal["left_source", "own_status", "by_hand", "restated"]
 ExpiryNotice = Literal["expiring", "expired"]
@@ -31,6 +32,13 @@ _INSERT = f"""
     )
     INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
     SELECT $1, serial, $2, $3 FROM inserted WHERE $3::bytea IS NOT NULL
+"""
+# The row lock waits out an erasure in progress, so that it can't be undone here.
+_ADD_ENCODING = """
+    INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
+    SELECT $1, serial, $3, $4 FROM memories
+    WHERE namespace = $1 AND serial = $2 AND erased_at IS NULL FOR SHARE
+    ON CONFLICT DO NOTHING
 """
 _CURRENT = """
     SELECT id, version, serial, scopes, content_hash, supersedes, superseded_by, superseded_from,
@@ -138,6 +146,19 @@ async def restate_versions(change: Change, texts: Mapping[str, str]) -> None:
     await _retract_versions(change, "id = ANY($4)", retracted)
 
 
+async def add_encodings(transaction: Transaction, encoder: str, blobs: Mapping[int, bytes]) -> None:
+    """Store encodings, each by its version's serial, unless that has one or is erased."""
+    await transaction.run_each(
+        _ADD_ENCODING, [(serial, encoder, blobs[serial]) for serial in blobs]
+    )
+
+
+async def drop_other_encodings(transaction: Transaction, encoder: str) -> None:
+    await transaction.run(
+        "DELETE FROM memory_encodings WHERE namespace = $1 AND encoder <> $2", encoder
+    )
+
+
 async def link_successor(change: Change, successor: Written) -> None:
     """Supersede `successor.supersedes` from the successor's date, or else from now."""
     await _mark(
@@ -240,9 +261,9 @@ async def set_grounds_end(change: Change, ends: Mapping[str, datetime | None]) -
     """Set when each decision's versions lose their grounds. An end that has passed stays."""
     await _mark(
         change,
-        "grounds_end_at = ($5::timestamptz[])[array_position($4::text[], decision_id)]",
+        "grounds_end_at = ($5::jsonb ->> decision_id)::timestamptz",
         "decision_id = ANY($4) AND (grounds_end_at IS NULL OR grounds_end_at > $3)",
-        *(list(ends), list(ends.values())),
+        *(list(ends), codec.encode(dict(ends)).decode()),
     )
 
 

@@ -10,6 +10,7 @@ from sentinel.memory.drafts import RefusedMemoriesError
 from sentinel.memory.versions import NewVersion
 from sentinel.schemas.caller import Caller
 
+HAS_A_SUCCESSOR = "already has a successor"
 _LATER_LINKS = """
     WITH RECURSIVE chain (id, superseded_by) AS (
         SELECT id, superseded_by FROM memories
@@ -41,7 +42,10 @@ async def link_successors(
     linked: set[str | None] = set()
     for at, new in successors.items():
         target = current.get(new.written.supersedes or "")
-        if cause := _bad_link(caller, new, target, taken=new.written.supersedes in linked):
+        is_taken = new.written.supersedes in linked
+        if cause := bad_link(
+            caller, new.written.id, new.written.written_scopes, target, taken=is_taken
+        ):
             refusals[at] = InvalidInputError(f"supersedes: {new.written.supersedes!r} {cause}")
         else:
             linked.add(new.written.supersedes)
@@ -59,15 +63,18 @@ async def link_successors(
         raise RefusedMemoriesError(refusals)
 
 
-def _bad_link(caller: Caller, new: NewVersion, target: Row | None, *, taken: bool) -> str | None:
-    is_kept = target is not None and target["superseded_by"] == new.written.id
+def bad_link(
+    caller: Caller, memory_id: str, scopes: list[str], target: Row | None, *, taken: bool
+) -> str | None:
+    """Say why a memory with these scopes can't supersede `target`, if it can't."""
+    is_kept = target is not None and target["superseded_by"] == memory_id
     if target is None or not (is_kept or caller.holds(target["scopes"])):
         return "is not a memory here"
     if target["decision_id"]:
         return "is a retained decision; only a review changes it"
     if taken or not (is_kept or target["superseded_by"] is None):
-        return "already has a successor"
-    if not set(new.written.written_scopes) <= set(target["scopes"]):
+        return HAS_A_SUCCESSOR
+    if not set(scopes) <= set(target["scopes"]):
         return "can be read by people who couldn't read this successor; give both the same scopes"
     return None
 

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.imports.id_resolution import ids_to_look_up, settle_ids
 from sentinel.imports.ids import family_of
-from tests.support.imports import memories_in, records_in, write
+from tests.support.imports import memories_in, write
 
 DATED = "ID,Date,Title,Status\n"
 UNDATED = "ID,Risk,Status\n"
@@ -14,11 +13,9 @@ def ids_by_title(path, **options):
     return {each.text.split("\n")[0]: each.id for each in memories_in(path, **options)}
 
 
-def import_into(store, path):
-    records = records_in(path)
-    stored = {each: store[each] for each in ids_to_look_up(records) if each in store}
-    store |= {each.memory.id: each.memory.text for each in settle_ids(records, stored)}
-    return sorted(text.split("\n")[0] for text in store.values())
+async def titles_after(doors, path):
+    await doors.paths(path)
+    return sorted(one["text"].split("\n")[0] for one in await doors.admin.items("/memories"))
 
 
 @pytest.mark.parametrize(
@@ -66,40 +63,42 @@ def test_rows_without_a_key_keep_their_ids_when_renumbered(tmp_path):
         (DATED + "INC-2041,2026-01-13,Flood,", DATED + "INC-2041,2025-05-20,Fraud,", "risks.csv"),
     ],
 )
-def test_one_number_in_unrelated_files_is_two_memories(tmp_path, one, other, other_name):
+async def test_one_number_in_unrelated_files_is_two_memories(
+    doors, tmp_path, one, other, other_name
+):
     paths = [write(tmp_path / "a" / "risks.csv", one), write(tmp_path / "b" / other_name, other)]
-    store = {}
 
     assert len({memories_in(path)[0].id for path in paths}) == 2
-    assert [len(import_into(store, path)) for path in paths * 2] == [1, 2, 2, 2]
+    assert [len(await titles_after(doors, path)) for path in paths * 2] == [1, 2, 2, 2]
 
 
-def test_what_is_stored_tells_a_reworded_row_from_another_teams(tmp_path):
-    store = {}
+async def test_what_is_stored_tells_a_reworded_row_from_another_teams(doors, tmp_path):
     ours = UNDATED + "R1,Flood,Open\nR2,Fire,Open\nR3,Fraud,Open\n"
     theirs = UNDATED + "R1,Strike,Open\nR2,Theft,Open\n"
-    import_into(store, write(tmp_path / "risks.csv", ours))
-    import_into(store, write(tmp_path / "risks.csv", theirs))
+    await titles_after(doors, write(tmp_path / "risks.csv", ours))
+    await titles_after(doors, write(tmp_path / "risks.csv", theirs))
 
-    titles = import_into(store, write(tmp_path / "risks.csv", ours.replace("Flood", "Deluge")))
+    titles = await titles_after(
+        doors, write(tmp_path / "risks.csv", ours.replace("Flood", "Deluge"))
+    )
 
     assert titles == ["Deluge", "Fire", "Fraud", "Strike", "Theft"]
 
 
-def test_files_alike_in_name_number_and_date_do_not_overwrite_each_other(tmp_path):
-    store = {}
-    import_into(store, write(tmp_path / "risks.csv", DATED + "1,2026-01-13,Flood,Open"))
+async def test_files_alike_in_name_number_and_date_do_not_overwrite_each_other(doors, tmp_path):
+    await titles_after(doors, write(tmp_path / "risks.csv", DATED + "1,2026-01-13,Flood,Open"))
 
-    titles = import_into(store, write(tmp_path / "risks.csv", DATED + "1,2026-01-13,Fraud,Open"))
+    titles = await titles_after(
+        doors, write(tmp_path / "risks.csv", DATED + "1,2026-01-13,Fraud,Open")
+    )
 
     assert titles == ["Flood", "Fraud"]
 
 
-def test_a_files_own_key_is_in_the_text_and_becomes_the_id_when_free(tmp_path):
-    store = {}
-    import_into(store, write(tmp_path / "log.csv", DATED + "INC-2041,2026-01-13,Flood,Open"))
+async def test_a_files_own_key_is_in_the_text_and_becomes_the_id_when_free(doors, tmp_path):
+    await titles_after(doors, write(tmp_path / "log.csv", DATED + "INC-2041,2026-01-13,Flood,Open"))
 
-    assert "ID: INC-2041." in store["INC-2041"]
+    assert "ID: INC-2041." in (await doors.admin.memory("INC-2041"))["text"]
 
 
 def test_a_source_name_fixes_ids_whatever_the_file_is_called(tmp_path):

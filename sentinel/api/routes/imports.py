@@ -1,6 +1,8 @@
 import hashlib
+from pathlib import PureWindowsPath
 from typing import Annotated
 
+from litestar.datastructures import UploadFile
 from msgspec import Meta, structs
 
 from sentinel.api.call import Call
@@ -8,8 +10,9 @@ from sentinel.api.endpoints import endpoint
 from sentinel.db.paging import Paging
 from sentinel.errors import InvalidInputError
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.run import ImportPreview
-from sentinel.imports.uploads import Upload
+from sentinel.imports.report import ImportPreview
+from sentinel.imports.upload_reports import Upload
+from sentinel.imports.uploads import File
 from sentinel.schemas import codec
 from sentinel.schemas.fields import Category, Input, Label, Line, Page
 
@@ -17,7 +20,10 @@ _NOT_HELD = {409: "The import has already started."}
 
 
 class UploadQuery(Input, kw_only=True):
-    name: Annotated[Label, Meta(description="The file's own name: ids and format depend on it.")]
+    name: Annotated[
+        Label | None,
+        Meta(description="The file's own name, on which ids and format depend. Not for a form."),
+    ] = None
     hold: Annotated[bool, Meta(description="Keep it for a preview, and import nothing yet.")] = (
         False
     )
@@ -50,23 +56,20 @@ class OtherOptions(Input, kw_only=True):
     "/imports",
     status=202,
     idempotent=True,
-    upload="The file's bytes: CSV, Excel, JSON, JSON Lines, Markdown, text, PDF or Word.",
+    upload="The bytes of one file or zip, or several files as multipart/form-data.",
 )
 async def create_import(call: Call, query: UploadQuery) -> Upload:
-    """Import a file as a background job.
+    """Import files as a background job.
 
-    Read the import for its progress and its skipped rows. Takes the role `writer`.
+    A zip is a whole source: policies that were in it last time, and are not now, are withdrawn.
+    Read the import for its progress and its report. Takes the role `writer`.
     """
-    uploads, content = call.services.uploads, await call.request.body()
-    call.content += hashlib.sha256(content).digest()
+    uploads, files = call.services.uploads, await _files_sent(call, query.name)
+    for name, content in files:
+        call.content += name.encode(errors="replace") + hashlib.sha256(content).digest()
     return await call.once(
         lambda receipt: uploads.submit(
-            call.caller,
-            query.name,
-            content,
-            query.import_options(),
-            hold=query.hold,
-            receipt=receipt,
+            call.caller, files, query.import_options(), hold=query.hold, receipt=receipt
         ),
         lambda result: uploads.get(call.caller, result),
     )
@@ -86,7 +89,7 @@ async def get_import(call: Call, import_id: str) -> Upload:
 
 @endpoint("POST", "/imports/{import_id}/preview", errors=_NOT_HELD, example={})
 async def preview_import(call: Call, import_id: str, body: OtherOptions) -> ImportPreview:
-    """Show how a held file is understood, with sample records. Nothing is written."""
+    """Show how held files are understood, and what importing them would change."""
     return await call.services.uploads.preview(call.caller, import_id, body.options)
 
 
@@ -99,12 +102,25 @@ async def preview_import(call: Call, import_id: str, body: OtherOptions) -> Impo
     example={"options": {"date_order": "day-first"}},
 )
 async def start_import(call: Call, import_id: str, body: OtherOptions) -> Upload:
-    """Import a held file."""
+    """Import held files, or go on with an import that stopped to ask before withdrawing."""
     uploads = call.services.uploads
     return await call.once(
         lambda receipt: uploads.start(call.caller, import_id, body.options, receipt),
         lambda result: uploads.get(call.caller, result),
     )
+
+
+async def _files_sent(call: Call, name: str | None) -> list[File]:
+    if call.request.content_type[0] == "multipart/form-data":
+        parts = [part for _, part in (await call.request.form()).multi_items()]
+        if not all(isinstance(part, UploadFile) for part in parts):
+            raise InvalidInputError(
+                "Each part of the form must be a file. Options go in the query."
+            )
+        return [(part.filename, await part.read()) for part in parts]
+    if name is None:
+        raise InvalidInputError("name: Required, unless the files are sent as a form")
+    return [(PureWindowsPath(name).name, await call.request.body())]
 
 
 ENDPOINTS = [create_import, list_imports, get_import, preview_import, start_import]

@@ -40,13 +40,21 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str])
 @click.option("--date-order", type=click.Choice(["day-first", "month-first", "year-first"]))
 @click.option("--timezone", help="The zone of times that state none. Default: UTC.")
 @click.option("--encoding", help="The file's text encoding, such as cp1250.")
-@click.option("--source-name", help="Names the register in ids, whatever its file is called.")
-@click.option("--dry-run", is_flag=True, help="Show the mapping and samples, and write nothing.")
+@click.option("--source-name", help="Names the register or folder, whatever its path is.")
+@click.option(
+    "--missing",
+    type=click.Choice(["withdraw", "keep"]),
+    help="For policies whose files have gone. Default: withdraw, but ask first if many have.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @json_option
 def command(
     paths: tuple[Path, ...], namespace: str, dry_run: bool, as_json: bool, **fields: Any
 ) -> None:
-    """Import files and folders as memories. Makes the namespace if it is new."""
+    """Import files, folders and zips as memories.
+
+    Importing a folder again keeps it in step. Makes the namespace if it is new.
+    """
     from sentinel.cli.importing import import_paths, report
     from sentinel.imports.options import ImportOptions
     from sentinel.schemas import codec

@@ -1,4 +1,4 @@
--- A memory's title, start, withdrawal and audience
+-- A memory's title, start, withdrawal and audience, and where imported memories came from
 -- depends: 0007_matters
 
 -- migrate: apply
@@ -17,5 +17,43 @@ ALTER TABLE memories ADD stands_until timestamptz GENERATED ALWAYS AS (least(
     retracted_at, erased_at, withdrawn_at, expires_at, superseded_from,
     CASE WHEN review_status = 'pending' THEN grounds_end_at ELSE replaced_at END
 )) STORED;
+
+CREATE INDEX memories_of_sources ON memories (namespace, serial) WHERE decision_id IS NULL;
+CREATE INDEX events_of_lapses ON events (namespace, kind, at)
+    WHERE kind IN ('decision.reopened', 'memory.expired');
+
+-- How the next import recognises a memory. Paths, names and text are held only as digests, except
+-- for a document's `status` and its `claims` to supersede, which erasure blanks.
+CREATE TABLE imported_records (
+    namespace text NOT NULL,
+    memory_id text COLLATE "C" NOT NULL,
+    importer text NOT NULL,
+    scopes text[] NOT NULL,
+    source_scopes text[] NOT NULL,
+    file text COLLATE "C" NOT NULL,
+    folders text[] NOT NULL,
+    -- Null for a document.
+    register text COLLATE "C",
+    name text COLLATE "C" NOT NULL,
+    text_digest text COLLATE "C" NOT NULL,
+    file_digest text,
+    version_label integer[] NOT NULL,
+    is_draft boolean NOT NULL,
+    status text NOT NULL,
+    claims text NOT NULL,
+    is_gone boolean NOT NULL,
+    withdrawn_version integer,
+    PRIMARY KEY (namespace, memory_id)
+);
+CREATE INDEX imported_records_by_name ON imported_records (namespace, register, name);
+CREATE INDEX imported_records_by_text ON imported_records (namespace, text_digest);
+CALL isolate_by_namespace('imported_records');
+
+-- With `is_bundle`, `content` holds several files. `document_names` is a JSON object that gives the
+-- memory of each document's file, so that a report can stop naming that file.
+ALTER TABLE uploads
+    ADD is_bundle boolean NOT NULL DEFAULT false,
+    ADD writer_roles text[] NOT NULL DEFAULT '{writer}',
+    ADD document_names text NOT NULL DEFAULT '{}';
 
 -- migrate: rollback
