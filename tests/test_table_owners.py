@@ -12,7 +12,7 @@ OWNERS = {
     "decisions": "decisions decision_memories wording_terms model_attempts reviews feedback"
     " tallies rankings queue_entries decision_terms",
     "erasure": "erasures",
-    "imports": "uploads",
+    "imports": "uploads imported_records",
     "ledger": "namespaces events",
     "memory": "memories memory_encodings reaffirmations",
     "recall": "hindsight_banks hindsight_documents",

@@ -4,6 +4,7 @@ from sentinel.api.endpoints import Endpoint
 from sentinel.api.routes import (
     access,
     audits,
+    changes,
     decisions,
     entities,
     erasure,
@@ -22,6 +23,7 @@ def all_endpoints() -> list[Endpoint]:
     return [
         *access.ENDPOINTS,
         *audits.ENDPOINTS,
+        *changes.ENDPOINTS,
         *decisions.ENDPOINTS,
         *entities.ENDPOINTS,
         *erasure.ENDPOINTS,

@@ -15,7 +15,7 @@ from sentinel.db.idempotency import forget_request_hashes
 from sentinel.decisions.erasing import Rewrite, attempts_with_text, blank_attempts, rewrite_records
 from sentinel.erasure.plan import MemoryEdits, Plan
 from sentinel.erasure.text_match import Repeats
-from sentinel.erasure.uploads import erase_from_imports
+from sentinel.imports.upload_reports import erase_from_imports
 from sentinel.ledger.journal import Change
 from sentinel.memory.store import erase_versions, restate_versions
 

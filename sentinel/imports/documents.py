@@ -22,9 +22,6 @@ from sentinel.imports.source import DOCUMENT_FORMATS, Mapping, NothingToImportEr
 from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category, RiskLevel
 from sentinel.text.severity import level_of_rank
 
-RECORD_NUMBER = re.compile(
-    r"(?:adr[-_ ]?)?(\d{1,5})(?![-_.]\d\d[-_.]\d\d)(?:[-_. ]|$)", re.IGNORECASE
-)
 State = Literal["in_force", "draft", "withdrawn", "superseded"]
 
 _NAMELESS = frozenset({"index", "readme", "_index"})
@@ -202,7 +199,7 @@ def _category_of_sections(outline: Outline, stem: str) -> Category | None:
     is_decided = re.match(
         "accepted|proposed|rejected|deprecated|superseded", outline.fields.get("status", ""), re.I
     )
-    return "decision" if RECORD_NUMBER.match(stem) and is_decided else None
+    return "decision" if ids.RECORD_NUMBER.match(stem) and is_decided else None
 
 
 def _state(status: str, title: str, outline: Outline, content: Content) -> State:

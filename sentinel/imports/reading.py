@@ -68,18 +68,19 @@ def read_path(path: Path, options: ImportOptions) -> Iterator[Source]:
 
 
 def read_paths(paths: Iterable[Path], options: ImportOptions) -> Iterator[Source]:
-    """Several paths as one import, so that a record in one can supersede a record in another."""
-    from sentinel.imports.document_set import Shelf
+    """Read files as their own records, with no regard to what is stored."""
+    from sentinel.imports.document_matching import document_record
+    from sentinel.imports.documents import read_document
 
     listing = list_paths(paths)
-    documents = {file.path: file for file in listing.files if is_document(file, options)}
-    shelf = Shelf(documents, options)
-    tables = [file for file in listing.files if file.path not in documents]
-    for file in [*(documents[path] for path in shelf.in_order()), *tables]:
+    for file in listing.files:
         try:
-            yield from (
-                shelf.sources(file.path) if file.path in documents else read_tables(file, options)
-            )
+            if is_document(file, options):
+                document = read_document(file, options)
+                record = document_record(file.name, document, options)
+                yield Source(file.name, document.mapping, iter([record, *document.left_out]))
+            else:
+                yield from read_tables(file, options)
         except InvalidInputError as error:
             if file.is_named:
                 raise

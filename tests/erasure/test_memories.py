@@ -308,9 +308,9 @@ async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
     uploads, caller = sentinel.services.uploads, Caller.operator("acme")
     options = ImportOptions()
     rows = f"id,text,occurred_at\nINC-1,{QUOTE},2026-01-05\n".encode()
-    held = await uploads.submit(caller, "incidents.csv", rows, options, hold=True)
+    held = await uploads.submit(caller, [("incidents.csv", rows)], options, hold=True)
     lines = json.dumps({"text": "A note.", MARKER: 1}).encode() + b'\n{"text": "Fine."}'
-    queued = await uploads.submit(caller, "notes.jsonl", lines, options)
+    queued = await uploads.submit(caller, [("notes.jsonl", lines)], options)
     assert (await erase(admin, dry_run="true"))["unfinished_imports"] == [queued.id]
     await uploads.run("acme", queued.id)
     assert MARKER in (await uploads.get(caller, queued.id)).result.skipped[0].reason
@@ -320,7 +320,9 @@ async def test_uploads_hold_none_of_it(sentinel, written, admin, holders):
     assert await holders() == set()
     assert (await uploads.get(caller, queued.id)).result.created == 1
 
-    tonight = await uploads.submit(caller, "incidents.jsonl", json.dumps(SECRET).encode(), options)
+    tonight = await uploads.submit(
+        caller, [("incidents.jsonl", json.dumps(SECRET).encode())], options
+    )
     await uploads.run("acme", tonight.id)
     assert "was erased" in (await uploads.get(caller, tonight.id)).result.skipped[0].reason
     assert await holders() == set()

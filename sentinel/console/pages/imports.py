@@ -24,7 +24,7 @@ async def upload(visit: Visit) -> Html:
     if not isinstance(file, UploadFile):
         raise InvalidInputError("Choose a file first.")
     held = await visit.services.uploads.submit(
-        visit.caller, file.filename, await file.read(), ImportOptions(), hold=True
+        visit.caller, [(file.filename, await file.read())], ImportOptions(), hold=True
     )
     return visit.redirect(f"/console/imports/{held.id}")
 
