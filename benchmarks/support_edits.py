@@ -1,6 +1,6 @@
 """A support check on minimal edits and rewordings of real sentences. Labels are model-labelled.
 
-    python -m benchmarks.support_edits [--show PART] [--model FOLDER [--cache FILE]]
+    python -m benchmarks.support_edits [--show PART] [--model NAME] [--cache FILE]
 
 Edits are made by the rules below. Rewordings are in support_claims.jsonl, where a claim is a list
 of its own words and of [start, end] spans of the sentence that a digest names.
@@ -14,14 +14,13 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.support import CachedModel, add_model_options
+from benchmarks.support_reader import add_model_options, reader_for
 from benchmarks.support_sentences import real_sentences
-from sentinel.citations.default import DefaultChecker
-from sentinel.citations.support import Claim
-from sentinel.decisions.checkers import EntailmentChecker
+from sentinel.citations.entailment import EntailmentChecker
+from sentinel.citations.support import read_claim, support_of
 
 EDITS_BY_EACH_RULE = 50
-RECORD = "INC-2041; incident; 2026-03-04"
+RECORD = "This is incident INC-2041, of 4 March 2026."
 MONTHS = "January February March April May June July August September October November December"
 NUMBERS = "two three four five six seven eight nine ten twelve twenty"
 UNITS = "minute hour day week month year"
@@ -112,7 +111,7 @@ def cases():
 async def measure(checker, show):
     right = defaultdict(list)
     for kind, sentence, claim, supported in cases():
-        support = await checker.check(Claim(text=claim, passage=sentence, record=RECORD))
+        (support,) = await support_of([read_claim(claim, sentence, context=RECORD)], checker)
         right[kind].append(support.supported == supported)
         if kind.startswith("edit"):
             right["all edits"].append(support.supported == supported)
@@ -129,11 +128,8 @@ def main():
     )
     add_model_options(parser)
     options = parser.parse_args()
-    model = options.model and CachedModel(options.model, options.cache)
-    checker = EntailmentChecker(model) if model else DefaultChecker()
-    asyncio.run(measure(checker, options.show))
-    if model:
-        model.save()
+    with reader_for(options) as reader:
+        asyncio.run(measure(EntailmentChecker(reader), options.show))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every check on an assessment: its citations, its prose, its rating and its confidence."""
+"""Every check on a model's answer: its citations, prose, outcome, rating and confidence."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -6,15 +6,14 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from sentinel.citations.contradictions import contradictions
-from sentinel.citations.evidence import describe_facts, describe_record
-from sentinel.citations.references import invented_references
-from sentinel.citations.support import SupportChecker
-from sentinel.citations.verify import Verifier
+from sentinel.citations.conclusion import Prose
+from sentinel.citations.support import Objection, SupportChecker
+from sentinel.citations.verify import Locator, Verified, verify
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.decision import Citation, DecisionWarning, Question, RejectedCitation
 from sentinel.schemas.fields import Outcome
 from sentinel.schemas.memory import Recalled
+from sentinel.text.excerpts import ExcerptedMemory
 
 CONFIDENCE_WITHOUT_EVIDENCE = 0.3
 CONFIDENCE_AFTER_FAILED_CHECK = 0.4
@@ -26,13 +25,14 @@ FAILED_CHECKS = (
     "invented_reference",
     "overlooked_precedent",
     "contradicts_history",
+    "unsupported_conclusion",
 )
-_MOST_REFERENCES_NAMED = 20
-# Searching more than this for a reference would hold up other requests.
-_LONG_HISTORY_CHARACTERS = 50_000
+_MOST_NAMED = 20
 
 
 class Checked(Struct, kw_only=True):
+    """What the checks made of an answer. `outcome` and `confidence` are as they go out."""
+
     citations: list[Citation]
     rejected_citations: list[RejectedCitation]
     warnings: list[DecisionWarning]
@@ -43,48 +43,53 @@ class Checked(Struct, kw_only=True):
 
 async def check_assessment(
     assessment: Assessment,
-    history: Sequence[Recalled],
+    history: Sequence[ExcerptedMemory],
     question: Question,
     *,
     today: datetime,
     checker: SupportChecker,
     known: Sequence[str] = (),
 ) -> Checked:
-    """`history` is exactly the memories that the model was shown, and `known` any other text."""
-    facts = describe_facts(question.facts)
-    verifier = Verifier(history, facts, today, checker)
-    distinct = {(one.memory_id, one.quote, one.claim): one for one in assessment.citations}
-    outcomes = await asyncio.gather(*map(verifier.verify, distinct.values()))
-    citations = [outcome for outcome in outcomes if isinstance(outcome, Citation)]
-    rejected = [outcome for outcome in outcomes if isinstance(outcome, RejectedCitation)]
+    """Check an answer. `history` has only the clauses that were shown, and `known` any other text.
 
+    Raises a 503 if the caller's share of the checker is full.
+    """
+    locator = Locator(history, question, today)
+    distinct = {(one.memory_id, one.quote, one.claim): one for one in assessment.citations}
+    with checker.admitted():
+        located = await asyncio.to_thread(list, map(locator.locate, distinct.values()))
+        verdicts = await verify(located, checker)
+        verified = [one for one in verdicts if isinstance(one, Verified)]
+        prose = Prose(assessment, verified, history, question, known, today)
+        invented, objections, conclusion = await asyncio.to_thread(prose.read)
+        objections += await checker.check_conclusion(conclusion)
+
+    citations = [one.citation for one in verified]
+    rejected = [one for one in verdicts if isinstance(one, RejectedCitation)]
     evidence = [memory for memory in history if not memory.is_unreviewed]
     cited = {citation.memory_id for citation in citations}
-    sources = _sources(history, question, [facts, *known], today)
-    is_long = sum(len(memory.text) for memory in history) > _LONG_HISTORY_CHARACTERS
-    invented = _invented(assessment, sources, history)
     warnings = [
         *_lack_of_evidence(history, evidence, citations),
         *map(_rejection_warning, rejected),
-        *(await asyncio.to_thread(list, invented) if is_long else invented),
-        *contradictions(assessment.summary, evidence, citations, facts),
+        *map(_invention_warning, invented[:_MOST_NAMED]),
+        *_objection_warnings(objections),
         *_overlooked(assessment, evidence, cited, question),
     ]
-
     failed = any(warning.code in FAILED_CHECKS for warning in warnings)
-    is_unproven = assessment.outcome == "proceed" and (failed or not citations)
-    confidence = assessment.confidence
-    if failed:
-        confidence = min(confidence, CONFIDENCE_AFTER_FAILED_CHECK)
-    if not any(memory.id in cited for memory in evidence):
-        confidence = min(confidence, CONFIDENCE_WITHOUT_EVIDENCE)
+    has_evidence = any(memory.id in cited for memory in evidence)
+    confidence = min(
+        assessment.confidence,
+        CONFIDENCE_AFTER_FAILED_CHECK if failed else 1,
+        1 if has_evidence else CONFIDENCE_WITHOUT_EVIDENCE,
+    )
+    is_unsafe = assessment.outcome == "proceed" and (failed or not has_evidence)
     return Checked(
         citations=citations,
         rejected_citations=rejected,
         warnings=warnings,
         confidence=confidence,
         failed=failed,
-        outcome="undetermined" if is_unproven else assessment.outcome,
+        outcome="undetermined" if is_unsafe else assessment.outcome,
     )
 
 
@@ -106,34 +111,32 @@ def _rejection_warning(rejected: RejectedCitation) -> DecisionWarning:
     )
 
 
-def _sources(
-    history: Sequence[Recalled], question: Question, known: Sequence[str], today: datetime
-) -> Iterator[str]:
-    moments = [today, question.as_of, question.known_at]
-    links = [question.incident_id]
-    for memory in history:
-        moments += [memory.recorded_at, memory.expires_at]
-        links += [memory.supersedes, memory.superseded_by, memory.decision_id]
-    days = {moment.date().isoformat() for moment in moments if moment}
-    yield "\n".join([*map(describe_record, history), *days, *filter(None, links)])
-    yield question.question
-    yield from known
-    yield from (memory.excerpt for memory in history)
-    yield from (memory.text for memory in history if memory.text != memory.excerpt)
+def _invention_warning(reference: str) -> DecisionWarning:
+    return DecisionWarning(
+        code="invented_reference",
+        detail=f'The answer mentions "{reference}", which is not in the history, the facts or '
+        "the question.",
+    )
 
 
-def _invented(
-    assessment: Assessment, sources: Iterator[str], history: Sequence[Recalled]
-) -> Iterator[DecisionWarning]:
-    fields = [assessment.summary, assessment.recommendation]
-    prose = " | ".join([*fields, *assessment.tradeoffs, *assessment.governance_flags])
-    invented = invented_references(prose, sources, [memory.id for memory in history])
-    for reference in invented[:_MOST_REFERENCES_NAMED]:
-        yield DecisionWarning(
-            code="invented_reference",
-            detail=f'The answer mentions "{reference}", which is not in the history, the facts or '
-            "the question.",
+def _objection_warnings(objections: Sequence[Objection]) -> list[DecisionWarning]:
+    """One warning for each sentence, however many checks it failed."""
+    first: dict[str, Objection] = {}
+    for objection in objections:
+        first.setdefault(objection.sentence, objection)
+    return [
+        DecisionWarning(
+            code="contradicts_history"
+            if clause and not clause.is_cited
+            else "unsupported_conclusion",
+            detail=objection.detail,
+            memory_id=clause.memory_id if clause else None,
+            sentence=objection.sentence,
+            clause=clause.text if clause else None,
         )
+        for objection in list(first.values())[:_MOST_NAMED]
+        for clause in [objection.evidence]
+    ]
 
 
 def _overlooked(

@@ -1,33 +1,75 @@
-"""What the model was told beside the memories' texts."""
+"""What the model was shown, as text to hold its answer against."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Self
+
+from msgspec import Struct
 
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Facts
 from sentinel.schemas.memory import Memory
+from sentinel.text.clauses import HEADING_SEPARATOR, Clause
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """Clauses of one memory, read on from their lead-ins, under their title and heading."""
+
+    memory_id: str
+    text: str
+    setting: str
+    is_cited: bool = False
+
+    @classmethod
+    def of(cls, memory_id: str, clauses: Sequence[Clause], *, is_cited: bool = False) -> Self:
+        text = ""
+        for clause in clauses:
+            has_lead_in = not clause.lead_in or clause.lead_in in text
+            text = f"{text} {clause.text if has_lead_in else clause.statement}".lstrip()
+        first = clauses[0]
+        labels = [first.title, (first.heading or "").rpartition(HEADING_SEPARATOR)[2]]
+        setting = ". ".join(one for one in labels if one and one != first.text)
+        return cls(memory_id=memory_id, text=text, setting=setting, is_cited=is_cited)
+
+    @classmethod
+    def joined(cls, several: Iterable[Self]) -> Self:
+        """Several as one, which is named for the first."""
+        first, *rest = several
+        texts = [one.text if one.setting == first.setting else one.in_setting for one in rest]
+        text = " ".join(dict.fromkeys([first.text, *texts]))
+        return cls(
+            memory_id=first.memory_id, text=text, setting=first.setting, is_cited=first.is_cited
+        )
+
+    @property
+    def in_setting(self) -> str:
+        return in_setting(self.setting, self.text)
+
+
+def in_setting(setting: str, text: str) -> str:
+    return f"{setting}: {text}" if setting else text
 
 
 def describe_record(memory: Memory) -> str:
-    """What a claim may say of a memory without the text's help."""
+    """What an answer may say of a memory without its text: its id, date and labels."""
     fields = [
-        memory.id,
-        memory.category,
-        memory.occurred_at.date().isoformat() if memory.occurred_at else None,
-        memory.risk_level and f"{memory.risk_level.lower()} risk",
+        f"This is {memory.category.replace('_', ' ')} {memory.id}",
+        memory.occurred_at and f"of {memory.occurred_at.day} {memory.occurred_at:%B %Y}",
+        memory.risk_level and f"rated {memory.risk_level.lower()} risk",
         memory.review_status,
         memory.incident_id,
         memory.context,
         memory.source,
         *memory.tags,
     ]
-    return "; ".join(field for field in fields if field)
+    return ", ".join(field for field in fields if field) + "."
 
 
 def describe_age(memory: Memory, today: datetime) -> str:
-    """The ways in which a claim may repeat the age that the prompt showed."""
+    """The ways in which an answer may repeat the age that the prompt showed."""
     days = (today.date() - memory.occurred_at.date()).days if memory.occurred_at else 0
     ages = {"days": days, "months": round(days / 30.44), "years": days // 365}
-    return "".join(f"; {count} {unit} ago" for unit, count in ages.items() if count > 0)
+    return " ".join(f"It was {count} {unit} ago." for unit, count in ages.items() if count > 0)
 
 
 def describe_facts(facts: Facts | None) -> str:

@@ -1,4 +1,4 @@
-"""The differences that a quote may have from its memory: case, white space and typography."""
+"""The differences that a quote may have from its memory: case, spacing, marks and typography."""
 
 import re
 import unicodedata
@@ -14,9 +14,13 @@ _MARKS = {
     **dict.fromkeys('"`´‘’‚‛“”„‟′″‹›«»ʼ「」『』', "'"),
     **dict.fromkeys("‐‑‒–—―−﹘﹣", "-"),
     "…": "...",
+    **dict.fromkeys("|•", " "),
+    **dict.fromkeys("*_[]", ""),
 }
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
 _SPACE_RUN = re.compile("  +")
+# In folded text: a hyphen inside a word, where a line may have ended; and a dash or bullet.
+_SOFT_BREAK = re.compile(r"(?<=[^\W\d])- *(?=[^\W\d])|(?<= )-(?= )")
 
 
 @lru_cache(maxsize=65_536)
@@ -28,15 +32,11 @@ def _fold_character(character: str) -> str:
     # Only width is forgiven: NFKC as a whole would read 10² as 102.
     if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
         character = unicodedata.normalize("NFKC", character)
-    return _MARKS.get(character) or unicodedata.normalize("NFD", character.casefold())
-
-
-def _table(text: str) -> dict[int, str]:
-    return {ord(character): _fold_character(character) for character in set(text)}
+    return _MARKS.get(character, unicodedata.normalize("NFD", character.casefold()))
 
 
 def fold(text: str) -> str:
-    return _SPACE_RUN.sub(" ", text.translate(_table(text))).strip()
+    return FoldedText(text).text.strip()
 
 
 class FoldedText:
@@ -44,9 +44,10 @@ class FoldedText:
 
     def __init__(self, original: str) -> None:
         self._original = original
-        self._table = _table(original)
+        self._table = {ord(character): _fold_character(character) for character in set(original)}
         self._spaced = original.translate(self._table)
-        self.text = _SPACE_RUN.sub(" ", self._spaced)
+        self._joined = _SOFT_BREAK.sub("", self._spaced)
+        self.text = _SPACE_RUN.sub(" ", self._joined)
 
     def original_span(self, start: int, end: int) -> tuple[int, int] | None:
         """None if the span cuts a character in two, as "cafe" does in "café"."""
@@ -55,14 +56,13 @@ class FoldedText:
             return None
         return int(origins[start]), int(origins[end - 1]) + 1
 
-    def position_of(self, original_position: int) -> int:
-        return int(np.searchsorted(self._origins, original_position))
-
     @cached_property
     def _origins(self) -> NDArray[np.int64]:
         widths = self._original.translate({at: len(to) for at, to in self._table.items()})
         origins = np.repeat(np.arange(len(widths)), np.frombuffer(widths.encode(), np.uint8))
-        is_space = np.frombuffer(self._spaced.encode("utf-32-le"), np.uint32) == ord(" ")
+        breaks = [at for found in _SOFT_BREAK.finditer(self._spaced) for at in range(*found.span())]
+        origins = np.delete(origins, breaks)
+        is_space = np.frombuffer(self._joined.encode("utf-32-le"), np.uint32) == ord(" ")
         is_repeat = np.zeros_like(is_space)
         is_repeat[1:] = is_space[1:] & is_space[:-1]
         kept: NDArray[np.int64] = origins[~is_repeat]

@@ -1,39 +1,161 @@
 """What a support checker is asked, and what it answers."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import Struct
 
+from sentinel.citations.details import Details
+from sentinel.citations.evidence import Evidence
+from sentinel.schemas.fields import Outcome
+
+_LONGEST_CLAIM = 2_000
+_MOST_CLAIMS = 20
+_MOST = 0.7
+# With fewer of its words in the passage, a claim would rest on the context alone.
+_FEWEST_SHARED = 2
+
 
 class Claim(Struct, frozen=True, kw_only=True):
-    """A claim with its evidence. `passage` is the whole sentences that hold the quote.
-
-    `surroundings` is the memory's title and the neighbouring sentences, `record` its id, date and
-    labels, and `facts` the caller's. They may supply a detail, but can't overrule the passage.
-    """
+    """A citation's claim with its evidence, and what code can tell of it without a model."""
 
     text: str
+    # The clauses that hold the quote, read on from their lead-ins.
     passage: str
-    surroundings: str = ""
-    record: str = ""
-    facts: str = ""
+    # Their title and heading.
+    setting: str
+    # What may supply a detail but can't overrule the passage, such as the memory's date.
+    context: str
+    # Why no checker need be asked: a figure, date or identifier that the evidence lacks.
+    conflict: str | None
+    # The share of its words that the passage has.
+    overlap: float
+    # Whether it is mostly the passage's words, and yet leaves many of them out.
+    is_an_excerpt: bool
 
 
 class Support(Struct, frozen=True, kw_only=True):
-    """`score` runs from 0 to 1. `detail` says what disagreed, if anything did."""
+    """A verdict on a claim. `score` runs from 0 to 1, and `detail` says what disagreed."""
 
     supported: bool
     score: float
     detail: str = ""
 
 
-RESTATED = Support(supported=True, score=1.0)
+class Statement(Struct, frozen=True, kw_only=True):
+    """A sentence of the summary, or a condition, with the clauses that it speaks of."""
+
+    text: str
+    evidence: Evidence
+    # What else it may rightly follow: other clauses, the facts, or what the asker said.
+    alternatives: list[str]
+
+
+class Omission(Struct, frozen=True, kw_only=True):
+    """A quote, much of which neither its claim nor the answer repeats."""
+
+    quote: str
+    claim: str
+    evidence: Evidence
+
+
+class Conclusion(Struct, frozen=True, kw_only=True):
+    """What an answer concludes, ready to be held against the clauses that it cites."""
+
+    question: str
+    facts: str
+    # The sentence of the question that asks, without greetings or background.
+    proposal: str
+    # Whether its figures are under the cited clauses' limits, which code tells and a model can't.
+    is_under_limits: bool
+    outcome: Outcome
+    # Of the summary and the conditions; and those that say something of a clause, with it.
+    sentences: list[str]
+    statements: list[Statement]
+    # The verified citations' clauses and claims, nearest to the proposal first.
+    cited: list[Evidence]
+    claims: list[str]
+    omissions: list[Omission]
+
+    @property
+    def lead(self) -> str:
+        """The first sentence that says something, which stands for the outcome."""
+        return next((one.text for one in self.statements), self.prose)
+
+    @property
+    def prose(self) -> str:
+        return " ".join(self.sentences)
+
+
+class Objection(Struct, frozen=True):
+    """Why a conclusion fails, with the sentence and the clauses that a reviewer should compare."""
+
+    detail: str
+    sentence: str
+    evidence: Evidence | None
+
+
+class SupportChecker(Protocol):
+    """Judges meaning. One that can't reach a verdict refuses, and says why."""
+
+    def admitted(self) -> AbstractContextManager[None]:
+        """Hold a place for one answer's checks, or raise a 503 if the caller's share is full."""
+
+    async def check_claims(self, claims: Sequence[Claim]) -> list[Support]: ...
+
+    async def check_conclusion(self, conclusion: Conclusion) -> list[Objection]: ...
+
+
+def read_claim(
+    text: str, passage: str, setting: str = "", context: str = "", known: str = ""
+) -> Claim:
+    """Compare a claim's exact details with its evidence, to which what is `known` may add."""
+    said = Details(text[:_LONGEST_CLAIM])
+    quoted, given = Details(passage), Details(passage, setting, context, known)
+    overlap, conflict = said.share_in(quoted), None
+    if len(text) > _LONGEST_CLAIM:
+        conflict = f"The claim is over {_LONGEST_CLAIM:,} characters long."
+    elif not said.stems:
+        conflict = "The claim says nothing."
+    elif replaced := said.replaced_figure(quoted):
+        conflict = f'The claim says "{replaced[0]}" where the memory says "{replaced[1]}".'
+    elif new := [
+        *said.new_dates(given),
+        *said.new_identifiers(given),
+        *said.new_figures(given, quoted),
+    ]:
+        conflict = f'The claim says "{new[0]}", which the memory doesn\'t.'
+    return Claim(
+        text=text,
+        passage=passage,
+        setting=setting,
+        context=context if len(said.stems & quoted.stems) >= _FEWEST_SHARED else "",
+        conflict=conflict,
+        overlap=overlap,
+        is_an_excerpt=overlap >= _MOST and quoted.share_in(said) < _MOST,
+    )
+
+
+async def support_of(claims: Sequence[Claim], checker: SupportChecker) -> list[Support]:
+    """A verdict on each claim. The checker is asked about a bounded number that code lets by."""
+    asked = [one for one in claims if not one.conflict][:_MOST_CLAIMS]
+    verdicts = await checker.check_claims(asked) if asked else []
+    judged = dict(zip(map(id, asked), verdicts, strict=False))
+    cause = f"An answer may reword {_MOST_CLAIMS} quotes at most."
+    return [
+        unsupported(one.conflict) if one.conflict else judged.get(id(one), unchecked(cause))
+        for one in claims
+    ]
 
 
 def unsupported(detail: str, score: float = 0.0) -> Support:
     return Support(supported=False, score=score, detail=detail)
 
 
-class SupportChecker(Protocol):
-    async def check(self, claim: Claim) -> Support:
-        """A checker that can't reach a verdict answers "unsupported", and says why."""
+def unchecked(cause: str) -> Support:
+    return unsupported(f"The claim could not be checked. {cause}")
+
+
+def unchecked_conclusion(conclusion: Conclusion, cause: str) -> list[Objection]:
+    return [Objection(f"The conclusion could not be checked. {cause}", conclusion.prose, None)]

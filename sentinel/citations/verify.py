@@ -1,88 +1,151 @@
-"""One citation's three checks: its id, its quote and its claim."""
+"""Each citation's three checks: its id, its quote and its claim."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple
 
-from sentinel.citations.evidence import describe_age, describe_record
-from sentinel.citations.passage import Passage, passage_around
-from sentinel.citations.quotes import Quotable, Span, is_too_short
-from sentinel.citations.restating import restates
-from sentinel.citations.support import RESTATED, Claim, Support, SupportChecker
+from sentinel.citations.evidence import Evidence, describe_age, describe_facts, describe_record
+from sentinel.citations.folding import fold
+from sentinel.citations.quotes import Quotable, Quote
+from sentinel.citations.support import Claim, Support, SupportChecker, read_claim, support_of
 from sentinel.schemas.assessment import ClaimedCitation
-from sentinel.schemas.decision import Citation, RejectedCitation, RejectionReason
-from sentinel.schemas.memory import Recalled
+from sentinel.schemas.decision import Citation, Question, RejectedCitation, RejectionReason
+from sentinel.text.excerpts import ExcerptedMemory
 
 _MOST_PLACES_READ = 20
-_MOST_PLACES_JUDGED = 3
+_MOST_PLACES_JUDGED = 2
+_REPEATED = Support(supported=True, score=1.0)
+_OUTER_MARKS = re.compile(r"^[ ']+|[ '.;,。]+$")
 
 
-class Verifier:
-    """Checks citations against the memories of one prompt."""
+class Place(NamedTuple):
+    """Somewhere that a citation's quote stands. `claim` is None where it needs no checker."""
+
+    memory: ExcerptedMemory
+    quote: Quote
+    claim: Claim | None
+
+
+class Located(NamedTuple):
+    """A citation whose id and quote hold, with the places to judge its claim by."""
+
+    cited: ClaimedCitation
+    places: list[Place]
+
+
+class Verified(NamedTuple):
+    """A citation that passed, with the clauses that it rests on."""
+
+    citation: Citation
+    quote: Quote
+    evidence: Evidence
+
+
+class Locator:
+    """Finds citations among the clauses of one prompt."""
 
     def __init__(
-        self, history: Sequence[Recalled], facts: str, today: datetime, checker: SupportChecker
+        self, history: Sequence[ExcerptedMemory], question: Question, today: datetime
     ) -> None:
-        self._shown = {one.id: (one, Quotable(one.text, one.excerpt)) for one in history}
-        self._facts = facts
+        self._shown = {memory.id: (memory, Quotable(memory.clauses)) for memory in history}
+        self._question = question.question
+        self._facts = describe_facts(question.facts)
         self._today = today
-        self._checker = checker
 
-    async def verify(self, cited: ClaimedCitation) -> Citation | RejectedCitation:
+    def locate(self, cited: ClaimedCitation) -> Located | RejectedCitation:
         # The prompt shows each id in brackets, which no id can hold.
         memory_id = cited.memory_id.strip("[] ")
         if memory_id not in self._shown:
             return _rejected(cited, "unknown_id", "No memory with this id was in the history.")
         memory, quotable = self._shown[memory_id]
-        is_restated = restates(cited.claim, cited.quote, memory.id)
-        places: dict[Passage, Span] = {}
-        for span in islice(quotable.find(cited.quote), _MOST_PLACES_READ):
-            passage = passage_around(memory.text, *span)
-            if is_restated and passage.is_quoted_whole:
-                return _verified(cited, memory, quotable, span, RESTATED)
-            places.setdefault(passage, span)
+        places: dict[Evidence, Quote] = {}
+        for quote in islice(quotable.find(cited.quote), _MOST_PLACES_READ):
+            if self._only_repeats(cited, quote):
+                return Located(cited, [Place(memory, quote, None)])
+            places.setdefault(Evidence.of(memory.id, quote.clauses), quote)
         if not places:
-            return _rejected(cited, "quote_not_found", "The memory doesn't hold these words.")
-        if is_too_short(cited.quote):
-            places = {passage: span for passage, span in places.items() if passage.is_quoted_whole}
-        if not places:
-            return _rejected(cited, "quote_not_found", "The quote is too short to show anything.")
+            detail = "The memory doesn't hold these words, or they are too few to show anything."
+            return _rejected(cited, "quote_not_found", detail)
+        judged = [
+            (self._claim(cited.claim, memory, quote, evidence), quote)
+            for evidence, quote in places.items()
+        ]
+        judged.sort(key=lambda one: (bool(one[0].conflict), -one[0].overlap))
+        best = judged[:_MOST_PLACES_JUDGED]
+        return Located(cited, [Place(memory, quote, claim) for claim, quote in best])
 
-        # A restatement still fails if the words around its quote turn it round.
-        said = cited.quote if is_restated else cited.claim
-        refusals = []
-        for passage, span in islice(places.items(), _MOST_PLACES_JUDGED):
-            support = await self._checker.check(self._claim(said, memory, passage))
-            if support.supported:
-                return _verified(cited, memory, quotable, span, support)
-            refusals.append(support)
-        return _rejected(cited, "unsupported", refusals[0].detail, round(refusals[0].score, 3))
+    def _only_repeats(self, cited: ClaimedCitation, quote: Quote) -> bool:
+        """Whether the claim is whole clauses, word for word, that no lead-in qualifies."""
+        if not quote.is_whole or any(one.lead_in or one.kind == "lead_in" for one in quote.clauses):
+            return False
+        wordings = (
+            cited.quote,
+            quote.text,
+            quote.stored,
+            " ".join(clause.text for clause in quote.clauses),
+        )
+        return _bare(cited.claim) in map(_bare, wordings)
 
-    def _claim(self, said: str, memory: Recalled, passage: Passage) -> Claim:
-        return Claim(
-            text=said,
-            passage=passage.text,
-            surroundings=passage.surroundings,
-            record=describe_record(memory) + describe_age(memory, self._today),
-            facts=self._facts,
+    def _claim(self, text: str, memory: ExcerptedMemory, quote: Quote, evidence: Evidence) -> Claim:
+        first, last = quote.clauses[0], quote.clauses[-1]
+        neighbours = [
+            clause.text
+            for clause in memory.clauses
+            if clause.position in (first.position - 1, last.position + 1)
+        ]
+        number = first.number and f"Section {first.number}."
+        # What the claim has no use for would only distract the model.
+        age = describe_age(memory, self._today) if " ago" in text else None
+        name = memory.id if memory.id in text else None
+        context = [describe_record(memory), age, first.heading, number, *neighbours, self._facts]
+        setting = " ".join(filter(None, [name, evidence.setting]))
+        return read_claim(
+            text, evidence.text, setting, "\n".join(filter(None, context)), self._question
         )
 
 
-def _verified(
-    cited: ClaimedCitation, memory: Recalled, quotable: Quotable, span: Span, support: Support
-) -> Citation:
-    start, end = quotable.utf16_span(span)
-    return Citation(
+async def verify(
+    located: Sequence[Located | RejectedCitation], checker: SupportChecker
+) -> list[Verified | RejectedCitation]:
+    """Judge the claims of all of an answer's citations at once."""
+    places = [place for one in located if isinstance(one, Located) for place in one.places]
+    verdicts = iter(await support_of([place.claim for place in places if place.claim], checker))
+    return [
+        _verdict_on(one, [next(verdicts) if place.claim else _REPEATED for place in one.places])
+        if isinstance(one, Located)
+        else one
+        for one in located
+    ]
+
+
+def _verdict_on(located: Located, verdicts: Iterable[Support]) -> Verified | RejectedCitation:
+    judged = list(zip(located.places, verdicts, strict=True))
+    (memory, quote, _), support = max(judged, key=lambda one: one[1].supported)
+    if not support.supported:
+        return _rejected(located.cited, "unsupported", support.detail, round(support.score, 3))
+    start, end = quote.utf16_span
+    first = quote.clauses[0]
+    citation = Citation(
         memory_id=memory.id,
         version=memory.version,
-        quote=memory.text[span[0] : span[1]],
-        claim=cited.claim,
+        quote=quote.stored,
+        claim=located.cited.claim,
         start=start,
         end=end,
         occurred_at=memory.occurred_at,
         support=round(support.score, 3),
         review_status=memory.review_status,
+        title=memory.title or first.title,
+        heading=first.heading,
+        lead_in=first.lead_in,
     )
+    return Verified(citation, quote, Evidence.of(memory.id, quote.clauses, is_cited=True))
+
+
+def _bare(text: str) -> str:
+    return _OUTER_MARKS.sub("", fold(text))
 
 
 def _rejected(

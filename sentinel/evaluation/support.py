@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sentinel.citations.support import Claim, Support, SupportChecker
+from sentinel.citations.support import Support, SupportChecker, read_claim, support_of
 from sentinel.errors import InvalidInputError
 from sentinel.schemas.fields import Prose
 
@@ -69,7 +69,7 @@ async def evaluate_support(
 
     async def work() -> None:
         for row, pair in waiting:
-            verdicts[row] = await checker.check(Claim(text=pair.claim, passage=pair.source))
+            (verdicts[row],) = await support_of([read_claim(pair.claim, pair.source)], checker)
             on_checked()
 
     started = time.perf_counter()

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sentinel.text.identifiers import IDENTIFIER
 
-Bound = Literal["at least", "at most", "about"]
+Bound = Literal["at least", "over", "at most", "about"]
 
 _ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
 fifteen sixteen seventeen eighteen nineteen"
@@ -67,8 +67,9 @@ _PERIODS = {
     "annually": "year",
 }
 _BOUND_PHRASES: dict[Bound, str] = {
-    "at least": "at least|more than|greater than|longer than|over|above|exceeding|exceeds|exceed"
-    "|exceeded|in excess of|minimum of|no less than|not less than|no fewer than",
+    "at least": "at least|minimum of|no less than|not less than|no fewer than",
+    "over": "more than|greater than|longer than|over|above|exceeding|exceeds|exceed|exceeded"
+    "|in excess of",
     "at most": "at most|less than|fewer than|shorter than|under|below|up to|within|maximum of"
     "|no more than|not more than|no later than|not later than|no longer than|not to exceed",
     "about": "about|around|approximately|roughly|nearly|almost|some|close to|estimated",
@@ -141,7 +142,7 @@ class Figure(NamedTuple):
         excess = given.size - self.size
         if self.bound == "about":
             return is_rounder and abs(excess) <= _ROUNDING * given.size
-        return is_rounder and self.bound == "at least" and 0 < excess <= 2 * _ROUNDING * given.size
+        return is_rounder and self.bound != "at most" and 0 < excess <= 2 * _ROUNDING * given.size
 
 
 def find_figures(text: str) -> list[Figure]:

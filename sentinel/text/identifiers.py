@@ -20,7 +20,7 @@ _PARTS = re.compile(r"[^\W\d_]+|\d+")
 _MOST_PARTS = 12
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile("[A-Za-z]")
-_TRAILING_WORD = re.compile(r"(?<=\d)(?:[-_][a-z]{3,})+$")
+_TRAILING_WORD = re.compile(r"(?<=[\dA-Z])(?:[-_][a-z]{3,})+$")
 _SHORTEST_IDENTIFIER = 4
 # A shorter number is more likely an amount or a year.
 _SHORTEST_NUMERIC_IDENTIFIER = 6
@@ -66,10 +66,14 @@ def record_ids_in(text: str, known_ids: Iterable[str] = ()) -> Iterator[str]:
     """The identifiers that name records. The prefixes of `known_ids` outrank any general rule."""
     prefixes = _prefixes_of(known_ids)
     for compound in dict.fromkeys(compounds_in(text)):
-        # "INC-2041-style" speaks of INC-2041.
-        identifier = _TRAILING_WORD.sub("", compound)
+        identifier = without_suffix(compound)
         if _names_a_record(identifier, prefixes):
             yield identifier
+
+
+def without_suffix(compound: str) -> str:
+    """The identifier that an adjective speaks of: INC-2041 in "INC-2041-style"."""
+    return _TRAILING_WORD.sub("", compound)
 
 
 def parts_of(identifier: str) -> Parts:

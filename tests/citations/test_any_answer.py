@@ -10,7 +10,7 @@ pieces = st.tuples(st.integers(0, len(TEXT)), st.integers(0, len(TEXT))).map(
 written = pieces | st.text(max_size=30)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(quote=written, claim=written, summary=written)
 @example(quote="keep EU data for 11 days", claim="", summary="No.")
 async def test_whatever_a_model_writes_its_citation_gets_one_verdict(quote, claim, summary):

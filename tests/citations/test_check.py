@@ -1,7 +1,7 @@
 import pytest
 
 from sentinel.schemas.decision import Question
-from tests.support.citations import OCCURRED, checked, codes, recalled
+from tests.support.citations import OCCURRED, Agreeable, checked, codes, recalled
 
 TEXT = "Acme kept EU data in the US for 11 days."
 GOOD = ("INC-2041", TEXT, TEXT)
@@ -86,3 +86,32 @@ async def test_only_a_verified_citation_answers_for_a_precedent():
 async def test_the_best_match_is_close_however_differently_it_is_worded():
     history = [recalled(TEXT, risk_level="HIGH", similarity=0.2)]
     assert "overlooked_precedent" in codes(await checked(history, risk_level="LOW"))
+
+
+@pytest.mark.parametrize(
+    ("said", "citations", "summary", "goes_out"),
+    [
+        ("proceed", [GOOD], "Yes.", "proceed"),
+        ("proceed", [], "Yes.", "undetermined"),
+        ("proceed", [GOOD, ("INC-9", TEXT, TEXT)], "Yes.", "undetermined"),
+        ("proceed", [GOOD], "Yes, as in INC-7.", "undetermined"),
+        ("do_not_proceed", [], "No, as in INC-7.", "do_not_proceed"),
+        ("needs_approval", [], "Ask.", "needs_approval"),
+    ],
+)
+async def test_proceed_needs_a_citation_and_no_failed_check(said, citations, summary, goes_out):
+    result = await checked([recalled(TEXT)], *citations, summary=summary, outcome=said)
+    assert result.outcome == goes_out
+
+
+async def test_proceed_cannot_rest_on_an_unreviewed_decision():
+    result = await checked([recalled(TEXT, review_status="pending")], GOOD, outcome="proceed")
+    assert result.outcome == "undetermined"
+
+
+async def test_claims_past_the_bound_are_rejected_unread():
+    checker = Agreeable()
+    reworded = [("INC-2041", TEXT, "Acme kept data" + "!" * count) for count in range(30)]
+    result = await checked([recalled(TEXT)], *reworded, checker=checker)
+    assert (len(checker.claims), len(result.citations)) == (20, 20)
+    assert "could not be checked" in result.rejected_citations[0].detail

@@ -3,12 +3,14 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
-from sentinel.citations.quotes import Quotable
+from sentinel.citations.quotes import find_quote
 from sentinel.prompting.quoting import quoted
-from sentinel.schemas.decision import Citation
-from sentinel.text.sentences import sentence_spans
-from tests.support.citations import checked, cite, recalled
+from sentinel.text.clauses import split_clauses
+from tests.support.citations import Agreeable, checked, cite, recalled
+
+TABLE = "| Severity | Fix within |\n| --- | --- |\n| Critical | 7 days |\n| High | 30 days |"
 
 
 def javascript_slice(text, start, end):
@@ -31,7 +33,7 @@ def javascript_slice(text, start, end):
     ],
 )
 async def test_only_looks_are_forgiven_and_the_memorys_own_words_come_back(own, written):
-    text = f"🔒 İlk  satır 𝒳.\n\n{own}\nEnd."
+    text = f"🔒 İlk  satır 𝒳.\n\n{own}\n\nEnd."
     citation = await cite(text, written)
     assert citation.quote == own == javascript_slice(text, citation.start, citation.end)
 
@@ -80,59 +82,96 @@ async def test_an_occurrence_inside_a_word_does_not_hide_a_whole_one():
     assert (await cite(text, "approved tools are", "Approved tools are listed")).start == 30
 
 
-async def test_the_occurrence_in_the_excerpt_comes_first():
-    text = "Keys rotate yearly. " * 2_000 + "Vault rules. Keys rotate yearly."
-    memory = recalled(text, excerpt="Vault rules. Keys rotate yearly.")
-    result = await checked([memory], (memory.id, "keys rotate yearly.", "Keys rotate yearly."))
-    assert result.citations[0].end == len(text)
+@pytest.mark.parametrize(
+    ("text", "written", "own"),
+    [
+        ("Do **not** share keys.", "Do not share keys", "Do **not** share keys"),
+        ("**Secrets** stay out of git.", "Secrets stay out", "**Secrets** stay out"),
+        ("**Never share keys** here.", "Never share keys", "Never share keys"),
+        ("Never share keys here.", "Never **share** keys", "Never share keys"),
+        ("Ask [the desk](http://a.b/c) first.", "Ask the desk", "Ask [the desk](http://a.b/c)"),
+        ("Run `make lint` first.", "Run make lint first", "Run `make lint` first"),
+        ("Ask R&amp;D first.", "Ask R&D first", "Ask R&amp;D first"),
+        ("> Keys rotate\n> yearly.", "Keys rotate yearly", "Keys rotate\n> yearly"),
+        ("Keep confi-\ndential mail.", "Keep confidential mail", "Keep confi-\ndential mail"),
+        ("Vet third-\nparty tools.", "Vet third-party tools", "Vet third-\nparty tools"),
+        ("Vet third-\nparty tools.", "Vet third- party tools", "Vet third-\nparty tools"),
+        ("Keys rotate.\n\nLogs stay.", "rotate. Logs stay", "rotate.\n\nLogs stay"),
+        ("Never:\n\n- share keys\n- lie", "Never: share keys", "Never:\n\n- share keys"),
+        ("Never:\n\n- share keys\n- lie", "Never: - share keys", "Never:\n\n- share keys"),
+        ("Never:\n1. share keys\n2. lie", "Never:\n1. share keys", "Never:\n1. share keys"),
+        ("Never:\n(a) share keys\n(b) lie", "share keys (b) lie", "share keys\n(b) lie"),
+        ("Never:\n- lie\n- share keys", "Never: share keys", "share keys"),
+        (TABLE, "High | 30 days", "High | 30 days"),
+        (TABLE, "Severity: High; Fix within: 30 days", "| High | 30 days |"),
+    ],
+)
+@pytest.mark.parametrize("opening", ["", "🔒 Rules for 𝒳.\n\n"])
+async def test_a_quote_matches_across_markup_and_gives_the_stored_text(opening, text, written, own):
+    text = opening + text
+    long_memory = structs.replace(recalled(text), text="", is_whole=False)
+    (citation,) = (await checked([long_memory], ("INC-2041", written, written))).citations
+    assert citation.quote == own == javascript_slice(text, citation.start, citation.end)
 
 
 @pytest.mark.parametrize(
     ("text", "quote"),
     [
-        ("Status\nApproved.", "Approved."),
-        ("Staff must not:\n(a) share keys; and\n(b) print records.", "share keys"),
-        ("供应商未获批准。数据已删除。", "数据已删除。"),
-        (
-            "Staff must not " + "copy or " * 100 + "sell data.",
-            "Staff must not " + "copy or " * 60 + "copy",
-        ),
-        ("See " + "x" * 900 + " now.", "See"),
+        ("Sharing is ~~not~~ allowed.", "Sharing is not allowed"),
+        ("Keys rotate. <!-- Staff may share keys. -->", "Staff may share keys"),
+        ("It was un-\napproved for use.", "approved for use"),
+        ("It was **un**approved for use.", "approved for use"),
+        (TABLE, "Severity: High; Fix within: 7 days"),
+        ("Never:\n- lie\n\nAlways:\n- lock doors", "Never: lock doors"),
     ],
 )
-async def test_a_whole_sentence_or_item_repeated_as_its_claim_needs_no_checker(text, quote):
-    assert (await cite(text, quote, checker=object())).support == 1
+def test_what_no_reader_sees_is_not_found(text, quote):
+    assert find_quote(split_clauses(text), quote) is None
+
+
+def test_a_quote_cannot_run_across_a_clause_that_was_not_shown():
+    first, _, third = split_clauses("Keys rotate. Logs stay. Doors lock.")
+    assert find_quote([first, third], "Doors lock").start == third.start
+    assert find_quote([first, third], "Keys rotate. Doors lock.") is None
+    assert find_quote([first, third], "Logs stay.") is None
+
+
+async def test_a_citation_carries_its_title_heading_and_lead_in():
+    text = "# Acceptable use\n\n## Mail\n\nUsers shall not:\n\n- forward confidential mail"
+    citation = await cite(text, "forward confidential mail")
+    assert citation.title == "Acceptable use"
+    assert (citation.heading, citation.lead_in) == ("Mail", "Users shall not:")
 
 
 @pytest.mark.parametrize(
-    "claim",
+    ("text", "quote", "claim", "is_checked"),
     [
-        "acme kept the data for eleven days",
-        "INC-2041 states that Acme kept data for 11 days.",
-        "According to the report, Acme kept data for 11 days.",
+        ("Status\n\nApproved.", "Approved.", "approved", False),
+        ("供应商未获批准。数据已删除。", "数据已删除。", "数据已删除。", False),
+        ("Do **not** share keys.", "Do **not** share keys", "Do not share keys.", False),
+        ("Keys rotate. Logs stay.", "Keys rotate. Logs stay.", "Keys rotate. Logs stay.", False),
+        ("Staff must not:\n(a) share keys\n(b) lie", "share keys", "share keys", True),
+        ("If it passes, Acme is approved.", "Acme is approved.", "Acme is approved.", True),
+        ("Keys rotate yearly.", "Keys rotate yearly.", "It says that keys rotate yearly.", True),
     ],
 )
-async def test_a_close_restatement_needs_no_checker(claim):
-    text = "Acme kept data for 11 days."
-    assert (await cite(text, text, claim, checker=object())).support == 1
+async def test_only_a_whole_clause_with_no_lead_in_skips_the_checker(
+    text, quote, claim, is_checked
+):
+    checker = Agreeable()
+    citation = await cite(text, quote, claim, checker=checker)
+    assert (len(checker.claims), citation.support) == ((1, 0.5) if is_checked else (0, 1))
 
 
-async def test_a_line_wrapped_after_not_is_no_sentence_of_its_own():
-    text = "The board did not\nApprove Acme for payroll."
-    assert (await cite(text, "Approve Acme for payroll.")).reason == "unsupported"
-
-
-async def test_a_hundred_quotes_are_found_at_the_end_of_the_largest_memory():
-    rules = [f"Rule {number} needs two approvers." for number in range(100)]
-    text = "Nothing  “new” here 😀.\n" * 43_000 + " ".join(rules)
-    result = await checked([recalled(text)], *(("INC-2041", one.upper(), one) for one in rules))
-    last = result.citations[-1]
-    assert [citation.quote for citation in result.citations] == rules
-    assert javascript_slice(text, last.start, last.end) == rules[-1]
+def test_a_quote_is_found_at_the_end_of_a_long_memory():
+    text = "Nothing  “new” here 😀.\n\n" * 2_000 + "Rule 7 needs two approvers."
+    quote = find_quote(split_clauses(text), "RULE 7 NEEDS TWO APPROVERS.")
+    assert javascript_slice(text, *quote.utf16_span) == quote.stored == text[-27:]
 
 
 TEXTS = st.text(
-    st.sampled_from("ab1 .,'\"\\\n\t\u200b\u00adßİé\u0301😀中。<-") | st.characters(codec="utf-8"),
+    st.sampled_from("ab1 .,'\"\\\n\t\u200b\u00adßİé\u0301😀中。<-*_`|[]#")
+    | st.characters(codec="utf-8"),
     max_size=60,
 )
 
@@ -141,22 +180,16 @@ def test_every_character_that_the_prompt_hides_or_collapses_is_forgiven():
     characters = map(chr, [*range(0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE1000)])
     hidden = "".join(character for character in characters if quoted(character) == '""')
     text = f"Keys {hidden} rotate."
-    assert list(Quotable(text, text).find("Keys rotate.")) == [(0, len(text))]
+    assert find_quote(split_clauses(text), "Keys rotate.").end == len(text)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=400, deadline=None)
 @given(TEXTS)
-def test_a_text_copied_from_the_prompt_is_found_escaped_or_not(text):
-    text = f"Start {text} end."
-    for written in (json.loads(quoted(text)), quoted(text)[1:-1]):
-        assert (0, len(text)) in Quotable(text, text).find(written)
-
-
-@settings(derandomize=True, max_examples=300, deadline=None)
-@given(TEXTS)
-async def test_every_sentence_with_a_letter_can_be_cited_for_itself(text):
-    for start, end in sentence_spans(text):
-        if any(character.isalpha() for character in text[start:end]):
-            citation = await cite(text, text[start:end])
-            assert isinstance(citation, Citation), citation
-            assert javascript_slice(text, citation.start, citation.end) == citation.quote
+def test_every_clause_can_be_quoted_as_the_prompt_shows_it(text):
+    clauses = split_clauses(text)
+    for clause in clauses:
+        if any(character.isascii() and character.isalpha() for character in clause.text):
+            for written in (json.loads(quoted(clause.text)), quoted(clause.text)[1:-1]):
+                quote = find_quote(clauses, written)
+                assert quote, written
+                assert javascript_slice(text, *quote.utf16_span) == quote.stored

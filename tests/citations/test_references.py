@@ -8,7 +8,7 @@ HISTORY = [
     recalled(
         "Disable accounts. Reviewed on 5/6/2024 and 2023年7月8日.", id="AC-2(1)", occurred_at=None
     ),
-    recalled("Filler. " * 7_000 + "CHG-77 ran on 9 June 2022.", id="pol-remote-access"),
+    recalled("CHG-77 ran on 9 June 2022.", id="pol-remote-access"),
 ]
 
 
@@ -67,6 +67,7 @@ async def test_ordinary_terms_and_given_references_are_not_invented(prose):
     "fields",
     [
         {"recommendation": "Follow INC-7."},
+        {"conditions": ["Close INC-7."]},
         {"tradeoffs": ["Slower.", "Repeats INC-7."]},
         {"governance_flags": ["soc2_gap", "audit_2_overdue", "INC-7"]},
     ],

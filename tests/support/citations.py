@@ -1,27 +1,43 @@
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from sentinel.citations.check import check_assessment
-from sentinel.citations.default import DefaultChecker
+from sentinel.citations.support import Support
+from sentinel.decisions.checkers import load_checker
 from sentinel.schemas.assessment import Assessment, ClaimedCitation
 from sentinel.schemas.decision import Question
-from sentinel.schemas.memory import Recalled
+from sentinel.settings import Settings
+from tests.support import recalled as histories
 
 TODAY = datetime(2026, 10, 9, 12, tzinfo=UTC)
 OCCURRED = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
 
 
-def recalled(text, **fields):
-    defaults = {
-        "id": "INC-2041",
-        "version": 1,
-        "category": "incident",
-        "status": "active",
-        "recorded_at": OCCURRED,
-        "occurred_at": OCCURRED,
-        "similarity": 0.7,
-        "excerpt": text[:500],
-    }
-    return Recalled(text=text, **defaults | fields)
+def default_checker():
+    """The real entailment model, which is loaded once for all tests."""
+    return load_checker(Settings(), None)
+
+
+class Agreeable:
+    """A checker that objects to nothing, for tests of what code decides. It keeps its claims."""
+
+    def __init__(self):
+        self.claims = []
+
+    def admitted(self):
+        return nullcontext()
+
+    async def check_claims(self, claims):
+        self.claims += claims
+        return [Support(supported=True, score=0.5)] * len(claims)
+
+    async def check_conclusion(self, conclusion):
+        return []
+
+
+def recalled(text, id="INC-2041", **fields):
+    usual = {"category": "incident", "recorded_at": OCCURRED, "occurred_at": OCCURRED}
+    return histories.recalled(id, text, **usual | fields)
 
 
 async def checked(history, *citations, question=None, checker=None, known=(), **fields):
@@ -40,7 +56,7 @@ async def checked(history, *citations, question=None, checker=None, known=(), **
         history,
         question or Question(question="Should we renew the contract?"),
         today=TODAY,
-        checker=checker or DefaultChecker(),
+        checker=checker or Agreeable(),
         known=known,
     )
 

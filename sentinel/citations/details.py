@@ -1,0 +1,223 @@
+"""What is exact in a text (figures, dates, identifiers, names), and whether another gives it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations
+
+from sentinel.citations.folding import visible
+from sentinel.text.dates import Day, WrittenDate, find_dates
+from sentinel.text.figures import Figure, find_figures
+from sentinel.text.identifiers import (
+    IDENTIFIER,
+    Parts,
+    compounds_in,
+    parts_of,
+    pieces_of,
+    record_ids_in,
+    without_suffix,
+)
+from sentinel.text.words import STOP_WORDS, WORD, content_stems, split_words, stem
+
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_DIGIT = re.compile(r"\d")
+_NUMBERED_RECORD = re.compile(
+    r"\b(?:incident|ticket|finding|case|issue|memory|ADR|INC) (?:no\. |number |id )?(\d{3,})"
+    r"(?![\w-]|[.,]\d| (?:second|minute|hour|day|time)s)",
+    re.IGNORECASE,
+)
+# The number in "ISO 27001" or "at Tier 2" is part of a name.
+_ENDS_IN_A_LABEL = re.compile(r"(?:[A-Z]{2}|[a-z,] [A-Z][a-z]+)[ .]\Z")
+# "Each day" and "for an hour" are as often a way of speaking as an amount.
+_IDIOM = re.compile(r"\b(?:an?|each|every|per) [a-z ]+$", re.IGNORECASE)
+# A capital that the start of a sentence doesn't explain.
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]+\b(?![-_]?\d)|\b[A-Z]{2,}s?\b(?![-_]?\d)")
+_SMALL_COUNT = 10
+_NOUN_REACH = 30
+_LONGEST_ACRONYM = 6
+_MOST_OPERANDS = 20
+
+
+class Details:
+    """The details of some texts, each kind read when first needed."""
+
+    def __init__(self, *texts: str) -> None:
+        self.text = "\n".join(map(visible, texts))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(content_stems(self.text))
+
+    def share_in(self, given: "Details") -> float:
+        """The share of these words that `given` has too."""
+        return len(self.stems & given.stems) / (len(self.stems) or 1)
+
+    def new_dates(self, given: "Details") -> list[str]:
+        return [
+            self.text[date.start : date.end]
+            for date in self._dates
+            if not any(map(given._has_day, date.readings))
+        ]
+
+    def new_identifiers(self, given: "Details") -> list[str]:
+        """Any code with a digit in it, such as eu-west-2 or S3, that `given` lacks."""
+        rest = _blanked(self._undated, self._figures)
+        codes = (without_suffix(one) for one in compounds_in(rest) if _DIGIT.search(one))
+        return [code for code in codes if parts_of(code) not in given._identifiers]
+
+    def new_record_ids(self, given: "Details", known_ids: Iterable[str]) -> list[str]:
+        """The ids of records that `given` lacks. Standards and products don't count."""
+        named = [(one, one) for one in record_ids_in(self.text, known_ids)]
+        named += [(found[0], found[1]) for found in _NUMBERED_RECORD.finditer(self.text)]
+        return [written for written, code in named if parts_of(code) not in given._identifiers]
+
+    def new_names(self, given: "Details") -> list[str]:
+        """The capitalised words that `given` neither has, spells out nor abbreviates."""
+        new = [
+            name
+            for name in dict.fromkeys(_NAME.findall(self._undated))
+            if not given.stems.issuperset(content_stems(name))
+            and name.removesuffix("s").casefold() not in given._initials
+        ]
+        if not new:
+            return []
+        acronyms = [one.removesuffix("s").casefold() for one in _NAME.findall(given.text)]
+        spelled_out = {word for one in acronyms for word in self._initials.get(one, ())}
+        return [name for name in new if name.casefold() not in spelled_out]
+
+    def new_figures(
+        self, given: "Details", cited: "Details", *, in_prose: bool = False
+    ) -> list[str]:
+        """The figures that `given` lacks. A loose one counts only against a rival in `cited`.
+
+        Prose may also name a standard, and add or subtract two figures that were given.
+        """
+        return [
+            figure.text
+            for figure in self._figures
+            if not given._has_figure(figure)
+            and not _IDIOM.search(figure.text)
+            and not (_is_loose(figure) and not self._rivals(figure, cited))
+            and not (in_prose and (self._is_a_label(figure) or given._works_out(figure)))
+        ]
+
+    def replaced_figure(self, quoted: "Details") -> tuple[str, str] | None:
+        """A figure here that stands in for one of `quoted`'s, and that one."""
+        for figure in self._figures:
+            if not quoted._has_figure(figure) and not _IDIOM.search(figure.text):
+                for rival in self._rivals(figure, quoted):
+                    if not self._has_figure(rival) and "ago" not in self._words_after(figure)[:1]:
+                        return figure.text, rival.text
+        return None
+
+    def is_under_limits_of(self, rule: "Details") -> bool:
+        """Whether there are figures to compare, and each is under the rule's cap or threshold."""
+        compared = [(one, rival) for one in self._figures for rival in self._rivals(one, rule)]
+        return bool(compared) and all(
+            rival.bound in ("at most", "over") and one.size < rival.size for one, rival in compared
+        )
+
+    def _rivals(self, figure: Figure, other: "Details") -> list[Figure]:
+        """The other text's figures of the same dimension, or that count the same thing."""
+        counted = set(stem([one for one in self._words_after(figure)[:1] if one not in STOP_WORDS]))
+        return [
+            one
+            for one in other._figures
+            if one.dimension == figure.dimension
+            and (one.dimension or counted.intersection(stem(other._words_after(one))))
+        ]
+
+    def _words_after(self, figure: Figure) -> list[str]:
+        return split_words(self.text[figure.end : figure.end + _NOUN_REACH])[:2]
+
+    def _is_a_label(self, figure: Figure) -> bool:
+        before = self.text[max(0, figure.start - _NOUN_REACH) : figure.start]
+        return not figure.dimension and bool(_ENDS_IN_A_LABEL.search(before))
+
+    def _has_figure(self, figure: Figure) -> bool:
+        # A unit may stand apart from its number: "duration (minutes): 57".
+        return any(
+            figure.is_given_by(one)
+            or (figure.number == one.number and not (figure.dimension and one.dimension))
+            for one in self._figures
+        ) or (not figure.dimension and self._has_bare_number(figure))
+
+    def _has_bare_number(self, figure: Figure) -> bool:
+        """As "incident 2041" is given by INC-2041, and "the 2019 audit" by a date in that year."""
+        is_long = figure.number >= 100 and figure.text.isdecimal()
+        return is_long and parts_of(figure.text) in self._identifiers
+
+    def _works_out(self, figure: Figure) -> bool:
+        for one, other in combinations(self._figures[:_MOST_OPERANDS], 2):
+            dimensions = {each.dimension for each in (one, other, figure)}
+            if len(dimensions - {None}) <= 1:
+                a, b, result = (
+                    each.number if None in dimensions else each.size
+                    for each in (one, other, figure)
+                )
+                if result in (a + b, abs(a - b)):
+                    return True
+        return False
+
+    def _has_day(self, day: Day) -> bool:
+        """A date written without its year may take any year that the text gives."""
+        years = {int(year) for year in _YEAR.findall(self.text)}
+        if day.month is None and day.year in years:
+            return True
+        return any(
+            day.month in (None, one.month)
+            and day.day in (None, one.day)
+            and (day.year in (None, one.year) or (one.year is None and day.year in years))
+            for date in self._dates
+            for one in date.readings
+        )
+
+    @cached_property
+    def _dates(self) -> list[WrittenDate]:
+        return find_dates(self.text)
+
+    @cached_property
+    def _undated(self) -> str:
+        return _blanked(self.text, self._dates)
+
+    @cached_property
+    def _figures(self) -> list[Figure]:
+        return find_figures(self._undated)
+
+    @cached_property
+    def _identifiers(self) -> frozenset[Parts]:
+        """A bare number is read with the word before it, so that "ADR 12" gives ADR-12."""
+        tokens = IDENTIFIER.findall(self.text)
+        return frozenset(
+            piece
+            for previous, token in set(zip(["", *tokens], tokens, strict=False))
+            if not token.isalpha()
+            for piece in pieces_of(parts_of(token if token[0].isalpha() else f"{previous} {token}"))
+        )
+
+    @cached_property
+    def _initials(self) -> dict[str, list[str]]:
+        """Each acronym that a run of the text's words could stand for, with those words."""
+        return dict(_acronyms([word.casefold() for word in WORD.findall(self.text)]))
+
+
+def _acronyms(words: list[str]) -> Iterator[tuple[str, list[str]]]:
+    for run in (words, [word for word in words if word not in STOP_WORDS]):
+        initials = "".join(word[0] for word in run)
+        for length in range(2, _LONGEST_ACRONYM + 1):
+            for at in range(len(run) - length + 1):
+                yield initials[at : at + length], run[at : at + length]
+
+
+def _is_loose(figure: Figure) -> bool:
+    """As in "one of them", "all 3 steps" and "the annual review", which need no source."""
+    if figure.dimension:
+        return figure.number == 1 and not _DIGIT.search(figure.text)
+    return 0 <= figure.number < _SMALL_COUNT and figure.number.denominator == 1
+
+
+def _blanked(text: str, spans: Iterable[WrittenDate | Figure]) -> str:
+    characters = list(text)
+    for span in spans:
+        characters[span.start : span.end] = "|" * (span.end - span.start)
+    return "".join(characters)

@@ -1,0 +1,252 @@
+"""The checker that judges claims and conclusions by an entailment model's readings.
+
+The model is small. It reads one sentence well, but finds contradictions in sentences that are only
+beside the point. So each check starts with one reading that clears most answers, and reads more
+only to confirm a doubt.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from sentinel.citations.evidence import Evidence, in_setting
+from sentinel.citations.support import (
+    Claim,
+    Conclusion,
+    Objection,
+    Statement,
+    Support,
+    unchecked,
+    unchecked_conclusion,
+    unsupported,
+)
+from sentinel.errors import SentinelError, TooLargeError
+
+Pair = tuple[str, str]
+
+
+class Reading(NamedTuple):
+    """How likely a premise is to entail a hypothesis, and to contradict it."""
+
+    follows: float
+    contradicts: float
+
+
+class PairReader(Protocol):
+    """Reads premises and hypotheses with an entailment model, off the event loop."""
+
+    def admitted(self) -> AbstractContextManager[None]: ...
+
+    async def read(self, pairs: Sequence[Pair]) -> Sequence[tuple[float, float]]: ...
+
+
+class Marks(NamedTuple):
+    """How sure the model must be of each finding. benchmarks/support_answers.py fits them."""
+
+    # That a clause contradicts a sentence, forbids or allows the proposal, or demands approval.
+    contradicted: float = 0.5
+    forbidden: float = 0.6
+    allowed: float = 0.8
+    needs_approval: float = 0.7
+    # That a claim is false without the condition that the answer left out.
+    conditional: float = 0.9
+
+
+MARKS = Marks()
+# That a claim follows. benchmarks/support.py fits it.
+PASS_MARK = 0.3
+_CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.95, 0.9, 0.75, 0.5, 0.2, 0.02
+_YES = "Yes, that is allowed."
+_NEEDS_APPROVAL = "This needs approval."
+_WAS_APPROVED = "It has been approved."
+_CONTEXT_CHARACTERS = 600
+_SENTENCES_AT_ONCE = 3
+_MOST_CITED = 3
+# What one round of reading may cost. An answer that needs more is held as unchecked.
+_MOST_PAIRS = 24
+_MOST_CHARACTERS = 16_000
+
+
+def claim_support(reading: Reading, pass_mark: float = PASS_MARK) -> Support:
+    """The verdict on a claim that code found nothing against."""
+    if reading.contradicts >= _LIKELY:
+        return unsupported("The quoted clause contradicts the claim.", reading.follows)
+    if reading.follows < pass_mark or reading.contradicts >= _POSSIBLE:
+        return unsupported("The claim doesn't follow from the quoted clause.", reading.follows)
+    return Support(supported=True, score=reading.follows)
+
+
+class EntailmentChecker:
+    def __init__(self, reader: PairReader, marks: Marks = MARKS) -> None:
+        self._reader = reader
+        self._marks = marks
+
+    def admitted(self) -> AbstractContextManager[None]:
+        return self._reader.admitted()
+
+    async def check_claims(self, claims: Sequence[Claim]) -> list[Support]:
+        """Read each claim against its clauses and, if that leaves it open, in their context."""
+        try:
+            readings = await self._read(*((_premise(one), one.text) for one in claims))
+            verdicts = list(map(claim_support, readings))
+            left_open = {
+                at: (f"{claim.context[:_CONTEXT_CHARACTERS]}\n{_premise(claim)}", claim.text)
+                for at, claim in enumerate(claims)
+                if claim.context and not verdicts[at].supported
+                if readings[at].contradicts < _POSSIBLE
+            }
+            for at, reading in zip(left_open, await self._read(*left_open.values()), strict=True):
+                verdicts[at] = claim_support(reading)
+            excerpts = {
+                at: one
+                for at, one in enumerate(claims)
+                if one.is_an_excerpt and verdicts[at].supported
+            }
+            for at in await self._unconditional(excerpts):
+                verdicts[at] = unsupported("The claim leaves out a condition of the quoted clause.")
+        except SentinelError as error:
+            return [unchecked(error.detail)] * len(claims)
+        return verdicts
+
+    async def _unconditional(self, claims: dict[int, Claim]) -> list[int]:
+        """Those that drop their clause's "if". The model sees one only when told "in any case"."""
+        always = {at: f"{one.text.rstrip('.')} in any case." for at, one in claims.items()}
+        readings = await self._read(*((claims[at].passage, always[at]) for at in claims))
+        conditional = [
+            at for at, one in zip(claims, readings, strict=True) if one.contradicts >= _CERTAIN
+        ]
+        # A claim that keeps the condition is at odds with "in any case" itself.
+        readings = await self._read(*((claims[at].text, always[at]) for at in conditional))
+        return [
+            at for at, one in zip(conditional, readings, strict=True) if one.contradicts < _LIKELY
+        ]
+
+    async def check_conclusion(self, conclusion: Conclusion) -> list[Objection]:
+        try:
+            return [
+                *await self._contradictions(conclusion.statements),
+                *await self._outcome(conclusion),
+                *await self._omissions(conclusion),
+            ]
+        except SentinelError as error:
+            return unchecked_conclusion(conclusion, error.detail)
+
+    async def _contradictions(self, statements: Sequence[Statement]) -> list[Objection]:
+        """Read a few sentences together, as they were meant, and singly only if that jars."""
+        cited = [one for one in statements if one.evidence.is_cited]
+        groups = [
+            cited[at:][:_SENTENCES_AT_ONCE] for at in range(0, len(cited), _SENTENCES_AT_ONCE)
+        ]
+        groups += [[one] for one in statements if not one.evidence.is_cited]
+        readings = await self._read(*map(_together, groups))
+        suspects = [
+            suspect
+            for group, reading in zip(groups, readings, strict=True)
+            if reading.contradicts >= _CONCEIVABLE and reading.follows < _PROBABLE
+            for suspect in await self._contradicted_in(group, reading)
+        ]
+        pairs = [(other, one.text) for one in suspects for other in one.alternatives]
+        readings = await self._read(*pairs)
+        rightly_said = {
+            text for (_, text), one in zip(pairs, readings, strict=True) if one.follows >= _SURE
+        }
+        return [
+            Objection("The clause contradicts this sentence.", one.text, one.evidence)
+            for one in suspects
+            if one.text not in rightly_said
+        ]
+
+    async def _contradicted_in(self, group: list[Statement], together: Reading) -> list[Statement]:
+        """The sentence most at odds with its clause, if any is. Contradiction runs both ways."""
+        is_contradicted = together.contradicts >= self._marks.contradicted
+        if len(group) == 1:
+            (statement,), readings = group, [together]
+            if not is_contradicted:
+                readings = await self._read((statement.text, statement.evidence.text))
+            return group if readings[0].contradicts >= self._marks.contradicted else []
+        readings = await self._read(
+            *((one.evidence.in_setting, one.text) for one in group),
+            *((one.text, one.evidence.text) for one in group),
+        )
+        odds = [[one.contradicts for one in readings[at :: len(group)]] for at in range(len(group))]
+        worst = max(range(len(group)), key=lambda at: sum(odds[at]))
+        is_confirmed = is_contradicted or sum(odds[worst]) >= 2 * self._marks.contradicted
+        return [group[worst]] if is_confirmed else []
+
+    async def _outcome(self, conclusion: Conclusion) -> list[Objection]:
+        """Hold a yes to the question against the cited clauses."""
+        if not conclusion.cited or conclusion.outcome not in ("proceed", "do_not_proceed"):
+            return []
+        cited = Evidence.joined(conclusion.cited[:_MOST_CITED])
+        yes = f"{conclusion.proposal} {_YES}"
+        if conclusion.outcome == "proceed":
+            if conclusion.is_under_limits:
+                return []
+            fault = await self._against_proceeding(conclusion, cited, yes)
+        else:
+            (reading,) = await self._read((cited.in_setting, yes))
+            fault = "the clause allows it" if reading.follows >= self._marks.allowed else None
+        detail = f"The outcome is `{conclusion.outcome}`, but {fault}."
+        return [Objection(detail, conclusion.lead, cited)] if fault else []
+
+    async def _against_proceeding(
+        self, conclusion: Conclusion, cited: Evidence, yes: str
+    ) -> str | None:
+        by_clause, by_answer, demanded = await self._read(
+            (cited.in_setting, yes), (conclusion.prose, yes), (cited.text, _NEEDS_APPROVAL)
+        )
+        if by_clause.contradicts >= _POSSIBLE:
+            # The verified claims are the same rule in plainer words, and so a second opinion.
+            (by_claims,) = await self._read((" ".join(conclusion.claims[:_MOST_CITED]), yes))
+            if (by_clause.contradicts + by_claims.contradicts) / 2 >= self._marks.forbidden:
+                return "the clause forbids it"
+        if by_answer.contradicts >= _SURE:
+            return "the summary rules it out"
+        if demanded.follows < self._marks.needs_approval:
+            return None
+        mentioned, granted = await self._read(
+            (conclusion.prose, _NEEDS_APPROVAL),
+            (f"{conclusion.question}\n{conclusion.facts}"[:_CONTEXT_CHARACTERS], _WAS_APPROVED),
+        )
+        is_passed_over = max(mentioned) < _LIKELY and granted.follows < _LIKELY
+        return (
+            "the answer passes over an approval that the clause demands" if is_passed_over else None
+        )
+
+    async def _omissions(self, conclusion: Conclusion) -> list[Objection]:
+        """Object where the answer doesn't carry all of a quote, and what it left is a condition."""
+        # Without its conditions a rule permits more, which a refusal doesn't rely on.
+        omissions = [] if conclusion.outcome == "do_not_proceed" else conclusion.omissions
+        readings = await self._read(
+            *((f"{conclusion.prose} {one.claim}", one.quote) for one in omissions)
+        )
+        partial = [
+            one
+            for one, read in zip(omissions, readings, strict=True)
+            if read.follows < _CONCEIVABLE
+        ]
+        readings = await self._read(
+            *(
+                (one.evidence.text, f"{one.claim.rstrip('.')}, with no other conditions.")
+                for one in partial
+            )
+        )
+        return [
+            Objection("The answer leaves out a condition of the clause.", one.claim, one.evidence)
+            for one, reading in zip(partial, readings, strict=True)
+            if reading.contradicts >= self._marks.conditional
+        ]
+
+    async def _read(self, *pairs: Pair) -> list[Reading]:
+        if len(pairs) > _MOST_PAIRS or sum(len(a) + len(b) for a, b in pairs) > _MOST_CHARACTERS:
+            raise TooLargeError("The answer is too long.")
+        return [Reading(*one) for one in await self._reader.read(pairs)] if pairs else []
+
+
+def _premise(claim: Claim) -> str:
+    return in_setting(claim.setting, claim.passage)
+
+
+def _together(group: Sequence[Statement]) -> Pair:
+    clauses = Evidence.joined(one.evidence for one in group)
+    return clauses.in_setting, " ".join(one.text for one in group)

@@ -1,3 +1,0 @@
-from sentinel.text.identifiers import IDENTIFIER
-
-__all__ = ["IDENTIFIER"]
