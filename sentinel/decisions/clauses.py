@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from sentinel.citations.quotes import Quotable
+from sentinel.citations.quotes import find_quote
 from sentinel.schemas.decision import Answer, HistoryEntry, RejectedCitation
 from sentinel.text.clauses import HEADING_SEPARATOR, Clause, clauses_overlapping, split_clauses
 from sentinel.text.words import content_stems
@@ -102,9 +102,8 @@ class Document:
 
     def clauses_quoted(self, quote: str) -> Sequence[Clause]:
         """Return the clauses where `quote` first stands, which is none if it isn't there."""
-        for start, end in Quotable(self._text, "").find(quote):
-            return clauses_overlapping(self.clauses, start, end)
-        return [clause for clause in self.clauses if clause.text == quote.strip()][:1]
+        found = find_quote(self.clauses, quote)
+        return found.clauses if found else []
 
     def same_as(self, clause: Clause) -> Clause | None:
         """Return this version's clause that says what another version's `clause` says."""

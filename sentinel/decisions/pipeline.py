@@ -183,6 +183,8 @@ class Decider:
             context.show(memories)
             answer = _from_precedent(context)
             return Draft(ruling.answer_to(answer) if ruling else answer, failed_a_check=False)
+        with self.checker.admitted():
+            pass  # A full checker gives its 503 before a model's call is paid for.
         assessment = await self._ask(self.model, context)
         if wider := await self._search_further(context, assessment):
             context.history = wider

@@ -97,9 +97,8 @@ async def _model(settings: Settings) -> str:
 
 
 async def _support_checker(settings: Settings) -> str:
-    if settings.support_checker != "default":
-        async with configured_model(settings) as model:
-            await asyncio.to_thread(support_checker, settings, model)
+    async with configured_model(settings) as model:
+        await asyncio.to_thread(support_checker, settings, model)
     return settings.support_checker
 
 

@@ -39,7 +39,7 @@ def answers(
     """Score finding the rule, and the checks, on questions.jsonl and answers.jsonl in FOLDER."""
     from sentinel.cli.evaluation_view import print_answers
     from sentinel.cli.progress import counting
-    from sentinel.decisions.checkers import support_checker
+    from sentinel.decisions.checkers import load_checker
     from sentinel.evaluation.answer_sets import read_answer_set
     from sentinel.evaluation.answers import evaluate_answers
 
@@ -53,7 +53,7 @@ def answers(
             raise InvalidInputError("--ask-model needs a model: set SENTINEL_MODEL.")
         checker = decider.checker
         if labelled.answers and not services.model:
-            checker = support_checker(services.settings)
+            checker = load_checker(services.settings, None)
         with counting("Asking", len(labelled.questions) + len(labelled.answers)) as step:
             return await evaluate_answers(
                 decider, checker, caller, labelled, step, ask_the_model=ask_model
@@ -92,7 +92,7 @@ def support(file: Path, as_json: bool) -> None:
 
     from sentinel.cli.evaluation_view import print_support
     from sentinel.cli.progress import counting
-    from sentinel.decisions.checkers import support_checker
+    from sentinel.decisions.checkers import load_checker
     from sentinel.evaluation.support import LabelledPair, evaluate_support
     from sentinel.imports.json_lines import read_json_lines
     from sentinel.llm.client import configured_model
@@ -102,8 +102,9 @@ def support(file: Path, as_json: bool) -> None:
 
     async def work() -> "SupportReport":
         async with configured_model(settings) as model:
+            checker = load_checker(settings, model)
             with counting("Checking", len(pairs)) as step:
-                return await evaluate_support(support_checker(settings, model), pairs, step)
+                return await evaluate_support(checker, pairs, step)
 
     (print_json if as_json else print_support)(asyncio.run(work()))
 
