@@ -13,13 +13,14 @@ from sentinel.imports.column_names import REVISED
 from sentinel.imports.document_dates import dates_of
 from sentinel.imports.exports import NOTION_ID
 from sentinel.imports.files import InputFile
-from sentinel.imports.formats.blocks import SCAN, Content
+from sentinel.imports.formats.blocks import SCAN, Content, refuse_long_text
 from sentinel.imports.formats.text import read_marked_up_text
 from sentinel.imports.options import ImportOptions, Role
 from sentinel.imports.outline import Outline, outline_of
 from sentinel.imports.scales import stated_level
 from sentinel.imports.source import DOCUMENT_FORMATS, Mapping, NothingToImportError, Skipped
-from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS, Category, RiskLevel
+from sentinel.schemas.fields import Category, RiskLevel
+from sentinel.text.dates import first_date
 from sentinel.text.severity import level_of_rank
 
 State = Literal["in_force", "draft", "withdrawn", "superseded"]
@@ -37,7 +38,8 @@ _CLAIM = re.compile(
     r"(?:[^\n.]|\.(?=\S)|\n(?=[a-z])){1,300}",
     re.IGNORECASE | re.MULTILINE,
 )
-_ABOUT_MANY = re.compile(r"\b(?:templates?|index|archive)\b|(?:ies|[^s]s)$")
+_MANY = re.compile(r"\b(?:index|archive)\b|[^s]s$", re.IGNORECASE)
+_DAY_OF_A_RECORD = ("date", "incident date", "decision date", "effective date")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,14 +118,11 @@ def read_document(file: InputFile, options: ImportOptions) -> Document:
 def _content_of(file: InputFile, kind: str, options: ImportOptions) -> Content:
     try:
         content = _read(file, kind, options)
+        refuse_long_text(len(content.text))
     except TooLargeError as error:
         raise TooLargeError(
             f"{file.name}: {error.detail.removeprefix(f'{file.name}: ')}"
         ) from error
-    if len(content.text) > MAX_MEMORY_CHARACTERS:
-        raise TooLargeError(
-            f"{file.name}: Longer than {MAX_MEMORY_CHARACTERS:,} characters. Split it."
-        )
     content.text = "\n".join(line.rstrip() for line in clean_text(content.text).split("\n"))
     if not content.text:
         reason = "The file is empty." if kind in ("markdown", "text") else SCAN
@@ -171,19 +170,18 @@ def _category(outline: Outline, stem: str, title: str, folder: str) -> Category:
         return category
     if front_matter.get("policy") == "true":
         return "policy"
-    is_a_template = any("template" in name_of(name).split()[-1:] for name in (stem, title))
-    if not is_a_template and (category := _category_of_sections(outline, stem)):
-        return category
     on_the_cover = [name.split()[0] for name in field_names.TITLE if name in outline.fields]
-    category = category_of_titles([title, stem, *on_the_cover, folder]) or "note"
-    # A README describes its folder, unless it is the folder's one policy or dated record.
-    if stem.lower() == "readme" or (is_a_template and category == "incident"):
-        is_one = category_of_titles([title]) and not _ABOUT_MANY.search(name_of(title))
-        is_dated = any(
-            name in outline.fields for name in ("date", "incident date", "decision date")
-        )
-        return category if not is_a_template and (is_one or is_dated) else "note"
-    return category
+    category = _category_of_sections(outline, stem) or category_of_titles(
+        [title, stem, *on_the_cover, folder]
+    )
+    if category != "policy" and any(name_of(name).endswith("template") for name in (stem, title)):
+        return "note"
+    if stem.lower() == "readme":
+        # A README describes its folder, unless it is the folder's one policy or dated record.
+        is_one = category != "incident" and category_of_titles([title]) and not _MANY.search(title)
+        dated = [title, folder, *(outline.fields.get(name, "") for name in _DAY_OF_A_RECORD)]
+        return category if category and (is_one or any(map(first_date, dated))) else "note"
+    return category or "note"
 
 
 def _category_of_sections(outline: Outline, stem: str) -> Category | None:

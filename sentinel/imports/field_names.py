@@ -1,5 +1,7 @@
 """What documents call the facts that they state about themselves, best name first."""
 
+import re
+
 from sentinel.imports.cells import name_of
 from sentinel.imports.options import Role
 
@@ -37,6 +39,13 @@ _ON_A_COVER = {
     *("title", "document type", "approved by", "next review", "next review date", "review date"),
     *("supersedes", "superseded by", "classification", "applies to", "reference"),
 } - {"risk", "impact", "priority", "valid", "approved"}
+# What a program calls a document that nobody has named.
+_NO_TITLE = re.compile(r"untitled.*|(?:word )?document\d*|microsoft word - .*|.*\.\w{3,4}", re.I)
+
+
+def is_a_title(words: str) -> bool:
+    """Whether a title in a file's properties was given by a person."""
+    return bool(words) and not _NO_TITLE.fullmatch(words)
 
 
 def is_field_name(label: str) -> bool:

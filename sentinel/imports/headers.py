@@ -1,6 +1,7 @@
 """Finds a table's header, which may sit below a title and take several rows."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
@@ -37,11 +38,11 @@ def find_header(table: Table, header_row: int | None = None) -> Header:
 
     last, names = first, rows[first]
     while last - first + 1 < _MOST_ROWS and _divides(rows[last], rows.get(last + 1, [])):
+        names = _stacked(names, rows[last + 1], table.merged_across.get(last, ()))
         last += 1
-        names = _stacked(names, rows[last])
     while last - first + 1 < _MOST_ROWS and _groups(rows.get(first - 1, []), rows[first], names):
         first -= 1
-        names = _stacked(rows[first], names)
+        names = _stacked(rows[first], names, table.merged_across.get(first, ()))
     return Header(first, last, names)
 
 
@@ -100,15 +101,18 @@ def _groups(upper: list[str], lower: list[str], names: list[str]) -> bool:
     return _divides(upper, lower) if spans_both_rows else tells_apart
 
 
-def _stacked(upper: list[str], lower: list[str]) -> list[str]:
-    """Each column's name, after that of its group, which reaches right to the next group."""
+def _stacked(
+    upper: list[str], lower: list[str], merges: Iterable[tuple[int, int]] = ()
+) -> list[str]:
+    """Each column's name after its group's. A group ends with its merged cell, or at the next."""
+    ends = {last + 1 for _, last in merges}
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     # Under a row that names every column, the groups are only needed to tell repeats apart.
     is_complete = not any(above and below in ("", above) for above, below in pairs)
     counts = Counter(lower)
     names, group = [], ""
-    for above, below in pairs:
-        if above or not below:
+    for at, (above, below) in enumerate(pairs):
+        if above or not below or at in ends:
             group = above if below not in ("", above) else ""
         is_grouped = group and (counts[below] > 1 or not is_complete)
         names.append(f"{group} {below}" if is_grouped else below or above)

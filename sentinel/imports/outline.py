@@ -30,8 +30,6 @@ _SECTION_NAME = re.compile(
     r"(?:\d+ )*(?:background|context|(?:table of )?contents|introduction|overview|purpose|scope"
     r"|status|summary|document (?:control|information)|(?:version|revision) (?:history|control))"
 )
-# What a program calls a document that nobody has named.
-_NO_TITLE = re.compile(r"untitled.*|(?:word )?document\d*|microsoft word - .*|.*\.\w{3,4}", re.I)
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def outline_of(content: Content, *, is_markdown: bool) -> Outline:
     if not is_markdown or opens_with_a_heading:
         is_a_name = opens_with_a_heading or _could_be_a_title(first_line)
         candidates += [fields.get("title"), first_line if is_a_name else None]
-    candidates.append(None if _NO_TITLE.fullmatch(content.title) else content.title)
+    candidates.append(content.title if field_names.is_a_title(content.title) else None)
     titles = (
         _plain(each)
         for each in candidates

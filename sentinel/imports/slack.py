@@ -12,7 +12,8 @@ from sentinel.imports.tables import Row, Table
 _HEADINGS = ["Id", "Date", "Text", "In reply to", "Author", "Channel", "Files", "Reactions"]
 _TIMESTAMP = re.compile(r"\d{9,10}\.\d{1,6}")
 _NOTICE = re.compile(r"(?:channel|group)_\w+|(?:un)?pinned_item|tombstone|bot_(?:add|remove)")
-_REFERENCE = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
+_CHANNEL = re.compile(r"[^A-Z\s.]{1,80}")
+_REFERENCE = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 _CODE_OR_STRUCK = re.compile(r"(```.*?```|`[^`\n]*`)|(?<!\S)~(?!\s)[^~\n]+(?<!\s)~(?!\w) ?", re.S)
 _LONGEST_QUESTION = 300
 
@@ -27,18 +28,20 @@ def are_slack_messages(items: list[Any]) -> bool:
 
 
 def slack_table(file: InputFile, messages: list[dict[str, Any]]) -> Table:
-    channel = file.folder_name
+    # A day that was copied out of its export is in no channel's folder.
+    channel = file.folder_name if _CHANNEL.fullmatch(file.folder_name) else ""
     with file.parsing("day of Slack messages"):
         texts = {message["ts"]: _text(message, file.people) for message in messages}
         rows: list[Row] = [
             (number, _cells(message, texts, channel, file.people))
             for number, message in enumerate(messages, 1)
             if not _NOTICE.fullmatch(message.get("subtype") or "")
+            and (texts[message["ts"]].strip() or message.get("files"))
         ]
 
     def left_out() -> Iterator[Skipped]:
         if notices := len(messages) - len(rows):
-            yield Skipped(file.name, f"Slack's own notices, such as who joined: {notices:,}")
+            yield Skipped(file.name, f"Empty messages, and notices such as who joined: {notices:,}")
 
     return Table(
         file,

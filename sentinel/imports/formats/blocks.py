@@ -1,10 +1,13 @@
 """The structure that every format of document is read into."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from sentinel.errors import TooLargeError
 from sentinel.imports.source import Skipped
+from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS
 
 BULLET = "•"
 TICKED, UNTICKED = "☒", "☐"
@@ -20,6 +23,8 @@ SYMBOLS = str.maketrans(
 )
 SCAN = "Has no text, or only a stamp. If it is a scan, run OCR on it first."
 _MOST_STAMP_WORDS = 20
+# Text that Markdown would hide, or take for structure.
+_MARKUP = re.compile(r"~(?=~)|(?<=~)~|`(?=``)|<(?=!--|/?[a-z][a-z\d]*[\s>/])|^(?=#+ )#", re.I)
 _ROMAN = [
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
     *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
@@ -77,6 +82,15 @@ def paragraphs_in(blocks: Iterable[Block]) -> list[Paragraph]:
     return found
 
 
+def as_text(text: str) -> str:
+    """Words with single spaces, escaped so that Markdown shows them all."""
+    lines = (
+        _MARKUP.sub(r"\\\g<0>", " ".join(line.split()))
+        for line in text.replace("\xad", "").split("\n")
+    )
+    return "\n".join(filter(None, lines))
+
+
 def numeral(number: int, style: str) -> str:
     """A number in a list's style, which is one of HTML's: 1, a, A, i or I."""
     if style not in ("a", "A", "i", "I") or not 0 < number < 4000:
@@ -94,6 +108,11 @@ def numeral(number: int, style: str) -> str:
 def is_only_a_stamp(text: str) -> bool:
     """Whether the text beside a page-sized picture is too little to be the page's own."""
     return len(text.split()) <= _MOST_STAMP_WORDS and len(text) <= 10 * _MOST_STAMP_WORDS
+
+
+def refuse_long_text(characters: int) -> None:
+    if characters > MAX_MEMORY_CHARACTERS:
+        raise TooLargeError(f"Longer than {MAX_MEMORY_CHARACTERS:,} characters. Split it.")
 
 
 def unread_notes(*, has_unseen_text: bool, pictures: int = 0) -> list[str]:

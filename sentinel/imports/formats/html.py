@@ -5,6 +5,7 @@ from typing import Any
 
 import lxml.html
 
+from sentinel.imports.field_names import is_a_title
 from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.formats.blocks import (
     BULLET,
@@ -18,6 +19,8 @@ from sentinel.imports.formats.blocks import (
     Paragraph,
     is_only_a_stamp,
     numeral,
+    paragraphs_in,
+    refuse_long_text,
     unread_notes,
 )
 from sentinel.imports.formats.html_styles import StyleSheet
@@ -59,15 +62,25 @@ def read_html(file: InputFile, options: ImportOptions) -> Content:
         main = next((found[0] for path in _MAIN if len(found := page.xpath(path)) == 1), page)
         reader = _PageReader(StyleSheet(page))
         blocks = reader.blocks(main)
-    title = " ".join((page.findtext(".//title") or "").split())
-    if page.xpath("//*[@id='title-text']"):
-        # Confluence writes "Space : Page", and keeps it outside the page's own text.
-        blocks.insert(0, Paragraph(text=title.partition(" : ")[2] or title, level=1))
+    if title := _title_outside(page, main, paragraphs_in(blocks[:3])):
+        blocks.insert(0, Paragraph(text=title, level=1))
     text = to_markdown(blocks)
     if main.xpath(".//img[@height>=700]") and is_only_a_stamp(text):
         text = ""
     notes = unread_notes(has_unseen_text=reader.has_unseen_text, pictures=reader.pictures)
-    return Content(text=text, title=title, margins=margins, encoding=encoding, notes=notes)
+    return Content(text=text, margins=margins, encoding=encoding, notes=notes)
+
+
+def _title_outside(page: Any, main: Any, opening: list[Paragraph]) -> str:
+    """The page's title, unless its main text opens with it."""
+    own = set(main.iter("h1"))
+    outside = [heading for heading in page.iter("h1") if heading not in own]
+    named = [each.text_content() for each in (*outside[-1:], *page.xpath("(//head/title)[1]"))]
+    title = " ".join(next(filter(is_a_title, map(str.strip, named)), "").split())
+    # Confluence writes "Space : Page", and a page's own headings may be of the first level.
+    if " : " in title:
+        return title.partition(" : ")[2]
+    return "" if any(each.level == 1 or each.text in title for each in opening) else title
 
 
 class _PageReader:
@@ -82,7 +95,7 @@ class _PageReader:
         # For each open list, the last number that it gave.
         self._counts: list[int] = []
         self.has_unseen_text = False
-        self.pictures = 0
+        self.pictures = self._characters = 0
 
     def blocks(self, element: Any) -> list[Block]:
         """The blocks within an element, apart from whatever is being read around it."""
@@ -186,6 +199,8 @@ class _PageReader:
 
     def _end_paragraph(self) -> None:
         if text := "".join(self._pieces).strip():
+            self._characters += len(text)
+            refuse_long_text(self._characters)
             self._blocks.append(
                 Paragraph(
                     text=text,

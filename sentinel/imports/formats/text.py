@@ -1,14 +1,16 @@
 """Reads Markdown and other marked-up text. It is stored as written, less what no reader sees."""
 
 import re
+from collections import Counter
 
 from markdown_it import MarkdownIt
 
 from sentinel.imports.cells import clean_text
 from sentinel.imports.files import MIB, InputFile
 from sentinel.imports.formats.asciidoc import asciidoc_blocks
-from sentinel.imports.formats.blocks import Content, unread_notes
+from sentinel.imports.formats.blocks import Content, refuse_long_text, unread_notes
 from sentinel.imports.formats.markdown import to_markdown
+from sentinel.imports.formats.running_lines import is_a_page_number, running_keys
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.text_files import read_text
 from sentinel.text.markup import REMOVED, mask_markup
@@ -35,7 +37,7 @@ _NUMBERED_ITEM = re.compile(r"^[ \t>]*\d{1,9}[.)] ", re.MULTILINE)
 
 def read_marked_up_text(file: InputFile, options: ImportOptions) -> Content:
     written, encoding = read_text(file, options, MAX_TEXT_BYTES)
-    text = written = clean_text(written)
+    text = written = clean_text(_unpaged(written) if "\f" in written else written)
     if file.suffix == ".adoc":
         blocks, has_unseen_text = asciidoc_blocks(text)
         text = to_markdown(blocks)
@@ -48,9 +50,24 @@ def read_marked_up_text(file: InputFile, options: ImportOptions) -> Content:
     else:
         text = _without_unseen(text)
         has_unseen_text = text != written
+        refuse_long_text(len(text))
         text = _renumbered(text)
     notes = unread_notes(has_unseen_text=has_unseen_text)
     return Content(text=text, encoding=encoding, notes=notes)
+
+
+def _unpaged(text: str) -> str:
+    """Join text that form feeds cut into pages, without its page numbers and running lines."""
+    pages = [lines for page in text.split("\f") if (lines := page.strip().splitlines())]
+    for end in (0, -1, 0, -1):
+        edges = [" ".join(lines[end].split()) if len(lines) > 1 else "" for lines in pages]
+        keys = [set(running_keys(edge, number)) for number, edge in enumerate(edges)]
+        counts = Counter(key for own in keys for key in own)
+        for lines, edge, own in zip(pages, edges, keys, strict=True):
+            is_running = max(counts[key] for key in own) >= max(2, len(pages) / 2)
+            if edge and (is_running or is_a_page_number(edge)):
+                lines[:] = "\n".join(lines[1:] if end == 0 else lines[:-1]).strip().split("\n")
+    return "\n".join(line for lines in pages for line in lines)
 
 
 def _without_unseen(text: str) -> str:

@@ -21,6 +21,7 @@ from sentinel.imports.formats.blocks import (
     Paragraph,
     is_only_a_stamp,
     paragraphs_in,
+    refuse_long_text,
     unread_notes,
 )
 from sentinel.imports.formats.markdown import to_markdown
@@ -91,7 +92,7 @@ class _WordReader:
         self._boxes: list[Block] = []
         self._is_all_bold = True
         self.has_unseen_text = False
-        self.pictures = 0
+        self.pictures = self._characters = 0
 
     def body(self, element: Any) -> list[Block]:
         """The document's blocks. Footnotes close their section, and so keep its heading."""
@@ -121,6 +122,8 @@ class _WordReader:
         own = element.find(f"{W}pPr")
         style = value_of(own, "pStyle")
         text = self._words(element, style).translate(SYMBOLS)
+        self._characters += len(text)
+        refuse_long_text(self._characters)
         boxes, is_bold = self._boxes, self._is_all_bold
         self._boxes, self._is_all_bold = outer
 

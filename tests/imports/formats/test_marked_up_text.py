@@ -101,7 +101,7 @@ def test_a_pages_words_are_never_taken_for_markup(read):
 
 
 def test_spans_that_multiply_a_table_past_the_limit_are_refused(read):
-    with pytest.raises(TooLargeError, match=r"a\.html: One of its tables"):
+    with pytest.raises(TooLargeError, match=r"a\.html: Longer than"):
         read("html", "<table>" + "<tr><td colspan=1000 rowspan=1000>x<td>y" * 1_000)
 
 
@@ -127,3 +127,23 @@ def test_each_value_is_named_by_the_header_over_it(spans):
     clauses = split_clauses(to_markdown([Grid(rows)]), title="T")
 
     assert [clause.text for clause in clauses if clause.kind == "row"] == expected
+
+
+def test_paged_text_loses_its_running_lines(read):
+    pages = ["Leave policy\n\nAgency workers are not", "entitled to leave."]
+    text = "\f".join(f"Example Ltd\n\n{page}\n\n{n}\n" for n, page in enumerate(pages, 1))
+
+    assert read("txt", text) == "Leave policy\n\nAgency workers are not\nentitled to leave."
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<title>Laptop policy</title><h2>Rules</h2>",
+        "<title>Wiki</title><h1>Laptop policy</h1><main><h2>Rules</h2></main>",
+        "<title>Laptop policy - Wiki</title><h2>Laptop policy</h2><h2>Rules</h2>",
+        "<title>IT : Laptop policy</title><div id=main-content><h2>Rules</h2></div>",
+    ],
+)
+def test_a_pages_title_comes_first_and_once(read, page):
+    assert read("html", page) == "Laptop policy\n\n## Rules"

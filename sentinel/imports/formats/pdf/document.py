@@ -12,6 +12,7 @@ from sentinel.imports.formats.blocks import (
     Content,
     Paragraph,
     is_only_a_stamp,
+    refuse_long_text,
     unread_notes,
 )
 from sentinel.imports.formats.markdown import to_markdown
@@ -22,12 +23,12 @@ from sentinel.imports.formats.pdf.paragraphs import Run, Typesetting
 from sentinel.imports.formats.pdf.ruled_tables import items_of
 from sentinel.imports.formats.pdf.shapes import Item, Line, Page
 from sentinel.imports.source import Skipped
-from sentinel.schemas.fields import MAX_MEMORY_CHARACTERS
 
 MAX_PAGES = 2_000
 _CONTENTS_LINE = re.compile(r"(.{1,200}?) ?(?:[.…] ?){5,}+\d{1,4}")
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _NO_CHARACTERS = "Its fonts don't say which letters they draw. Run OCR on it first."
+_TITLE_SIZE = 18
 _MOST_MARGINS = 40
 
 
@@ -39,7 +40,9 @@ def pdf_content(pdf: bytes) -> Content:
     for number, page in enumerate(pages, 1):
         if reason := _why_unread(page):
             left_out.append(Skipped(f"page {number}", reason))
-            page.words = []
+            # A cover's title is often set over a picture, and is larger than a stamp.
+            is_a_cover = number == 1 and any(not _why_unread(other) for other in pages)
+            page.words = [word for word in page.words if is_a_cover and word.size >= _TITLE_SIZE]
 
     items = [items_of(page) for page in pages]
     margins = remove_margins(items, [page.height for page in pages], _body_size(items))
@@ -73,16 +76,15 @@ def _pages(document: pypdfium2.PdfDocument) -> list[Page]:
     for page in document:
         pages.append(read_page(page, form))
         page.close()
-        if (
-            characters := characters + sum(len(w.text) for w in pages[-1].words)
-        ) > MAX_MEMORY_CHARACTERS:
-            raise TooLargeError(f"Longer than {MAX_MEMORY_CHARACTERS:,} characters. Split it.")
+        characters += sum(len(word.text) for word in pages[-1].words)
+        refuse_long_text(characters)
     return pages
 
 
 def _why_unread(page: Page) -> str | None:
     text = " ".join(word.text for word in page.words)
-    if not text or (page.is_a_picture and is_only_a_stamp(text)):
+    inside = [word.text for word in page.words if 0.08 < word.baseline / page.height < 0.92]
+    if not text or (page.is_a_picture and is_only_a_stamp(" ".join(inside))):
         return SCAN
     return _NO_CHARACTERS if len(_UNMAPPED.findall(text)) * 3 > len(text) else None
 

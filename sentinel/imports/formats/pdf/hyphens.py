@@ -33,7 +33,7 @@ class LineJoiner:
             if pieces:
                 pieces[-1] = self._before(pieces[-1], line)
             pieces.append(line)
-        return "".join(pieces).replace("\xad", "")
+        return "".join(pieces)
 
     def _before(self, line: str, following: str) -> str:
         """The line, ready for the next to be added to it."""

@@ -1,16 +1,10 @@
 """Takes running headers, footers and page numbers off a PDF's pages."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from sentinel.imports.formats.pdf.shapes import Item, Line, ends_a_sentence
+from sentinel.imports.formats.running_lines import is_a_page_number, running_keys
 
-_PAGE_NUMBER = re.compile(r"[-–—\[(| ]*(?:\d{1,4}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–—\])| ]*")
-_PAGE_LABEL = re.compile(
-    r"(?:^|[-–—|,·] ?)(?:page|p a g e|seite|página|p\.) ?\d{1,4}(?: ?\S{1,3} ?\d+)?$", re.I
-)
-_NUMBER = re.compile(r"\d{1,6}")
 # As shares of the page's height: where a header may be, and where nothing else usually is.
 _MARGIN, _OUTER_MARGIN = 0.16, 0.075
 # In points: a browser prints its header this near the edge, and close to the text.
@@ -31,12 +25,12 @@ def remove_margins(pages: list[list[Item]], heights: list[float], body_size: flo
     seen: dict[Key, dict[int, float]] = defaultdict(dict)
     for number, is_top, items in edges:
         for item in items:
-            for key in _keys(item.text, number):
+            for key in running_keys(item.text, number):
                 seen[is_top, key][number] = _distance(item, heights[number], is_top)
 
     def repeats(item: Item, number: int, is_top: bool) -> bool:
         distance = _distance(item, heights[number], is_top)
-        for key in _keys(item.text, number):
+        for key in running_keys(item.text, number):
             places = seen[is_top, key]
             nearby = (places.get(number + step) for step in (-2, -1, 1, 2))
             is_near = any(at is not None and abs(at - distance) < _SAME_PLACE for at in nearby)
@@ -89,18 +83,12 @@ def _gap(one: Item, other: Item) -> float:
     return max(one.top, other.top) - min(one.baseline, other.baseline)
 
 
-def _keys(text: str, page_number: int) -> Iterator[str]:
-    """The text, and the text with each of its numbers taken for the page's."""
-    yield text
-    for found in list(_NUMBER.finditer(text))[:12]:
-        yield f"{text[: found.start()]}\0{int(found[0]) - page_number}\0{text[found.end() :]}"
-
-
 def _is_a_page_number(item: Item) -> bool:
-    return isinstance(item, Line) and bool(
-        _PAGE_NUMBER.fullmatch(item.text)
-        or (not item.text[0].islower() and any(_PAGE_LABEL.search(p.text) for p in item.parts))
-    )
+    if not isinstance(item, Line):
+        return False
+    # A row of a table may hold a bare number too.
+    labels = [part.text for part in item.parts if part.text[0].isupper()]
+    return any(map(is_a_page_number, [item.text, *labels]))
 
 
 def _heads_columns(item: Item, inner: Item | None, is_outer: bool) -> bool:
