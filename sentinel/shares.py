@@ -199,8 +199,17 @@ class Turns:
 class SharedThreads:
     """Threads for CPU work, taken in turns. A newcomer waits for one call, so keep calls short."""
 
-    def __init__(self, what: str, threads: int, *, most_waiting: int = 1_000_000) -> None:
-        self._turns = Turns(what, threads, most_waiting=most_waiting)
+    def __init__(
+        self,
+        what: str,
+        threads: int,
+        *,
+        most_per_tenant: int | None = None,
+        most_waiting: int = 1_000_000,
+    ) -> None:
+        self._turns = Turns(
+            what, threads, most_per_tenant=most_per_tenant, most_waiting=most_waiting
+        )
         self._executor = ThreadPoolExecutor(threads, what)
 
     def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:

@@ -1,0 +1,131 @@
+"""Shares the event loop, and the interpreter under it, between tenants.
+
+The loop runs whatever is ready in order of arrival. So beside twenty costly requests, each of the
+dozen steps of another tenant's request would wait for twenty of theirs.
+"""
+
+import asyncio
+import math
+import sys
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import takewhile
+from types import coroutine
+from typing import Any, TypeVar
+
+from sentinel.shares import SharedThreads, current_party
+
+T = TypeVar("T")
+
+# A tenant gives way only while it takes more than this part of the loop, so it is never starved.
+_ASSURED_LOAD = 0.2
+_MUCH_HEAVIER = 1.5
+_LOAD_FADES_IN_SECONDS = 0.5
+# A request that has been still for longer is waiting for a model, not for a query or the embedder.
+_UNDER_WAY_SECONDS = 0.008
+_ACTIVE_SECONDS = 10
+_LONGEST_PAUSE_MS = 30
+
+
+@dataclass
+class _Usage:
+    """The part of the loop's recent time that a tenant took, as of its last step."""
+
+    load: float = 0
+    last_step_at: float = -math.inf
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def load_at(self, now: float) -> float:
+        return self.load * math.exp((self.last_step_at - now) / _LOAD_FADES_IN_SECONDS)
+
+
+class LoopShares:
+    """Makes a tenant that takes much of the loop give way to those that take little.
+
+    While a light tenant is about, the heavy one runs a step at a time, and pauses when a light
+    request is under way. A tenant on its own is never slowed.
+    """
+
+    def __init__(self) -> None:
+        # In the order of their last steps.
+        self._usages: OrderedDict[str, _Usage] = OrderedDict()
+
+    async def run(self, work: Awaitable[T]) -> T:
+        """Await `work`, and charge each of its steps to the tenant that it is then working for."""
+        return await self._in_steps(work.__await__())
+
+    @coroutine
+    def _in_steps(self, work: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
+        interruption: BaseException | None = None
+        while True:
+            tenant, started = current_party().tenant, time.perf_counter()
+            try:
+                awaited = work.send(None) if interruption is None else work.throw(interruption)
+            except StopIteration as finished:
+                result: T = finished.value
+                return result
+            finally:
+                tenant = current_party().tenant or tenant
+                self._charge(tenant, started)
+            try:
+                interruption = None
+                yield awaited
+                if self._must_give_way(tenant, _ACTIVE_SECONDS):
+                    yield from self._give_way(tenant).__await__()
+            except BaseException as error:
+                interruption = error
+
+    def _charge(self, tenant: str, started: float) -> None:
+        if not tenant:
+            return
+        usage = self._usages.get(tenant) or self._usages.setdefault(tenant, _Usage())
+        now = time.perf_counter()
+        usage.load = usage.load_at(now) + (now - started) / _LOAD_FADES_IN_SECONDS
+        usage.last_step_at = now
+        self._usages.move_to_end(tenant)
+
+    def _must_give_way(self, tenant: str, within_seconds: float) -> bool:
+        """Say whether the tenant is heavy, and a much lighter one has run within that time."""
+        now = time.perf_counter()
+        if not tenant or (load := self._usages[tenant].load_at(now)) < _ASSURED_LOAD:
+            return False
+        latest = reversed(self._usages.values())
+        recent = takewhile(lambda other: now - other.last_step_at < within_seconds, latest)
+        return any(other.load_at(now) * _MUCH_HEAVIER < load for other in recent)
+
+    async def _give_way(self, tenant: str) -> None:
+        async with self._usages[tenant].queue:
+            await asyncio.sleep(0)
+            for _ in range(_LONGEST_PAUSE_MS):
+                if not self._must_give_way(tenant, _UNDER_WAY_SECONDS):
+                    break
+                await asyncio.sleep(0.001)
+
+
+loop_shares = LoopShares()
+
+
+class _SharedExecutor(ThreadPoolExecutor):
+    """`SharedThreads` in the form that an event loop takes as its default executor."""
+
+    def __init__(self, threads: SharedThreads) -> None:
+        super().__init__()
+        self._shared = threads
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Any:
+        return self._shared.run(work, *arguments)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._shared.close()
+
+
+def share_the_interpreter() -> None:
+    """Share out the threads of `asyncio.to_thread`, and keep them from slowing the event loop."""
+    threads = SharedThreads("background work", 12, most_per_tenant=3)
+    asyncio.get_running_loop().set_default_executor(_SharedExecutor(threads))
+    # After each of its system calls, the loop waits this long for a thread that is running Python.
+    # A request makes dozens, and the default is 5 ms.
+    sys.setswitchinterval(0.0002)

@@ -1,0 +1,73 @@
+import asyncio
+import statistics
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import uvloop
+
+from sentinel.event_loop import LoopShares, share_the_interpreter
+from sentinel.shares import Party, working_for
+
+ACME, GLOBEX = Party("acme"), Party("globex")
+
+
+async def test_a_light_request_waits_for_few_of_a_heavy_tenant_s_steps():
+    shares, heavy_steps, waited_for = LoopShares(), [], []
+
+    async def heavy():
+        while True:
+            time.sleep(0.001)  # noqa: ASYNC251
+            heavy_steps.append(1)
+            await asyncio.sleep(0)
+
+    async def light():
+        before = len(heavy_steps)
+        for _ in range(10):
+            await asyncio.sleep(0)
+        waited_for.append(len(heavy_steps) - before)
+
+    with working_for(ACME):
+        load = [asyncio.create_task(shares.run(heavy())) for _ in range(20)]
+    for _ in range(9):
+        await asyncio.sleep(0.06)
+        with working_for(GLOBEX):
+            await shares.run(light())
+    for task in load:
+        task.cancel()
+    await asyncio.wait(load)
+
+    # In order of arrival, it would be 200.
+    assert statistics.median(waited_for) < 10
+    assert len(heavy_steps) > sum(waited_for) and all(task.cancelled() for task in load)
+
+
+async def test_results_errors_and_timeouts_pass_through():
+    async def work(seconds):
+        async with asyncio.timeout(0.01):
+            await asyncio.sleep(seconds)
+        return "done"
+
+    with working_for(ACME):
+        assert await LoopShares().run(work(0)) == "done"
+        with pytest.raises(TimeoutError):
+            await LoopShares().run(work(60))
+
+
+def test_one_tenant_s_blocking_calls_leave_threads_for_another_s():
+    async def serve():
+        share_the_interpreter()
+        go = threading.Event()
+        with working_for(ACME):
+            blocked = asyncio.gather(*(asyncio.to_thread(go.wait, 30) for _ in range(50)))
+        await asyncio.sleep(0)
+        with working_for(GLOBEX):
+            await asyncio.to_thread(go.set)
+        return await blocked
+
+    usual = sys.getswitchinterval()
+    with ThreadPoolExecutor(1) as elsewhere:
+        assert elsewhere.submit(uvloop.run, serve()).result() == [True] * 50
+    sys.setswitchinterval(usual)
