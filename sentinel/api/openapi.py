@@ -132,6 +132,9 @@ def _successes(one: Endpoint, summary: str, schemas: dict[Any, Schema]) -> Schem
             streamed["content"][media] = {"schema": _event_schema(holds, schemas)}
         else:
             content[media] = {"schema": {"description": holds} | _bytes_schema(media)}
+            if not media.startswith("text/"):
+                # Generators know no other binary type, and would leave the answer out.
+                content[_BYTES] = content[media]
     return responses
 
 

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from sentinel_client import AuthenticatedClient
 from sentinel_client.api.decisions import ask, get_decision, list_decisions, review_decision
-from sentinel_client.api.evidence import export_decisions
+from sentinel_client.api.evidence import export_decisions, export_evidence
 from sentinel_client.api.imports import create_import
 from sentinel_client.api.memories import recall, write_memories
 from sentinel_client.models import (
@@ -52,6 +52,8 @@ page = list_decisions.sync("acme", client=asker, limit=1)
 assert isinstance(page, PageDecision) and [one.id for one in page.items] == [decision.id]
 spreadsheet = export_decisions.sync("acme", client=admin)
 assert isinstance(spreadsheet, str) and decision.id in spreadsheet
+pack = export_evidence.sync("acme", client=admin, since="2026-01-01")
+assert isinstance(pack, File) and pack.payload.read(2) == b"PK"
 file = File(BytesIO(b"# Travel\n\nBook by rail."))
 assert isinstance(create_import.sync("acme", client=admin, body=file, name="travel.md"), Upload)
 

@@ -39,13 +39,19 @@ _DECISION = [
 _WEBHOOK = Step("create_webhook", {"url": "https://hooks.example/sentinel"}, gives="webhook_id")
 _AUDIT_RUN = Step("record_audit", _AUDIT, gives="audit_id")
 
-_TO_HAVE = {
+STEPS_TO_HAVE = {
     "audit_id": [_AUDIT_RUN._replace(gives=None), _AUDIT_RUN],
     "decision_id": _DECISION,
     "delivery_id": [
         _WEBHOOK._replace(gives=None),
         *(step._replace(gives=None) for step in _DECISION),
         Step("list_deliveries", gives="delivery_id", path=".items[0].id"),
+    ],
+    "erasure_id": [
+        _MEMORY._replace(
+            body={"memories": [{"text": f"A note made to be erased, number {FRESH}"}]}
+        ),
+        Step("erase_memory", gives="erasure_id"),
     ],
     "import_id": [Step("create_import", _FILE, {"name": "log.csv", "hold": True}, "import_id")],
     "key_id": [Step("create_key", {"name": "old-app", "roles": ["asker"]}, gives="key_id")],
@@ -54,17 +60,22 @@ _TO_HAVE = {
     "webhook_id": [_WEBHOOK],
 }
 _JUST_BEFORE = {"restore_memory": [Step("withdraw_memory", {})]}
+_QUERIES: dict[str, dict[str, object]] = {
+    "create_import": {"name": "log.csv"},
+    "export_evidence": {"since": "2026-01-01"},
+}
 PATH_VALUES = {"name": "Acme"}
 
 
 def example_steps(one: Operation) -> list[Step]:
     name = one.spec["operationId"]
-    earlier = [step for part in one.parameters("path") for step in _TO_HAVE.get(part["name"], [])]
-    # What is pasted from a page should erase nothing.
+    earlier = [
+        step for part in one.parameters("path") for step in STEPS_TO_HAVE.get(part["name"], [])
+    ]
+    # What is pasted from a page should erase nothing that it did not make.
     query: dict[str, object] = {
         part["name"]: True for part in one.parameters("query") if part["name"] == "dry_run"
     }
-    body = one.body[JSON].get("example", {}) if JSON in one.body else None
-    if one.body and JSON not in one.body:
-        body, query = _FILE, {"name": "log.csv"}
+    query |= _QUERIES.get(name, {})
+    body = one.body[JSON].get("example", {}) if JSON in one.body else _FILE if one.body else None
     return [*earlier, *_JUST_BEFORE.get(name, []), Step(name, body, query)]
