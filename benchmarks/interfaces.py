@@ -5,15 +5,21 @@ python -m benchmarks.interfaces [--memories 700] [--decisions 300]
 
 import argparse
 import asyncio
+import itertools
+import json
 import re
 import statistics
 import time
 from collections import defaultdict
-
-import httpx
+from types import SimpleNamespace
 
 from benchmarks.search_sets import DATA, read
-from sentinel.api.router import all_endpoints
+from sentinel.api.browser.operations import client_operations
+from sentinel.api.endpoints import PREFIX
+from sentinel.api.openapi import openapi_document
+from sentinel.api.reference.steps import FRESH, PATH_VALUES, STEPS_TO_HAVE, example_steps
+from sentinel.console.router import PAGES
+from tests.support.console import Console
 from tests.support.live import LiveServer
 
 ROUNDS = 3
@@ -22,11 +28,11 @@ QUESTION = "Should we upgrade the build's Jetty dependency?"
 CSV = "Key,Created,Summary\n" + "".join(
     f"OPS-{n},2026-03-14,Disk {n} filled up\n" for n in range(20)
 )
-PAGES = """queue overview decisions decisions/{decision_id} decisions/{decision_id}/erase ask
-    memories memories?search=jetty memories/{memory_id} memories/{memory_id}/erase expiring
-    timeline?name={name} audits audits/{audit_id} imports imports/{import_id} webhooks settings"""
-_ERASURES = ("erase_memory", "erase_decision", "erase_namespace")
-_NEEDS_A_RECEIVER = "replay_delivery"
+# Searches are pages too.
+SEARCHES = ["/memories?search=jetty", "/queue?search=jetty", "/timeline?name=Jetty"]
+_PAGE_PARAMETERS = {"run_id": "audit_id", "upload_id": "import_id"}
+# These would send a message.
+_NOT_TIMED = {"test_webhook"}
 
 
 def audit(number):
@@ -42,76 +48,72 @@ async def seed(admin, asker, memories, decisions):
     for start in range(0, len(pool), 500):
         batch = enumerate(pool[start : start + 500])
         await admin.write(*(one | {"risk_level": levels[n % 3]} for n, one in batch))
-    asked = []
     for number in range(decisions):
         title = pool[number * 7 % len(pool)]["text"].partition("\n")[0][:200]
-        asked.append(await asker.ask(f"Should we fix this: {title}?"))
+        await asker.ask(f"Should we fix this: {title}?")
     for number in range(1 + decisions // 30):
         await admin.post("/audits", json=audit(number))
-    pending = [one["id"] for one in asked if one["review"]["status"] == "pending"]
-    return Records(admin, [one["id"] for one in pool], pending)
+    return pool[0]["id"]
 
 
-class Records:
-    """Gives each path parameter the id of a record that nothing has changed yet."""
+class Examples:
+    """Runs the examples of /docs, each of which makes the records that it needs."""
 
-    def __init__(self, admin, memory_ids, decision_ids):
-        self.admin, self.memory_ids, self.decision_ids = admin, iter(memory_ids), iter(decision_ids)
+    def __init__(self, admin, asker):
+        self.admin, self.asker, self.numbers = admin, asker, itertools.count()
+        operations = client_operations(openapi_document())
+        self.operations = {one.spec["operationId"]: one for one in operations}
+        self.ids = dict(PATH_VALUES)
 
-    async def fill(self, path):
-        return path.format(**{name: await self._id(name) for name in re.findall(r"{(\w+)}", path)})
+    async def run(self, step):
+        """Its seconds. An erasure is real, unless it is the namespace's."""
+        one, client = (
+            self.operations[step.operation_id],
+            self.asker if step.as_asker else self.admin,
+        )
+        url = client.base_url.join(one.path.format(namespace=client.namespace, **self.ids))
+        query = step.query if step.operation_id not in ("erase_memory", "erase_decision") else {}
+        body = step.body if isinstance(step.body, str | None) else json.dumps(step.body)
+        body = body and body.replace(FRESH, str(next(self.numbers)))
+        started = time.perf_counter()
+        response = await client.request(one.method, url, params=query, content=body)
+        seconds = time.perf_counter() - started
+        assert response.is_success, (step.operation_id, response.text)
+        if step.gives:
+            found = response.json()
+            for key in re.findall(r"\w+", step.path):
+                found = found[int(key) if key.isdigit() else key]
+            self.ids[step.gives] = found
+        return seconds
 
-    async def _id(self, name):
-        match name:
-            case "memory_id":
-                return next(self.memory_ids)
-            case "decision_id":
-                return next(self.decision_ids)
-            case "audit_id" | "webhook_id":
-                return (await self.admin.items(f"/{name[:-3]}s", limit=1))[0]["id"]
-            case "key_id":
-                made = await self.admin.post("/keys", json={"name": "spare", "roles": ["asker"]})
-            case "import_id":
-                held = {"name": "ops.csv", "hold": True}
-                made = await self.admin.post("/imports", params=held, content=CSV)
-            case _:
-                return "Jetty"
-        return made.json()["id"]
-
-
-def request_for(endpoint):
-    special = {
-        "ask": {"json": {"question": QUESTION}},
-        "recall": {"json": {"query": QUESTION}},
-        "record_audit": {"json": audit(1)},
-        "assign_decision": {"json": {"assignee": "admin"}},
-        "create_import": {"params": {"name": "ops.csv"}, "content": CSV},
-        "erase_namespace": {"params": {"dry_run": True}},
-    }
-    return special.get(endpoint.route.__name__, {"json": endpoint.example})
+    async def make(self, steps):
+        for step in steps:
+            await self.run(step)
 
 
-async def time_endpoints(admin, records, times):
-    for endpoint in sorted(all_endpoints(), key=lambda one: one.route.__name__ in _ERASURES):
-        name = endpoint.route.__name__
-        for _ in range(ROUNDS if name != _NEEDS_A_RECEIVER else 0):
-            url = str(admin.base_url).rstrip("/") + await records.fill(endpoint.path)
-            started = time.perf_counter()
-            response = await admin.request(endpoint.method, url, **request_for(endpoint))
-            times[f"{endpoint.method} {endpoint.path or '/'}"].append(time.perf_counter() - started)
-            assert response.is_success, (name, response.text)
+async def time_endpoints(examples, times):
+    for name, one in examples.operations.items():
+        *earlier, own = example_steps(one)
+        for _ in range(ROUNDS if name not in _NOT_TIMED else 0):
+            await examples.make(earlier)
+            times[f"{one.method} {one.path.removeprefix(PREFIX)}"].append(await examples.run(own))
 
 
-async def time_pages(server, records, times):
+async def time_pages(server, examples, times):
     sign_in = ("sign-in", "-n", "acme", "--name", "lead", "--role", "admin", "--url", server.url)
-    async with httpx.AsyncClient(timeout=120) as browser:
-        await browser.get(server.cli(*sign_in).strip())
-        for page in PAGES.split() * ROUNDS:
-            url = f"{server.url}/console/{await records.fill(page)}"
-            started = time.perf_counter()
-            response = await browser.get(url)
-            times[f"console {page}"].append(time.perf_counter() - started)
-            assert response.status_code == 200, (page, response.status_code)
+    pages = [page.path for page in PAGES if page.method == "GET" and not page.public]
+    async with Console(SimpleNamespace(transport=None), server.url) as browser:
+        browser.timeout = 120
+        await browser.follow_link(server.cli(*sign_in).strip())
+        for page in pages + SEARCHES:
+            named = re.sub(r"(?<={)\w+", lambda it: _PAGE_PARAMETERS.get(it[0], it[0]), page)
+            for _ in range(ROUNDS):
+                for name in re.findall(r"{(\w+)}", named):
+                    await examples.make(STEPS_TO_HAVE[name])
+                started = time.perf_counter()
+                response = await browser.get(named.format(**examples.ids))
+                times[f"console {page}"].append(time.perf_counter() - started)
+                assert response.status_code == 200, (page, response.status_code)
 
 
 def time_commands(server, memory_id, times):
@@ -149,11 +151,12 @@ async def measure(memories, decisions):
     times = defaultdict(list)
     # No job runs, so no webhook is sent and no upload competes for the cores.
     with LiveServer("serve", "--no-jobs", log_level="ERROR") as server:
-        admin, asker = (server.bearer(server.key(role)) for role in ("admin", "asker"))
-        records = await seed(admin, asker, memories, decisions)
-        await time_pages(server, records, times)
-        await time_endpoints(admin, records, times)
-        time_commands(server, next(records.memory_ids), times)
+        admin = server.bearer(server.key("admin", name="risk-lead"))
+        asker = server.bearer(server.key("asker"))
+        memory_id, examples = await seed(admin, asker, memories, decisions), Examples(admin, asker)
+        await time_pages(server, examples, times)
+        await time_endpoints(examples, times)
+        time_commands(server, memory_id, times)
     return {name: statistics.median(taken) * 1e3 for name, taken in times.items()}
 
 

@@ -1,8 +1,7 @@
-"""Many questions in flight, overload, and recall during an import. The history is synthetic."""
+"""Overload, and recall during an import. The history is synthetic."""
 
 import asyncio
 import json
-import resource
 import subprocess
 from collections import Counter
 from contextlib import asynccontextmanager
@@ -21,6 +20,7 @@ from benchmarks.load_client import (
     percentile_ms,
     succeeded,
 )
+from sentinel.cli.serving import allow_many_connections
 from sentinel.settings import Settings
 from tests.support.command import SENTINEL
 from tests.support.harness import NAMESPACE, eventually
@@ -28,15 +28,12 @@ from tests.support.live import LiveServer
 from tests.support.stub_model import StubModel
 
 MEMORIES = 1_000
-MODEL_SECONDS = 2
 IMPORTED = 50_000
 
 
 @asynccontextmanager
-async def serving(*arguments, **settings):
-    with LiveServer(
-        "serve", *arguments, rate_limit=0, model_calls_per_minute=0, **settings
-    ) as live:
+async def serving(**settings):
+    with LiveServer(rate_limit=0, model_calls_per_minute=0, **settings) as live:
         async with new_session() as session:
             key = live.key("admin")
             client = Client(session, live.url, key)
@@ -45,30 +42,11 @@ async def serving(*arguments, **settings):
 
 
 def cpu_seconds(server):
-    main = psutil.Process(server.process.pid)
-    own = [main, *(one for one in main.children() if "spawn_main" in " ".join(one.cmdline()))]
-    return sum(sum(process.cpu_times()[:2]) for process in own)
-
-
-async def in_flight(questions, workers):
-    """Every question is sent at the same moment, to one namespace, and each is retained."""
-    with StubModel(MODEL_SECONDS) as model:
-        async with serving("--workers", workers, **model.settings) as (server, client, _):
-            for name, first in (("first burst", 0), ("second burst", questions)):
-                cpu_before = cpu_seconds(server)
-                timings = await asyncio.gather(*map(client.ask, range(first, first + questions)))
-                cpu_ms = (cpu_seconds(server) - cpu_before) * 1_000 / questions
-                print(
-                    f"{questions} in flight, {workers} worker(s), {name}: "
-                    f"{sum(timed.status != 201 for timed in timings)} errors, "
-                    f"p50 {percentile_ms(timings, 50):.0f} ms, "
-                    f"p95 {percentile_ms(timings, 95):.0f} ms (target {2_000 * MODEL_SECONDS}), "
-                    f"{cpu_ms:.1f} ms of server CPU each"
-                )
+    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
 async def overload(seconds):
-    """The limit is filled with questions that the model never answers, and more keep coming."""
+    """Questions that the model never answers fill the tenant's share, and more keep coming."""
     limit = Settings().max_requests_in_flight
     with StubModel(3_600) as model:
         async with serving(model_timeout_seconds=3_600, **model.settings) as (server, client, _):
@@ -83,7 +61,7 @@ async def overload(seconds):
             async with memory_readings(server) as readings:
                 await asyncio.gather(*(press() for _ in range(50)))
             print(
-                f"overload, {limit} in flight and 50 more clients for {seconds} s: "
+                f"overload, {limit} held open and 50 more clients for {seconds} s: "
                 f"{dict(Counter(timed.status for timed in timings))}, "
                 f"p95 {percentile_ms(timings, 95):.0f} ms, "
                 f"memory {readings[0]:.0f} MiB before and at most {max(readings):.0f} MiB during"
@@ -139,17 +117,11 @@ async def during_import(way, seconds):
 
 
 @click.command(help=__doc__)
-@click.argument(
-    "parts", nargs=-1, type=click.Choice(["in-flight", "overload", "command", "upload"])
-)
-@click.option("--questions", default=500, show_default=True)
-@click.option("--workers", default=1, show_default=True)
+@click.argument("parts", nargs=-1, type=click.Choice(["overload", "command", "upload"]))
 @click.option("--seconds", default=15, show_default=True)
-def main(parts, questions, workers, seconds):
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8_192), most_files))
+def main(parts, seconds):
+    allow_many_connections()
     runs = {
-        "in-flight": lambda: in_flight(questions, workers),
         "overload": lambda: overload(seconds),
         "command": lambda: during_import("command", seconds),
         "upload": lambda: during_import("upload", seconds),
