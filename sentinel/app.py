@@ -15,6 +15,7 @@ from sentinel.api.observing import observed
 from sentinel.background import running_in_background
 from sentinel.console.router import console_handlers
 from sentinel.console.routing import page_or_problem
+from sentinel.event_loop import share_the_interpreter
 from sentinel.mcp.server import mcp_handler
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import configure_logs
@@ -47,6 +48,7 @@ def serving_app() -> Litestar:
 
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
+        share_the_interpreter()
         async with open_services(settings) as services:
             await asyncio.to_thread(services.encoding.encoder.load)
             app.state.services = services
