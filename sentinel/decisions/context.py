@@ -121,4 +121,10 @@ class DecisionContext:
         if left_out := len(self.history.memories) - len(self.shown):
             detail = f"{left_out} of the related memories didn't fit the model's budget."
             warnings.append(DecisionWarning(code="history_cut", detail=detail))
+        if waiting := self.history.not_yet_indexed:
+            detail = (
+                f"The search index is being rebuilt, so {waiting} memories were searched by their "
+                "words alone. A rule may have been missed."
+            )
+            warnings.append(DecisionWarning(code="history_cut", detail=detail))
         return warnings

@@ -55,7 +55,18 @@ def test_at_most_three_clauses_are_quoted_across_policies_and_each_wording_once(
     assert quotes(first, second) == ["Rule one.", "Rule three.", "Rule two."]
 
 
-def test_headings_questions_and_lead_ins_are_not_quoted_for_themselves():
+def test_a_lead_in_is_quoted_with_its_items_and_they_are_not_quoted_again():
+    rule = "New bots need approval from:\n\n- Security\n- The **Slack** admins"
+    bots = policy(f"{rule}\n\nBots are fun.", matching={"New bots": 0.8, "Security": 0.7})
+    bots.matches[0].qualifiers = bots.clauses[1:]
+
+    (cited,) = assess_decision(QUESTION, [bots]).citations
+
+    assert cited.quote == rule
+    assert cited.claim == "New bots need approval from: Security; The Slack admins"
+
+
+def test_headings_and_questions_are_not_quoted():
     text = "# Storage\n## Can I use Acme?\nIs it safe? Staff never use:\n- Acme"
 
     (cited,) = assess_decision(QUESTION, [policy(text)]).citations
@@ -87,6 +98,15 @@ def test_an_item_in_two_lists_is_cited_where_it_matched():
 def test_a_leading_rule_that_restricts_is_flagged(text, is_flagged):
     assert assess(policy(text)).governance_flags == ["policy_applies"] * is_flagged
     assert assess(recalled("NOTE", text)).governance_flags == []
+
+
+def test_a_short_question_must_be_further_above_the_floor_to_be_flagged():
+    rule = policy("Laptops must be locked.", margin=0.08)
+    short = Question(question="Can I put stickers on my laptop?")
+    long = Question(question="Hi! I work in cafés most days. Can I leave my laptop open on the table while I order?")
+
+    assert assess(rule, question=short).governance_flags == []
+    assert assess(rule, question=long).governance_flags == ["policy_applies"]
 
 
 def test_a_faint_match_is_neither_quoted_nor_flagged_and_is_no_approval():

@@ -9,6 +9,7 @@ NOW = datetime(2026, 6, 1, tzinfo=UTC)
 def recalled(memory_id, text, *, matching=None, **fields):
     """A memory of a history. `matching` maps words of its clauses to their similarity."""
     usual = {"version": 1, "category": "note", "status": "active", "recorded_at": NOW}
+    usual |= {"margin": 0.3}
     usual |= {"similarity": max(matching.values()) if matching else 0.7, "excerpt": text}
     clauses = split_clauses(text, fields.get("title"))
     scores = matching or {"": (usual | fields)["similarity"]}

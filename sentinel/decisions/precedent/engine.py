@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from sentinel.decisions.precedent.quotes import Quote, best_of, leading_rules, restricts
+from sentinel.decisions.precedent.quotes import Quote, best_of, leading_rules
 from sentinel.decisions.precedent.rating import Rating, rate, risk_rank
+from sentinel.decisions.precedent.restriction import policy_applies
 from sentinel.prompting.prompt import date_order
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.decision import Citation, Question
@@ -38,7 +39,7 @@ def assess_decision(question: Question, history: Sequence[ExcerptedMemory]) -> Q
     precedents = [
         quote for record in _precedents(rating, rules, history) for quote in best_of(record)
     ]
-    is_restricted = any(restricts(rule.clauses[0]) for rule in rules)
+    is_restricted = policy_applies(question.question, rules)
     lines = [*accounts_of(rules), *accounts_of(precedents)]
     assessment = Assessment(
         citations=[],

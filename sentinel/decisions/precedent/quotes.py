@@ -9,18 +9,10 @@ from sentinel.text.clauses import Clause
 from sentinel.text.excerpts import ClauseMatch, ExcerptedMemory
 
 MOST_RULES = 3
-LEAST_SIMILARITY = 0.3
+_LEAST_SIMILARITY = 0.25
 _SHARE_OF_BEST = 0.6
-_RULE_BONUS = 0.03
 _SHORT_RECORD_CHARACTERS = 500
 _OPENING_CLAUSES = 3
-# How English forbids, requires or reserves something. Without a model, nothing else can tell.
-_RESTRICTS = re.compile(
-    r"\b(?:must|shall|should|cannot|never|only|(?:may|can|do|will|is|are) not|(?:can|don|won)['’]t"
-    r"|no \w+(?: \w+)? (?:may|can|is|are)|needs? to|ha(?:ve|s) to|prohibit\w*|forbid\w*|requir\w+"
-    r"|mandatory|approv\w+|authori[sz]\w+|permission)\b",
-    re.IGNORECASE,
-)
 # The headings and field names under which a record says how it stands, what was decided and why.
 _LABELS = [
     re.compile(rf"(?:^|[:>] )(?:{names})(?:[:;] |$)", re.IGNORECASE)
@@ -30,7 +22,7 @@ _LABELS = [
 
 @dataclass(frozen=True)
 class Quote:
-    """Neighbouring clauses of one memory, under one heading and lead-in."""
+    """Neighbouring clauses of one memory, under one heading."""
 
     memory: ExcerptedMemory
     clauses: list[Clause]
@@ -39,14 +31,18 @@ class Quote:
     def text(self) -> str:
         """As a person reads it: on from its lead-in, and without markup."""
         first, *rest = self.clauses
-        return " ".join([first.statement, *(clause.text for clause in rest)])
+        text = first.statement
+        for clause in rest:
+            # A list's items and a record's fields often have no stop of their own.
+            text += f"; {clause.text}" if text[-1].isalnum() else f" {clause.text}"
+        return text
 
     def citation(self) -> Citation:
         memory, first, last = self.memory, self.clauses[0], self.clauses[-1]
         return Citation(
             memory_id=memory.id,
             version=memory.version,
-            quote=first.stored if first is last else memory.text[first.start : last.end],
+            quote=first.stored + "".join(one.gap + one.stored for one in self.clauses[1:]),
             claim=self.text,
             start=first.utf16_offset(first.start),
             end=last.utf16_offset(last.end),
@@ -59,26 +55,28 @@ class Quote:
         )
 
 
-def restricts(clause: Clause) -> bool:
-    """Whether a clause forbids something, requires it or makes it need approval."""
-    return bool(_RESTRICTS.search(clause.statement))
-
-
 def leading_rules(history: Sequence[ExcerptedMemory]) -> list[Quote]:
     """The policy clauses that bear most on the question, best first, each wording once."""
     best = max((one.similarity for one in history if not one.decision_id), default=0)
-    least = max(LEAST_SIMILARITY, _SHARE_OF_BEST * best)
+    least = max(_LEAST_SIMILARITY, _SHARE_OF_BEST * best)
     matches = [
         (match, memory)
         for memory in history
         if memory.category == "policy"
         for match in memory.matches
-        if match.similarity >= least and _says_something(match.clause)
+        if match.similarity >= least
     ]
-    rules: dict[str, Quote] = {}
-    for match, memory in sorted(matches, key=lambda pair: -_promise(pair[0])):
-        rules.setdefault(match.clause.statement.casefold(), Quote(memory, [match.clause]))
-    return list(rules.values())[:MOST_RULES]
+    rules: list[Quote] = []
+    said: set[str] = set()
+    for match, memory in sorted(matches, key=lambda pair: -pair[0].similarity):
+        clauses = _completed(match)
+        wordings = {clause.statement.casefold() for clause in clauses}
+        if clauses and said.isdisjoint(wordings):
+            rules.append(Quote(memory, clauses))
+            said |= wordings
+            if len(rules) == MOST_RULES:
+                break
+    return rules
 
 
 def best_of(record: ExcerptedMemory) -> list[Quote]:
@@ -92,8 +90,16 @@ def opening_of(record: ExcerptedMemory) -> list[Quote]:
     return _gist(record, list(filter(_says_something, record.clauses))[:_OPENING_CLAUSES])
 
 
-def _promise(match: ClauseMatch) -> float:
-    return match.similarity + _RULE_BONUS * restricts(match.clause)
+def _completed(match: ClauseMatch) -> list[Clause]:
+    """A statement by itself, or a lead-in with its items. A heading or a question says nothing."""
+    clause = match.clause
+    if clause.kind != "lead_in":
+        return [clause] if _says_something(clause) else []
+    run = [clause]
+    for item in sorted(match.qualifiers, key=lambda one: one.position):
+        if item.position == run[-1].position + 1 and item.lead_in and item.lead_in != clause.lead_in:
+            run.append(item)
+    return run if len(run) > 1 else []
 
 
 def _says_something(clause: Clause) -> bool:
@@ -111,7 +117,7 @@ def _gist(record: ExcerptedMemory, leading: list[Clause]) -> list[Quote]:
         chosen = [*(leading or statements[:1]), *filter(None, labelled)]
     quotes: list[Quote] = []
     for _, clause in sorted({clause.start: clause for clause in chosen}.items()):
-        if quotes and record.is_whole and _runs_on(quotes[-1].clauses[-1], clause):
+        if quotes and _runs_on(quotes[-1].clauses[-1], clause):
             quotes[-1].clauses.append(clause)
         else:
             quotes.append(Quote(record, [clause]))
