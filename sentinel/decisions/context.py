@@ -41,6 +41,8 @@ class DecisionRequest:
     # The record that a plain lookup names.
     looks_up: str | None
     on_history: OnHistory | None
+    # Leaves retained decisions out of the history.
+    sources_only: bool = False
 
 
 @dataclass(kw_only=True)

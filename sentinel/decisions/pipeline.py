@@ -108,6 +108,8 @@ class Decider:
                 raise
             if decision := await self._commit(context, draft, receipt):
                 return decision
+            # One erasure can take retained decisions away for many seconds on end.
+            request = replace(request, sources_only=True)
         raise UnavailableError(
             "The related history kept changing while this was being answered. Ask again.",
             retry_after_seconds=1,
@@ -165,7 +167,10 @@ class Decider:
             return narrowed_to(request.looks_up, found)
         # "And for contractors?" finds nothing without the question before it.
         text = f"{followed.question}\n{question.question}" if followed else question.question
-        return await self.recall.history(caller, text, question, searches, opening=not self.model)
+        found = await self.recall.history(caller, text, question, searches, opening=not self.model)
+        if request.sources_only:
+            return replace(found, memories=[one for one in found.memories if not one.decision_id])
+        return found
 
     async def _prior_decisions(self, request: DecisionRequest) -> tuple[Matter, PriorDecisions]:
         database, caller, question = self.journal.database, request.caller, request.question

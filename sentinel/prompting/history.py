@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, starmap
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -16,6 +17,9 @@ from sentinel.text.excerpts import ExcerptedMemory, passage_of
 
 _PLAIN_ID = re.compile(ID_PATTERN)
 _LONGEST_CONTEXT = 200
+# What a memory's best clause keeps when there is no room for all that qualifies it.
+_FEWEST_QUALIFIERS = 3
+_LABEL_KINDS = ("heading", "lead_in")
 _REVIEW_STATES = {
     None: "source record",
     "approved": "ruling, approved by a reviewer",
@@ -27,51 +31,72 @@ _UNREVIEWED = "unreviewed: context, not evidence"
 
 
 @dataclass
-class Entry:
-    """One memory's part of the block. `clauses` are those chosen so far, best first."""
+class _Entry:
+    """One memory's part of the block. `clauses` are those chosen, by position and best first."""
 
     memory: ExcerptedMemory
     header: str
     clauses: dict[int, Clause] = field(default_factory=dict)
-    text: str = ""
-    tokens: int = 0
+    labels: set[tuple[str, str]] = field(default_factory=set)
 
-    def with_clauses(self, more: Sequence[Clause]) -> "Entry":
-        clauses = self.clauses | {clause.start: clause for clause in more}
-        in_order = [clauses[start] for start in sorted(clauses)]
-        text = "\n".join([self.header, *_lines(in_order), ""])
-        return Entry(self.memory, self.header, clauses, text, estimate_tokens(text))
+    @property
+    def in_order(self) -> list[Clause]:
+        return [self.clauses[position] for position in sorted(self.clauses)]
+
+    def text(self) -> str:
+        """The header, then the clauses, with each heading and lead-in once above its own."""
+        clauses, lines, heading = self.in_order, [self.header], None
+        labels = {clause.lead_in for clause in clauses} | {clause.heading for clause in clauses}
+        said = "\n".join(filter(None, [clauses[0].title, *labels]))
+        own = [one for one in clauses if one.kind not in _LABEL_KINDS or one.text not in said]
+        for (section, lead_in), run in groupby(own or clauses, attrgetter("heading", "lead_in")):
+            if section != heading:
+                heading = section
+                lines.append(_label_line("heading", heading or ""))
+            if lead_in:
+                lines.append(_label_line("lead-in", lead_in))
+            lines += map(_clause_line, run)
+        return "".join(lines)
 
     def as_shown(self) -> ExcerptedMemory:
         """The memory with nothing but what the model sees of it."""
         return structs.replace(
             self.memory,
-            clauses=[self.clauses[start] for start in sorted(self.clauses)],
-            matches=[one for one in self.memory.matches if one.clause.start in self.clauses],
+            clauses=self.in_order,
+            matches=[one for one in self.memory.matches if one.clause.position in self.clauses],
             passages=[passage_of(clause) for clause in self.clauses.values()],
         )
 
 
 def fit_history(
     history: Sequence[ExcerptedMemory], characters: int, tokens: int, today: datetime
-) -> list[Entry]:
-    """Fill both budgets with clauses, and return the entries that got any, best first."""
-    entries = [Entry(memory, _header(memory, today)) for memory in history]
+) -> list[tuple[ExcerptedMemory, str]]:
+    """Fill both budgets with clauses. Returns each memory that got any, as shown and as text."""
+    entries = [_Entry(memory, _header(memory, today)) for memory in history]
+    taken: list[tuple[_Entry, list[Clause]]] = []
+    characters_left, tokens_left = characters, tokens
     for at, clauses in _offers(history):
         entry = entries[at]
-        new = [clause for clause in clauses if clause.start not in entry.clauses]
-        if not new or sum(len(clause.text) for clause in new) > characters:
+        new = [clause for clause in clauses if clause.position not in entry.clauses]
+        if not new or sum(len(clause.text) for clause in new) > characters_left:
             continue
-        grown = entry.with_clauses(new)
-        more_characters, more_tokens = (
-            len(grown.text) - len(entry.text),
-            grown.tokens - entry.tokens,
-        )
-        if more_characters <= characters and more_tokens <= tokens:
-            entries[at] = grown
-            characters -= more_characters
-            tokens -= more_tokens
-    return [entry for entry in entries if entry.clauses]
+        labels = {label for clause in new for label in _labels(clause)} - entry.labels
+        lines = ["" if entry.clauses else entry.header, *starmap(_label_line, labels)]
+        added = "".join([*lines, *map(_clause_line, new)])
+        if len(added) <= characters_left and (cost := estimate_tokens(added)) <= tokens_left:
+            entry.clauses |= {clause.position: clause for clause in new}
+            entry.labels |= labels
+            taken.append((entry, new))
+            characters_left, tokens_left = characters_left - len(added), tokens_left - cost
+    # Each label was counted once, but one is written again where a nested list interrupts it.
+    while True:
+        shown = [(entry, entry.text()) for entry in entries if entry.clauses]
+        block = "".join(text for _, text in shown)
+        if len(block) <= characters and estimate_tokens(block) <= tokens:
+            return [(entry.as_shown(), text) for entry, text in shown]
+        entry, last = taken.pop()
+        for clause in last:
+            del entry.clauses[clause.position]
 
 
 def timestamp(moment: datetime) -> str:
@@ -88,28 +113,33 @@ def _offers(history: Sequence[ExcerptedMemory]) -> Iterator[tuple[int, list[Clau
             order = (memory.is_unreviewed, place > 0, -match.similarity)
             if is_one_story:
                 ranked.append((order, at, memory.clauses))
-            if not memory.decision_id:
-                ranked.append((order, at, [match.clause, *match.qualifiers]))
+            if memory.decision_id:
+                continue
+            ranked.append((order, at, [match.clause, *match.qualifiers]))
+            if place == 0:
+                ranked.append((order, at, [match.clause, *match.qualifiers[:_FEWEST_QUALIFIERS]]))
     for _, at, clauses in sorted(ranked, key=lambda offer: offer[0]):
         yield at, clauses
     yield from ((at, memory.clauses) for at, memory in enumerate(history) if memory.is_whole)
 
 
-def _lines(clauses: list[Clause]) -> Iterator[str]:
-    """Clauses in reading order, with each heading and lead-in written once above its own."""
-    labels = {clause.lead_in for clause in clauses} | {clause.heading for clause in clauses}
-    said = "\n".join(filter(None, [clauses[0].title, *labels]))
-    own = [one for one in clauses if one.kind not in ("heading", "lead_in") or one.text not in said]
-    heading = None
-    for (section, lead_in), run in groupby(own or clauses, lambda one: (one.heading, one.lead_in)):
-        if section != heading:
-            yield f"  heading: {quoted(section or '')}"
-            heading = section
-        if lead_in:
-            yield f"  lead-in: {quoted(lead_in)}"
-        indent = "    " if lead_in else "  "
-        for clause in run:
-            yield f"{indent}{clause.number + ' ' if clause.number else ''}{quoted(clause.text)}"
+def _labels(clause: Clause) -> Iterator[tuple[str, str]]:
+    if clause.heading:
+        yield "heading", clause.heading
+    if clause.lead_in:
+        yield "lead-in", clause.lead_in
+
+
+def _label_line(name: str, words: str) -> str:
+    return f"  {name}: {quoted(words)}\n"
+
+
+def _clause_line(clause: Clause) -> str:
+    indent, number = (
+        "    " if clause.lead_in else "  ",
+        f"{clause.number} " if clause.number else "",
+    )
+    return f"{indent}{number}{quoted(clause.text)}\n"
 
 
 def _header(memory: ExcerptedMemory, today: datetime) -> str:
@@ -126,7 +156,7 @@ def _header(memory: ExcerptedMemory, today: datetime) -> str:
     if memory.context:
         labels.append(f"context: {quoted(memory.context[:_LONGEST_CONTEXT])}")
     memory_id = memory.id if _PLAIN_ID.match(memory.id) else quoted(memory.id)
-    return f"- [{memory_id}] {' | '.join(labels)} | similarity {memory.similarity:.2f}"
+    return f"- [{memory_id}] {' | '.join(labels)} | similarity {memory.similarity:.2f}\n"
 
 
 def _age(when: datetime, today: datetime) -> str:

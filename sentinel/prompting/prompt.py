@@ -56,10 +56,10 @@ def build_prompt(
     today = question.as_of or question.known_at or now
     entries = fit_history(history, int(characters), budget_tokens - needed, today)
     if kind == "reflection":
-        entries.sort(key=lambda entry: date_order(entry.memory))
-    block = "".join(entry.text for entry in entries).rstrip() or _NO_HISTORY
+        entries.sort(key=lambda entry: date_order(entry[0]))
+    block = "".join(text for _, text in entries).rstrip() or _NO_HISTORY
     prompt = Prompt([_system(kind, recurrence, block), request], VERSIONS[kind])
-    return BuiltPrompt(prompt, [entry.as_shown() for entry in entries])
+    return BuiltPrompt(prompt, [memory for memory, _ in entries])
 
 
 def earlier_exchange(followed: Decision) -> str:

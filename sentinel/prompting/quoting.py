@@ -2,6 +2,7 @@
 
 import json
 import re
+from json.encoder import encode_basestring
 
 from sentinel.text.invisible import INVISIBLE
 
@@ -16,7 +17,9 @@ def quoted(text: str) -> str:
     line = " ".join(text.split())
     if not (line.isascii() and line.isprintable()):
         line = " ".join(INVISIBLE.sub("", line).split())
-    written = json.dumps(line, ensure_ascii=False)
+    written = encode_basestring(line)
+    if "<" not in written and "[" not in written:
+        return written
     return _TEMPLATE_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", written)
 
 

@@ -103,7 +103,9 @@ def test_a_leading_rule_that_restricts_is_flagged(text, is_flagged):
 def test_a_short_question_must_be_further_above_the_floor_to_be_flagged():
     rule = policy("Laptops must be locked.", margin=0.08)
     short = Question(question="Can I put stickers on my laptop?")
-    long = Question(question="Hi! I work in cafés most days. Can I leave my laptop open on the table while I order?")
+    long = Question(
+        question="I work in cafés most days. Can I leave my laptop open on the table while I order?"
+    )
 
     assert assess(rule, question=short).governance_flags == []
     assert assess(rule, question=long).governance_flags == ["policy_applies"]

@@ -19,6 +19,7 @@ from tests.support.stubs import asgi_stub
 CITATIONS = 3
 # In a question's facts, this asks for claims that only the full support check can pass.
 REWORD = "reword_claims"
+CITE_NOTHING = "cite_nothing"
 _FEWEST_WORDS, _MOST_WORDS = 4, 30
 
 
@@ -41,6 +42,8 @@ def answer_to(request):
     cited = list(islice(in_turn, CITATIONS))
     if REWORD in request["messages"][-1]["content"]:
         cited = [one | {"claim": f"We know that {one['quote']}"} for one in cited]
+    if CITE_NOTHING in request["messages"][-1]["content"]:
+        cited = []
     return assessment(
         summary="The history shows that this has gone wrong before.",
         risk_level="HIGH",

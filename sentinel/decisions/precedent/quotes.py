@@ -97,7 +97,11 @@ def _completed(match: ClauseMatch) -> list[Clause]:
         return [clause] if _says_something(clause) else []
     run = [clause]
     for item in sorted(match.qualifiers, key=lambda one: one.position):
-        if item.position == run[-1].position + 1 and item.lead_in and item.lead_in != clause.lead_in:
+        if (
+            item.position == run[-1].position + 1
+            and item.lead_in
+            and item.lead_in != clause.lead_in
+        ):
             run.append(item)
     return run if len(run) > 1 else []
 
