@@ -92,6 +92,7 @@ def test_an_item_in_two_lists_is_cited_where_it_matched():
         ("Staff must never:\n- Share passwords", True),
         ("Don’t share job postings.", True),
         ("Each plugin needs the approval of IT.", True),
+        ("| Data | Kept for |\n| --- | --- |\n| Logs | 12 months |", True),
         ("We put our location after our names.", False),
     ],
 )

@@ -39,7 +39,7 @@ def assess_decision(question: Question, history: Sequence[ExcerptedMemory]) -> Q
     precedents = [
         quote for record in _precedents(rating, rules, history) for quote in best_of(record)
     ]
-    is_restricted = policy_applies(question.question, rules)
+    is_restricted = policy_applies(question.question, rules, history)
     lines = [*accounts_of(rules), *accounts_of(precedents)]
     assessment = Assessment(
         citations=[],
