@@ -97,7 +97,7 @@ async def test_an_answer_repeated_a_memory_that_only_its_warning_quotes(
     model, admin, asker, holders
 ):
     await admin.write(SECRET | {"text": "The contractor kept payroll records for 11 days."})
-    model.says(assessment(summary="The contractor kept payroll records for 40 days."))
+    model.says(assessment(summary="The contractor never kept payroll records."))
     before = await asker.ask("The contractor kept payroll records. Should we sue?")
     assert "11 days" in json.dumps(before["warnings"])
 

@@ -10,6 +10,7 @@ from sentinel.erasure.eraser import FINISH_JOB
 from sentinel.schemas.caller import Caller
 from tests.support.harness import NAMESPACE, ok, refused
 from tests.support.ledger import MARKER, problems
+from tests.support.model import assessment, history_shown
 
 SECRET = {
     "id": "INC-1",
@@ -104,3 +105,24 @@ async def test_a_report_can_be_fetched_again(cited, sentinel, admin, command):
     assert f"Report: {second['id']}" in command("erase", "-n", "acme", "--report", second["id"])
     refused(await (await sentinel.user("auditor", name="site")).get("/erasures"), 403)
     refused(await admin.get("/erasures/none"), 404)
+
+
+async def test_a_question_is_answered_though_each_step_erases_some_of_its_history(
+    model, admin, asker
+):
+    """The model is slow, so whatever precedent it was shown is gone by the time it answers."""
+    await admin.write(SECRET)
+    model.says(assessment(risk_level="HIGH"))
+    for number in range(6):
+        await asker.ask(f"Should contractor {number} copy payroll records?")
+
+    async def erase_what_it_saw(request):
+        for memory_id in [one for one in history_shown(request) if one != "INC-1"][:1]:
+            ok(await admin.delete(f"/memories/{memory_id}"))
+        return assessment()
+
+    model.says(erase_what_it_saw)
+
+    answered = await asker.ask("Should a contractor copy payroll records?")
+
+    assert "INC-1" in [entry["id"] for entry in answered["history"]]
