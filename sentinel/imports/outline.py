@@ -20,6 +20,7 @@ _FIELD = re.compile(r"[-*+>:| \t]{0,8}([^\W\d][\w /().-]{1,40}?)[*_ \t]{0,4}[:|]
 # Between fields on one line: "Version: 2 | Owner: IT", or "Version: 2. Owner: IT".
 _NEXT_FIELD = re.compile(r"(?:\s[|·•–—-]|(?<=[\d.,;)]))\s+(?=\**[A-Z][A-Za-z ]{1,25}\**:)")
 _LABEL_BEFORE_DATE = re.compile(r"(?:^|[,|·•–—-] )[\W_]*([^\W\d][A-Za-z ]{2,25}?)(?: on)?[\W_]*$")
+_FIRST_SECTION = re.compile(r"##+ 1(?:\.0?)? ")
 _TABLE_RULE = re.compile(r"[-|: ]*-[-|: ]*")
 _HEAD_LINES = 120
 _OUTLINED_LINES = 5_000
@@ -77,7 +78,8 @@ def outline_of(content: Content, *, is_markdown: bool) -> Outline:
         *(heading for heading, tag, _ in headings[:1] if tag == "h1"),
     ]
     if not is_markdown or opens_with_a_heading:
-        is_a_name = opens_with_a_heading or _could_be_a_title(first_line)
+        is_a_section = not is_markdown and _FIRST_SECTION.match(lines[0])
+        is_a_name = (opens_with_a_heading and not is_a_section) or _could_be_a_title(lines[0])
         candidates += [fields.get("title"), first_line if is_a_name else None]
     candidates.append(content.title if field_names.is_a_title(content.title) else None)
     titles = (
@@ -95,7 +97,7 @@ def _plain(markdown: str) -> str:
 def _could_be_a_title(line: str) -> bool:
     field = _FIELD.match(line)
     return not (
-        line.startswith(("|", "- "))
+        line.startswith(("|", "- ", "#"))
         or (line.endswith(".") and (line.count(" ") > 2 or line[0].isdigit()))
         or (field and field_names.is_field_name(field[1]))
     )

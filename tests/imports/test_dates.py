@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from sentinel.errors import InvalidInputError
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import read_path
 from sentinel.text.dates import parse_date
-from tests.support.imports import mapping_of, memories_in, write
+from tests.support.imports import mapping_of, memories_in, read_path, write
 
 
 def log_of(tmp_path, *written):

@@ -8,9 +8,15 @@ import pytest
 from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MIB
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import read_path
 from sentinel.schemas import codec
-from tests.support.imports import memories_in, skipped_in, write, write_pdf, write_workbook
+from tests.support.imports import (
+    memories_in,
+    read_path,
+    skipped_in,
+    write,
+    write_pdf,
+    write_workbook,
+)
 
 
 def test_a_folder_lists_what_it_leaves_out(tmp_path):

@@ -1,9 +1,13 @@
 """Small files of each kind that import reads, and what it makes of them."""
 
+from sentinel.errors import InvalidInputError
+from sentinel.imports.document_matching import document_record
 from sentinel.imports.documents import read_document
 from sentinel.imports.files import InputFile
+from sentinel.imports.listing import list_paths
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import Record, Skipped, read_path
+from sentinel.imports.reading import is_document, read_tables
+from sentinel.imports.source import Record, Skipped, Source, skipped_source
 from tests.support.pdf import at, pdf_of
 
 
@@ -15,6 +19,24 @@ def write(path, content):
 
 def document_at(path, **options):
     return read_document(InputFile(path), ImportOptions(**options))
+
+
+def read_path(path, options):
+    """The sources in a file or folder, with no regard to what is stored."""
+    listing = list_paths([path])
+    for file in listing.files:
+        try:
+            if is_document(file, options):
+                document = read_document(file, options)
+                record = document_record(file.name, document, options)
+                yield Source(file.name, document.mapping, iter([record, *document.left_out]))
+            else:
+                yield from read_tables(file, options)
+        except InvalidInputError as error:
+            if file.is_named:
+                raise
+            yield skipped_source(file.name, error.detail)
+    yield from (skipped_source(each.where, each.reason) for each in listing.left_out)
 
 
 def everything_in(path, **options):

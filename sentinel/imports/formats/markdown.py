@@ -38,7 +38,8 @@ def to_markdown(blocks: Iterable[Block]) -> str:
                 " ".join([f"\n\n{'#' * min(block.level, 6)}", *f"{number} {text}".split()])
             )
         elif block.marker:
-            bullet = f"{block.marker} " if _MARKDOWN_NUMBER.fullmatch(block.marker) else "- "
+            number = f"{block.marker}." if block.marker.isdigit() else block.marker
+            bullet = f"{number} " if _MARKDOWN_NUMBER.fullmatch(number) else "- "
             if bullet == "- " and block.marker != BULLET:
                 text = f"{as_text(block.marker)} {text}"
             items.append((block.indent, margin + len(bullet)))

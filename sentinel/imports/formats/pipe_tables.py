@@ -58,11 +58,15 @@ def table_pieces(grid: Grid) -> Iterator[str]:
         yield words(rows.pop(0))[0]
     if not rows:
         return
+    if all(words(row)[0].endswith(":") or is_one_cell(row) for row in rows):
+        yield from (" ".join(filter(None, words(_distinct(row)))) for row in rows)
+        return
     if _is_a_form([row for row in rows if not is_one_cell(row)], texts):
         for row in rows:
             yield from _labelled(words(_distinct(row)))
         return
 
+    _spread_groups(rows)
     depth = _header_depth(rows)
     header = [
         " ".join(dict.fromkeys(filter(None, words([row[at] for row in rows[:depth]]))))
@@ -151,6 +155,8 @@ def _is_a_form(rows: list[list[Cell]], texts: dict[int, str]) -> bool:
         return False
     if len(rows[0]) == 2 and _stands_out(rows[0][0]) and not _stands_out(first_value):
         return True
+    if len(rows[0]) == 2 and not _could_name_columns(rows[0]):
+        return True
     known = [label.endswith(":") or is_field_name(label) for label in labels]
     return sum(known) * 2 > len(known) or (sum(known) >= 2 and not _stands_out(first_value))
 
@@ -163,9 +169,29 @@ def _labelled(cells: list[str]) -> Iterator[str]:
             yield f"{label.rstrip(': ')}: {value}".strip() if label else value
 
 
+def _could_name_columns(row: list[Cell]) -> bool:
+    """A first row is the header, unless it is set like the rest and holds a sentence."""
+    texts = [
+        each.text.strip()
+        for cell in row
+        if not _stands_out(cell)
+        for each in paragraphs_in(cell.blocks)
+    ]
+    return not any(text.endswith(".") and text.count(" ") > 3 for text in texts)
+
+
+def _spread_groups(rows: list[list[Cell]]) -> None:
+    """Merge a group's name with the empty cells to its right, where the next row divides it."""
+    if len(rows) > 2 and not paragraphs_in(rows[1][0].blocks):
+        top, under = ([bool(paragraphs_in(cell.blocks)) for cell in row] for row in rows[:2])
+        for at in range(2, len(top)):
+            if under[at] and under[at - 1] and not top[at]:
+                rows[0][at] = rows[0][at - 1]
+
+
 def _header_depth(rows: list[list[Cell]]) -> int:
     """How many rows name the columns: the first, and those that divide its merged cells."""
-    if len(rows) == 1:
+    if len(rows) == 1 or not _could_name_columns(rows[0]):
         return 0
     depth = 1
     while depth < min(len(rows) - 1, _MOST_HEADER_ROWS):

@@ -147,3 +147,14 @@ def test_paged_text_loses_its_running_lines(read):
 )
 def test_a_pages_title_comes_first_and_once(read, page):
     assert read("html", page) == "Laptop policy\n\n## Rules"
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ("<tr><td>Staff<td>Those whom we pay monthly.<tr><td>Device<td>A phone", "Device: A phone"),
+        ("<tr><td>System:<td>Fax<td><tr><td>Outcome:<td>☐ Yes<td>☒ No", "Outcome: ☐ Yes ☒ No"),
+    ],
+)
+def test_a_first_row_that_is_no_header_names_nothing(read, rows, last):
+    assert split_clauses(read("html", f"<table>{rows}</table>"))[-1].text == last

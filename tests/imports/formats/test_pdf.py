@@ -223,3 +223,35 @@ def test_a_pdf_that_expands_too_far_takes_only_its_own_process_down(tmp_path):
 
     with pytest.raises(TooLargeError, match="Takes more than 768 MiB"):
         document_at(path)
+
+
+@pytest.mark.parametrize("first", ["Agency workers are not", "- Forward nothing to the"])
+def test_an_unfinished_sentence_goes_on_even_with_a_capital(first):
+    assert text_of([at(60, 90, first)], [at(60, 760, "Acme staff.")]) == f"{first} Acme staff."
+
+
+@pytest.mark.parametrize("lefts", [(60, 160, 320), (60, 200, 360)])
+def test_an_unruled_header_of_two_rows_names_its_groups(lefts):
+    columns = (60, 160, 250, 320, 410)
+    rows = [
+        *row_at(700, ["Risk", "Before", "After"], lefts),
+        *row_at(680, ["", "Impact", "Level", "Impact", "Level"], columns),
+        *row_at(660, ["Flood", "5", "High", "2", "Low"], columns),
+    ]
+
+    assert text_of(rows).startswith(
+        "| Risk | Before Impact | Before Level | After Impact | After Level |"
+    )
+
+
+def test_a_header_that_changes_with_the_chapter_goes_and_a_numbered_heading_stays():
+    pages = [
+        [
+            *row_at(810, [name, "", str(n)]),
+            at(60, 760, f"Rule {n}", 16),
+            at(60, 730, f"{name} is fine."),
+        ]
+        for n, name in enumerate(["Travel", "Leave", "Pay"], 1)
+    ]
+
+    assert text_of(*pages).replace("#", "").split("\n\n")[2:4] == [" Rule 2", "Leave is fine."]

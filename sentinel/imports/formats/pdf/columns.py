@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from sentinel.imports.formats.blocks import BULLET
 from sentinel.imports.formats.pdf.shapes import (
     WIDE_GAP,
     Item,
@@ -118,7 +119,7 @@ def _is_running_text(column: list[Item]) -> bool:
         not isinstance(item, Line)
         or bool(item.marker and len(item.words) > 2)
         or len(item.words) >= _FULL_LINE_WORDS
-        or len(item.text) > 12 * len(item.words)
+        or (len(item.text) > 12 * len(item.words) and not item.text.isascii())
         or (len(item.words) > 1 and (ends_a_sentence(item.text) or runs_on(item.text, following)))
         for item, following in zip(column, [*texts[1:], ""], strict=True)
     )
@@ -128,7 +129,7 @@ def _is_running_text(column: list[Item]) -> bool:
         or wraps * 2 >= len(texts)
         or len(texts) > 8
     )
-    has_bullets = sum(isinstance(item, Line) and bool(item.marker) for item in column) > 1
+    has_bullets = sum(text.startswith(f"{BULLET} ") for text in texts) > 1
     return has_bullets or (has_a_sentence and in_sentences * 2 >= len(column))
 
 

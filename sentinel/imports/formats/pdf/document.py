@@ -25,6 +25,7 @@ from sentinel.imports.formats.pdf.shapes import Item, Line, Page
 from sentinel.imports.source import Skipped
 
 MAX_PAGES = 2_000
+_DOTS = re.compile(r"(?:[.…] ?){5}")
 _CONTENTS_LINE = re.compile(r"(.{1,200}?) ?(?:[.…] ?){5,}+\d{1,4}")
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _NO_CHARACTERS = "Its fonts don't say which letters they draw. Run OCR on it first."
@@ -134,18 +135,12 @@ def _without_contents(blocks: list[Block]) -> list[Block]:
     def letters(text: str) -> str:
         return re.sub(r"[\W\d_]", "", text).casefold()
 
-    headings = {
-        letters(block.text)
-        for block in blocks
-        if isinstance(block, Paragraph) and "....." not in block.text
+    paragraphs = [block for block in blocks if isinstance(block, Paragraph)]
+    dotted = {id(each): each.text[:5_000] for each in paragraphs if _DOTS.search(each.text)}
+    headings = {letters(each.text) for each in paragraphs if id(each) not in dotted}
+    contents = {
+        key
+        for key, text in dotted.items()
+        if (entries := _CONTENTS_LINE.findall(text)) and {*map(letters, entries)} <= headings
     }
-
-    def is_contents(block: Block) -> bool:
-        entries = (
-            _CONTENTS_LINE.findall(block.text[:5_000])
-            if isinstance(block, Paragraph) and "....." in block.text
-            else []
-        )
-        return bool(entries) and all(letters(entry) in headings for entry in entries)
-
-    return [block for block in blocks if not is_contents(block)]
+    return [block for block in blocks if id(block) not in contents]

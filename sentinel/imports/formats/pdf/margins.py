@@ -12,71 +12,87 @@ _EDGE = 24
 _MOST_LINES = 5
 _SAME_PLACE = 4
 
-Key = tuple[bool, str]
-
 
 def remove_margins(pages: list[list[Item]], heights: list[float], body_size: float) -> list[str]:
     """Remove what runs along the top and bottom of each page, and give its text."""
-    edges = [
-        (number, is_top, _edge(items, height, is_top))
-        for number, (items, height) in enumerate(zip(pages, heights, strict=True))
-        for is_top in (True, False)
-    ]
-    seen: dict[Key, dict[int, float]] = defaultdict(dict)
-    for number, is_top, items in edges:
-        for item in items:
-            for key in running_keys(item.text, number):
-                seen[is_top, key][number] = _distance(item, heights[number], is_top)
-
-    def repeats(item: Item, number: int, is_top: bool) -> bool:
-        distance = _distance(item, heights[number], is_top)
-        for key in running_keys(item.text, number):
-            places = seen[is_top, key]
-            nearby = (places.get(number + step) for step in (-2, -1, 1, 2))
-            is_near = any(at is not None and abs(at - distance) < _SAME_PLACE for at in nearby)
-            if is_near and len(places) >= min(3, len(pages) // 2):
-                return True
-        return False
-
     removed: list[Item] = []
-    for number, is_top, items in edges:
-        inwards = pages[number] if is_top else pages[number][::-1]
-        count = 0
-        for at, item in enumerate(items):
-            inner = inwards[at + 1] if at + 1 < len(inwards) else None
-            is_outer = _distance(item, heights[number], is_top) < _OUTER_MARGIN * heights[number]
-            is_apart = inner is None or _gap(item, inner) > 0.55 * min(item.size, inner.size)
-            if not (
-                (repeats(item, number, is_top) and not _heads_columns(item, inner, is_outer))
-                or _is_a_page_number(item)
-                or (is_outer and _is_a_lone_header(item, inner, body_size, number > 0))
-            ):
-                break
-            count = (
-                at + 1
-                if is_apart or item.top < _EDGE or (is_outer and _is_a_page_number(item))
-                else count
-            )
-        gone = inwards[:count]
-        # Pages that are alike from top to bottom have no body to tell a header from.
-        if count < len(inwards) or all(map(_is_a_page_number, gone)):
-            pages[number][:] = [item for item in pages[number] if not any(item is g for g in gone)]
+    for is_top in (True, False):
+        margin = _Margin(pages, heights, body_size, is_top)
+        found = [margin.running_items(number) for number in range(len(pages))]
+        for items, gone in zip(pages, found, strict=True):
+            items[:] = items[len(gone) :] if is_top else items[: len(items) - len(gone)]
             removed += gone
     return list(dict.fromkeys(text for item in removed for text in _texts(item)))
 
 
-def _edge(items: list[Item], height: float, is_top: bool) -> list[Item]:
-    outermost = (items if is_top else items[::-1])[:_MOST_LINES]
-    return [
-        item
-        for item in outermost
-        if _distance(item, height, is_top) < _MARGIN * height
-        and item.baseline - item.top < _MARGIN * height
-    ]
+class _Margin:
+    """The top, or the bottom, of every page."""
 
+    def __init__(
+        self, pages: list[list[Item]], heights: list[float], body_size: float, is_top: bool
+    ) -> None:
+        self._heights, self._body_size, self._is_top = heights, body_size, is_top
+        self._inwards = [items if is_top else items[::-1] for items in pages]
+        # By what a line shares with others: each page that has it, and how far in it stands.
+        self._places: dict[str, dict[int, float]] = defaultdict(dict)
+        for number in range(len(pages)):
+            for item in self._outermost(number):
+                for key in self._keys(item, number):
+                    self._places[key][number] = self._distance(item, number)
 
-def _distance(item: Item, height: float, is_top: bool) -> float:
-    return item.top if is_top else height - item.baseline
+    def running_items(self, number: int) -> list[Item]:
+        """The outermost items of a page that are no part of its text, and stand apart from it."""
+        items = self._inwards[number]
+        count = 0
+        for at, item in enumerate(self._outermost(number)):
+            inner = items[at + 1] if at + 1 < len(items) else None
+            is_outer = self._distance(item, number) < _OUTER_MARGIN * self._heights[number]
+            is_a_figure = item.text.isdecimal() and int(item.text[:9]) > len(self._inwards)
+            is_a_number = _is_a_page_number(item) and not is_a_figure
+            if not (
+                is_a_number
+                or (self._repeats(item, number) and not _heads_columns(item, inner, is_outer))
+                or (is_outer and _is_a_lone_header(item, inner, self._body_size, number > 0))
+            ):
+                break
+            is_apart = inner is None or _gap(item, inner) > 0.55 * min(item.size, inner.size)
+            if is_apart or item.top < _EDGE or (is_outer and is_a_number):
+                count = at + 1
+        # Where a whole page repeats, it is text that was printed twice.
+        is_whole_page = count == len(items) and not any(map(_is_a_page_number, items))
+        return [] if is_whole_page else items[:count]
+
+    def _outermost(self, number: int) -> list[Item]:
+        depth = _MARGIN * self._heights[number]
+        return [
+            item
+            for item in self._inwards[number][:_MOST_LINES]
+            if max(self._distance(item, number), item.baseline - item.top) < depth
+        ]
+
+    def _distance(self, item: Item, number: int) -> float:
+        return item.top if self._is_top else self._heights[number] - item.baseline
+
+    def _keys(self, item: Item, number: int) -> list[str]:
+        """Headings may be numbered as their pages are, so theirs is no page number."""
+        is_outer = self._distance(item, number) < _OUTER_MARGIN * self._heights[number]
+        if not is_outer and (item.size > self._body_size or ends_a_sentence(item.text)):
+            return [item.text]
+        parts = item.parts if isinstance(item, Line) and len(item.parts) > 1 else []
+        own_numbers = [part.text for part in parts[:1] + parts[-1:] if part.text.isdigit()]
+        return [
+            *running_keys(item.text, number),
+            *(key for text in own_numbers for key in running_keys(text, number) if key != text),
+        ]
+
+    def _repeats(self, item: Item, number: int) -> bool:
+        distance = self._distance(item, number)
+        for places in (self._places[key] for key in self._keys(item, number)):
+            nearby = (places.get(number + step) for step in (-2, -1, 1, 2))
+            is_near = any(at is not None and abs(at - distance) < _SAME_PLACE for at in nearby)
+            if is_near and len(places) >= min(3, len(self._inwards) // 2):
+                return True
+        return False
 
 
 def _gap(one: Item, other: Item) -> float:

@@ -99,7 +99,7 @@ class _PageReader:
         kept = [
             (letter, letters[at - 1] if at else letter)
             for at, letter in enumerate(letters)
-            if self._is_seen(letter, self._style(start + at), strokes)
+            if self._is_seen(letter, self._style(start + at), self._strokes_through(letter))
         ]
         main = max((letter for letter, _ in kept), key=lambda each: each.size, default=word)
         words: list[Word] = []

@@ -18,6 +18,7 @@ from sentinel.imports.formats.pdf.shapes import (
     ends_a_sentence,
     runs_on,
 )
+from sentinel.text.words import STOP_WORDS
 
 _FIELD = re.compile(r"[A-Z][\w /()'-]{0,40}:(?: |$)")
 _NUMBERED = re.compile(r"\w", re.ASCII)
@@ -46,6 +47,11 @@ class _Group:
     indent: float
     text_indent: float
 
+    @property
+    def room(self) -> float:
+        """What is left of its last line."""
+        return self.run.right - self.lines[-1].right
+
 
 class Typesetting:
     """A document's habits: the size of its text, the space between its lines, and its words."""
@@ -69,9 +75,9 @@ class Typesetting:
             {round(g.lines[0].size) for g in groups if isinstance(g, _Group) and self._is_large(g)},
             reverse=True,
         )
-        # The largest size is the title's only if the document opens with it.
-        opening = [round(g.lines[0].size) for g in groups[:6] if isinstance(g, _Group)]
-        first_level = 1 if sizes and sizes[0] in opening else 2
+        # The largest size is the title's only if the document opens with it, and drops it then.
+        later = [round(g.lines[0].size) for g in groups[6:] if isinstance(g, _Group)]
+        first_level = 2 if sizes and sizes[0] in later else 1
         levels = {size: first_level + rank for rank, size in enumerate(sizes)}
         blocks: list[Block] = []
         open_items: list[_Group] = []
@@ -123,50 +129,36 @@ class Typesetting:
         return None
 
     def _continues(self, group: _Group, line: Line, run: Run) -> bool:
+        """Whether the break before a line is only a wrap."""
         last = group.lines[-1]
+        size = max(line.size, last.size)
         is_below = run is group.run
-        pitch = (
-            (line.baseline - last.baseline) / max(line.size, last.size) if is_below else self._pitch
-        )
+        # How much further down it is than a wrapped line would be, in lines.
+        space = (line.baseline - last.baseline) / size - self._pitch if is_below else 0
         is_open = not ends_a_sentence(last.text) and not last.text.endswith((":", ";"))
-        room = group.run.right - last.right
-        width = group.run.right - group.run.left
-        is_full = room < min(line.words[0].right - line.left, 8 * line.size) + line.size + (
-            0.12 * width if is_open else 0
-        )
-        indent = line.left - run.left
+        is_full = _is_full(group, line, is_open)
+        shift = abs(line.left - run.left - group.text_indent)
+
         if abs(line.size - last.size) > _SAME_SIZE:
             # A line that holds only code or an address may be smaller than the rest.
-            is_running_text = abs(max(line.size, last.size) - self._body_size) < _SAME_SIZE
-            return (
-                is_running_text and is_below and is_open and is_full and pitch < self._pitch + 0.1
-            )
+            is_body = abs(size - self._body_size) < _SAME_SIZE
+            return is_body and is_below and is_open and is_full and space < 0.1
         if line.marker:
-            # As in "within a period of / 30. After that".
-            is_aligned = abs(indent - group.text_indent) < 1.5
-            is_spaced = line.words[1].left - line.words[0].right > 0.6 * line.size
-            is_listed = last.text.endswith((" and", " or", ",")) or line.marker[0] in "1•◦▪●"
-            is_wrapped = is_open and is_full and is_aligned and not (is_spaced or is_listed)
-            return is_wrapped and pitch < self._pitch + 0.15
-        if runs_on(last.text, line.text) and pitch < self._pitch + (1.2 if is_full else 0.5):
-            return is_full or not (last.is_bold and not line.is_bold)
-        if pitch > self._pitch + 0.2 or (last.is_bold != line.is_bold and not is_full):
+            return is_open and is_full and shift < 1.5 and space < 0.15 and _is_a_figure(last, line)
+        if runs_on(last.text, line.text) and space < (1.2 if is_full else 0.5):
+            return is_full or line.is_bold or not last.is_bold
+        if space > 0.2 or (last.is_bold != line.is_bold and not is_full):
             return False
         if _FIELD.match(line.text) and (_FIELD.match(last.text) or not is_open):
             return False
-        if (
-            not is_open
-            and (
-                abs(indent - group.text_indent) > line.size / 2
-                or (line.is_bold and not last.is_bold)
-            )
-            and (group.marker or len(group.lines) > 1 or indent > group.indent)
-        ):
-            return False
-        if last.size > _HEADING_SIZE * self._body_size and is_open:
-            return is_below and (is_full or room < width / 3)
-        is_mid_paragraph = is_open and len(group.lines) > 1 and room < width / 3
-        return is_full or is_mid_paragraph or (is_open and last.text.endswith((",", "-", "\xad")))
+        if not is_open:
+            may_be_indented = len(group.lines) == 1 and not group.marker
+            is_in_line = shift < size / 2 or (may_be_indented and line.left < last.left)
+            return is_full and is_in_line and (last.is_bold or not line.is_bold)
+        is_long = group.room < (group.run.right - group.run.left) / 3
+        if size > _HEADING_SIZE * self._body_size:
+            return is_below and is_long
+        return is_full or (is_long and len(group.lines) > 1) or _breaks_off(last, is_below)
 
     def _is_large(self, group: _Group) -> bool:
         is_short = len(group.lines) <= _MOST_HEADING_LINES
@@ -197,6 +189,31 @@ class Typesetting:
             self._paragraph(group) for group in self._groups(runs) if isinstance(group, _Group)
         ]
         return Cell(blocks=blocks, columns=cell.columns, rows=cell.rows)
+
+
+def _is_full(group: _Group, line: Line, is_open: bool) -> bool:
+    """Whether the line's first word would not have fitted on the one before, or hardly."""
+    needed = min(line.words[0].right - line.left, 8 * line.size) + line.size
+    return group.room < needed + (0.12 * (group.run.right - group.run.left) if is_open else 0)
+
+
+def _is_a_figure(last: Line, line: Line) -> bool:
+    """Whether what looks like an item's number may end a sentence: "a limit of / 30. Then"."""
+    is_spaced = line.words[1].left - line.words[0].right > 0.6 * line.size
+    is_listed = last.text.endswith((" and", " or", ",")) or line.marker in ("1.", BULLET)
+    return not (is_spaced or is_listed)
+
+
+def _breaks_off(line: Line, is_below: bool) -> bool:
+    """Whether a short line without a full stop is still in the middle of a sentence."""
+    if line.is_bold or len(line.words) < 3:
+        return line.text.endswith((",", "-", "\xad"))
+    ends_its_page = not is_below and not line.marker and not _FIELD.match(line.text)
+    return (
+        line.text.endswith((",", "-", "\xad"))
+        or line.words[-1].text in STOP_WORDS
+        or (ends_its_page and len(line.words) > 3)
+    )
 
 
 def _is_under(group: _Group, item: _Group) -> bool:

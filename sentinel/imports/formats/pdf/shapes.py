@@ -85,10 +85,13 @@ class Line:
 
     @cached_property
     def marker(self) -> str:
-        """The bullet or number that it may open with."""
-        return (
-            self.words[0].text if self.words[1:] and _MARKER.fullmatch(self.words[0].text) else ""
-        )
+        """The bullet or number that it may open with. A bare number counts if it stands apart."""
+        if len(self.words) < 2:
+            return ""
+        first, second = self.words[:2]
+        is_apart = second.left - first.right > 0.7 * self.size
+        is_bare = is_apart and first.text.isascii() and first.text.isdigit() and len(first.text) < 3
+        return first.text if is_bare or _MARKER.fullmatch(first.text) else ""
 
     @cached_property
     def parts(self) -> list["Line"]:
@@ -97,7 +100,8 @@ class Line:
         for word in self.words[1:]:
             last = groups[-1]
             follows_a_marker = len(last) == 1 and _MARKER.fullmatch(last[0].text)
-            if word.left - last[-1].right > self.size * (3.5 if follows_a_marker else WIDE_GAP):
+            widest = 3.5 if follows_a_marker else 2 if last[-1].text in "☐☒☑" else WIDE_GAP
+            if word.left - last[-1].right > widest * self.size:
                 groups.append([])
             groups[-1].append(word)
         return [self] if len(groups) == 1 else [Line(group) for group in groups]

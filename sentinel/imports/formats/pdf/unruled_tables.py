@@ -1,6 +1,6 @@
 """Reads a table that only its alignment shows, keeping each value under its header."""
 
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from sentinel.imports.formats.pdf.shapes import Box, Item, Line, PlacedCell, PlacedTable
 
@@ -12,9 +12,9 @@ _CLEAR_GAP = 1.5
 
 def unruled_table(band: list[Item], gutters: list[Span]) -> tuple[PlacedTable, int] | None:
     """The table that a band opens with, and how many of its lines that takes."""
-    lines = _own_lines(
-        [i for i in takewhile(lambda i: isinstance(i, Line), band) if isinstance(i, Line)]
-    )
+    tables_at = (at for at, item in enumerate(band) if not isinstance(item, Line))
+    lines = _own_lines([i for i in band[: next(tables_at, None)] if isinstance(i, Line)])
+    lines = [_with_spread_groups(lines), *lines[1:]] if len(lines) > 2 else lines
     columns = _columns(lines)
     rows = _rows(lines, columns)
     paired = sum(len({_covered(p, columns)[0] for ln in row for p in ln.parts}) > 1 for row in rows)
@@ -41,6 +41,20 @@ def _own_lines(lines: list[Line]) -> list[Line]:
             break
         own.pop()
     return own
+
+
+def _with_spread_groups(lines: list[Line]) -> Line:
+    """The first line, with each name that is centred over two columns widened to cover them."""
+    first, second = lines[:2]
+    if len(first.parts) >= len(second.parts) or second.left <= first.parts[0].right:
+        return first
+    widened = Line(first.words)
+    widened.parts = [Line(part.words) for part in first.parts]
+    for part in widened.parts:
+        for one, other in pairwise(second.parts):
+            if one.right < (part.left + part.right) / 2 < other.left and part.left > one.left + 3:
+                part.left, part.right = one.left, other.right
+    return widened
 
 
 def _columns(lines: list[Line]) -> list[Span]:
