@@ -5,11 +5,12 @@ dozen steps of another tenant's request would wait for twenty of theirs.
 """
 
 import asyncio
+import gc
 import math
 import sys
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -53,28 +54,40 @@ class LoopShares:
         # In the order of their last steps.
         self._usages: OrderedDict[str, _Usage] = OrderedDict()
 
-    async def run(self, work: Awaitable[T]) -> T:
-        """Await `work`, and charge each of its steps to the tenant that it is then working for."""
-        return await self._in_steps(work.__await__())
+    def new_task(
+        self, loop: asyncio.AbstractEventLoop, work: Any, **options: Any
+    ) -> asyncio.Task[Any]:
+        """Make a task whose every step is charged to the tenant that it is then working for."""
+
+        async def run() -> Any:
+            return await self._in_steps(work)
+
+        task = asyncio.Task(run(), loop=loop, **options)
+        # A task that is cancelled before it starts never reaches `work`.
+        task.add_done_callback(lambda _: work.close())
+        return task
 
     @coroutine
-    def _in_steps(self, work: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
+    def _in_steps(self, work: Coroutine[Any, Any, T]) -> Generator[Any, Any, T]:
         interruption: BaseException | None = None
         while True:
-            tenant, started = current_party().tenant, time.perf_counter()
+            tenant = current_party().tenant
+            if interruption is None and self._must_give_way(tenant, _ACTIVE_SECONDS):
+                try:
+                    yield from self._give_way(tenant).__await__()
+                except BaseException as error:
+                    interruption = error
+            started = time.perf_counter()
             try:
                 awaited = work.send(None) if interruption is None else work.throw(interruption)
             except StopIteration as finished:
                 result: T = finished.value
                 return result
             finally:
-                tenant = current_party().tenant or tenant
-                self._charge(tenant, started)
-            try:
                 interruption = None
+                self._charge(current_party().tenant or tenant, started)
+            try:
                 yield awaited
-                if self._must_give_way(tenant, _ACTIVE_SECONDS):
-                    yield from self._give_way(tenant).__await__()
             except BaseException as error:
                 interruption = error
 
@@ -89,8 +102,8 @@ class LoopShares:
 
     def _must_give_way(self, tenant: str, within_seconds: float) -> bool:
         """Say whether the tenant is heavy, and a much lighter one has run within that time."""
-        now = time.perf_counter()
-        if not tenant or (load := self._usages[tenant].load_at(now)) < _ASSURED_LOAD:
+        now, own = time.perf_counter(), self._usages.get(tenant)
+        if own is None or (load := own.load_at(now)) < _ASSURED_LOAD:
             return False
         latest = reversed(self._usages.values())
         recent = takewhile(lambda other: now - other.last_step_at < within_seconds, latest)
@@ -103,9 +116,6 @@ class LoopShares:
                 if not self._must_give_way(tenant, _UNDER_WAY_SECONDS):
                     break
                 await asyncio.sleep(0.001)
-
-
-loop_shares = LoopShares()
 
 
 class _SharedExecutor(ThreadPoolExecutor):
@@ -123,9 +133,14 @@ class _SharedExecutor(ThreadPoolExecutor):
 
 
 def share_the_interpreter() -> None:
-    """Share out the threads of `asyncio.to_thread`, and keep them from slowing the event loop."""
+    """Share out the running loop and the threads of `asyncio.to_thread`. Call it after start-up."""
+    loop = asyncio.get_running_loop()
+    loop.set_task_factory(LoopShares().new_task)
     threads = SharedThreads("background work", 12, most_per_tenant=3)
-    asyncio.get_running_loop().set_default_executor(_SharedExecutor(threads))
+    loop.set_default_executor(_SharedExecutor(threads))
+    # A full collection stops every request while it walks the heap, most of which is libraries.
+    gc.collect()
+    gc.freeze()
     # After each of its system calls, the loop waits this long for a thread that is running Python.
     # A request makes dozens, and the default is 5 ms.
     sys.setswitchinterval(0.0002)

@@ -1,9 +1,11 @@
 import asyncio
+import gc
 import statistics
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import uvloop
@@ -14,8 +16,12 @@ from sentinel.shares import Party, working_for
 ACME, GLOBEX = Party("acme"), Party("globex")
 
 
+def starter():
+    return partial(LoopShares().new_task, asyncio.get_running_loop())
+
+
 async def test_a_light_request_waits_for_few_of_a_heavy_tenant_s_steps():
-    shares, heavy_steps, waited_for = LoopShares(), [], []
+    start, heavy_steps, waited_for = starter(), [], []
 
     async def heavy():
         while True:
@@ -30,11 +36,11 @@ async def test_a_light_request_waits_for_few_of_a_heavy_tenant_s_steps():
         waited_for.append(len(heavy_steps) - before)
 
     with working_for(ACME):
-        load = [asyncio.create_task(shares.run(heavy())) for _ in range(20)]
+        load = [start(heavy()) for _ in range(20)]
     for _ in range(9):
         await asyncio.sleep(0.06)
         with working_for(GLOBEX):
-            await shares.run(light())
+            await start(light())
     for task in load:
         task.cancel()
     await asyncio.wait(load)
@@ -51,9 +57,9 @@ async def test_results_errors_and_timeouts_pass_through():
         return "done"
 
     with working_for(ACME):
-        assert await LoopShares().run(work(0)) == "done"
+        assert await starter()(work(0)) == "done"
         with pytest.raises(TimeoutError):
-            await LoopShares().run(work(60))
+            await starter()(work(60))
 
 
 def test_one_tenant_s_blocking_calls_leave_threads_for_another_s():
@@ -71,3 +77,4 @@ def test_one_tenant_s_blocking_calls_leave_threads_for_another_s():
     with ThreadPoolExecutor(1) as elsewhere:
         assert elsewhere.submit(uvloop.run, serve()).result() == [True] * 50
     sys.setswitchinterval(usual)
+    gc.unfreeze()

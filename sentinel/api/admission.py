@@ -5,7 +5,6 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from sentinel.event_loop import loop_shares
 from sentinel.schemas.caller import Caller
 from sentinel.shares import Party, Share, current_party, working_for
 
@@ -36,7 +35,7 @@ class Admission:
         """Start work that goes on, and still counts as in flight, if its client leaves."""
         # The request was admitted, so its work is never refused.
         self._requests.add(party := current_party(), 1)
-        task = asyncio.create_task(loop_shares.run(work))
+        task = asyncio.create_task(work)
         self._detached.add(task)
         task.add_done_callback(self._detached.discard)
         task.add_done_callback(lambda _: self._requests.give_back(party))

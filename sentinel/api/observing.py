@@ -1,4 +1,4 @@
-"""Gives each request an id, a log line, a timing, a span and its share of the event loop."""
+"""Gives each request an id, a log line, a timing and a span."""
 
 import re
 import secrets
@@ -11,7 +11,6 @@ from litestar.types import ASGIApp, HTTPScope, Message, Receive, Scope, Send
 from opentelemetry.trace import Span, StatusCode
 from prometheus_client import Histogram
 
-from sentinel.event_loop import loop_shares
 from sentinel.telemetry.metrics import requests_in_flight
 from sentinel.telemetry.stages import LATENCY_BUCKETS
 from sentinel.telemetry.tracing import request_span
@@ -50,7 +49,7 @@ def observed(app: ASGIApp) -> ASGIApp:
         with request_span(headers) as span:
             requests_in_flight.inc()
             try:
-                return await loop_shares.run(app(scope, receive, send_with_id))
+                return await app(scope, receive, send_with_id)
             finally:
                 requests_in_flight.dec()
                 _record(scope, span, request_id.decode(), status, time.perf_counter() - started)

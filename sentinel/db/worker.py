@@ -26,7 +26,6 @@ from sentinel.db.jobs import (
 )
 from sentinel.db.route import OwnConnection, Route
 from sentinel.errors import UnavailableError
-from sentinel.event_loop import loop_shares
 from sentinel.shares import Party, working_for
 from sentinel.telemetry.logs import fault_fields
 
@@ -165,7 +164,7 @@ class _Shift:
         if (namespace := payload.get("namespace", "")) and kind.most_at_once > 1:
             await wait_for_room(self._driver, job, namespace, kind.most_at_once)
         with working_for(Party(namespace)):
-            await loop_shares.run(kind.handler(payload))
+            await kind.handler(payload)
 
     def _seconds_after_failure(self, job: Job, error: Exception) -> float | None:
         """Log a failure, and return the wait before the next try, or None to park the job."""
