@@ -48,10 +48,10 @@ def serving_app() -> Litestar:
 
     @asynccontextmanager
     async def lifespan(app: Litestar) -> AsyncIterator[None]:
-        share_the_interpreter()
         async with open_services(settings) as services:
             await asyncio.to_thread(services.encoding.encoder.load)
             app.state.services = services
+            share_the_interpreter()
             async with running_in_background(services):
                 yield
                 await app.state.admission.drain()
