@@ -1,13 +1,14 @@
 """Which clauses an answer rests on, and what becomes of them in a later version of their text."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from sentinel.citations.quotes import find_quote
 from sentinel.schemas.decision import Answer, HistoryEntry, RejectedCitation
-from sentinel.text.clauses import HEADING_SEPARATOR, Clause, clauses_overlapping, split_clauses
+from sentinel.text.clauses import HEADING_SEPARATOR, Clause, split_clauses
 from sentinel.text.words import content_stems
 
 T = TypeVar("T")
@@ -76,7 +77,7 @@ def meaning_of(clause: Clause) -> tuple[str, ...]:
     return clause.text, clause.lead_in or "", *(_SECTION_NUMBER.sub("", one) for one in headings)
 
 
-class Document:
+class SplitText:
     """One version of a memory's text, split when first needed. Use it off the event loop."""
 
     def __init__(self, text: str) -> None:
@@ -91,14 +92,14 @@ class Document:
         return {meaning_of(clause): clause for clause in reversed(self.clauses)}
 
     @cached_property
-    def _utf16(self) -> bytes:
-        return self._text.encode("utf-16-le")
+    def _spans(self) -> list[Span]:
+        return list(map(span_of, self.clauses))
 
     def clauses_in(self, span: Span) -> Sequence[Clause]:
         if span == WHOLE_TEXT:
             return self.clauses
-        start, end = (len(self._utf16[: 2 * at].decode("utf-16-le", "replace")) for at in span)
-        return clauses_overlapping(self.clauses, start, end)
+        first = bisect_right(self._spans, span[0], key=lambda own: own[1])
+        return self.clauses[first : bisect_left(self._spans, span[1], key=lambda own: own[0])]
 
     def clauses_quoted(self, quote: str) -> Sequence[Clause]:
         """Return the clauses where `quote` first stands, which is none if it isn't there."""
@@ -109,13 +110,13 @@ class Document:
         """Return this version's clause that says what another version's `clause` says."""
         return self._by_meaning.get(meaning_of(clause))
 
-    def keeps(self, earlier: "Document", span: Span) -> bool:
+    def keeps(self, earlier: "SplitText", span: Span) -> bool:
         """Say whether every clause in a span of an earlier version is here unchanged."""
         if span == WHOLE_TEXT:
             return self._by_meaning.keys() == earlier._by_meaning.keys()
         return all(self.same_as(clause) for clause in earlier.clauses_in(span))
 
-    def successor_of(self, earlier: "Document", clause: Clause) -> tuple[Clause | None, bool]:
+    def successor_of(self, earlier: "SplitText", clause: Clause) -> tuple[Clause | None, bool]:
         """Return what stands in the place of an earlier version's clause, and whether it surely is.
 
         It is the clause itself, or else the nearest of those that are new in this version.

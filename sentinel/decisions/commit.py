@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from sentinel.decisions.decision_memory import memory_text, retain, slot_for
 from sentinel.decisions.grounds import first_end, grounds_of_answer
-from sentinel.decisions.life_cycle import Logged, State
+from sentinel.decisions.life_cycle import DecisionState, Logged
 from sentinel.decisions.matters.lookup import Matter
 from sentinel.decisions.rows import StoredDecision
-from sentinel.decisions.same_question import Precedent
+from sentinel.decisions.same_question import StandingRuling
 from sentinel.decisions.store.decisions import insert_decision, insert_wording
-from sentinel.decisions.store.grounds import Part, insert_memories
+from sentinel.decisions.store.grounds import MemoryPart, insert_memories
 from sentinel.ledger.journal import Change
 from sentinel.retention.identity import question_key
 from sentinel.retention.rule import HELD, can_be_precedent, disposition_of, finds_policy_silent
@@ -34,7 +34,7 @@ class NewDecision:
     missed: Sequence[Memory]
     matter: Matter
     failed_a_check: bool
-    ruling: Precedent | None
+    ruling: StandingRuling | None
 
 
 async def commit_decision(
@@ -53,7 +53,7 @@ async def commit_decision(
     key = question_key(answer) if answer.kind == "decision" and can_be_precedent(answer) else None
     decision = StoredDecision(
         answer=answer,
-        state=State(),
+        state=DecisionState(),
         scopes=new.scopes,
         audience=new.caller.audience,
         memory_id=None,
@@ -101,7 +101,7 @@ async def commit_decision(
     return replace(decision, state=state).as_read_by(new.caller)
 
 
-def seen_by(answer: Answer) -> set[tuple[str, int, Part]]:
+def seen_by(answer: Answer) -> set[tuple[str, int, MemoryPart]]:
     """Return the memory versions whose words an answer holds, and the part that each had."""
     cited = {(one.memory_id, one.version) for one in answer.citations}
     shown = {(entry.id, entry.version) for entry in answer.history}

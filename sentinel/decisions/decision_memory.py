@@ -6,6 +6,7 @@ from datetime import datetime
 from sentinel.db.database import Row
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import standing_of
+from sentinel.decisions.withholding import may_repeat
 from sentinel.ledger.journal import Change
 from sentinel.memory.store import append_versions, current_by_retention_key, current_versions
 from sentinel.memory.versions import NewVersion, Written, next_version
@@ -97,4 +98,4 @@ def _audience_of(decision: StoredDecision, review: Review) -> str | None:
     """Return who may read a decision's memory. None is everyone in scope."""
     if review.share or (review.verdict and decision.audience == SERVER_KEYS):
         return None
-    return REVIEWERS_ONLY if decision.may_repeat_withheld else decision.audience
+    return REVIEWERS_ONLY if may_repeat(decision.answer, decision.withheld) else decision.audience

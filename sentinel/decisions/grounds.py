@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sentinel.db.database import Row, Transaction
-from sentinel.decisions.clauses import Document, Ground, grounds_of
+from sentinel.decisions.clauses import Ground, SplitText, grounds_of
 from sentinel.memory.rows import status_sql
 from sentinel.schemas.decision import Answer
 
@@ -43,7 +43,7 @@ Version = tuple[str, int]
 
 
 @dataclass(frozen=True)
-class Resting:
+class TrackedGround:
     """A ground, with the latest version that keeps it and the time when that stops standing.
 
     A `historic` one is a past question's, which only retraction or erasure takes away.
@@ -66,23 +66,23 @@ class Resting:
         return f"{self.ground.memory_id} {verb} {self.status}."
 
 
-def first_end(grounds: Iterable[Resting], *others: datetime | None) -> datetime | None:
+def first_end(grounds: Iterable[TrackedGround], *others: datetime | None) -> datetime | None:
     return min(filter(None, [*(one.ends_at for one in grounds), *others]), default=None)
 
 
-def what_gave_way(grounds: Iterable[Resting], now: datetime) -> dict[str, str]:
+def what_gave_way(grounds: Iterable[TrackedGround], now: datetime) -> dict[str, str]:
     """Return a sentence for each memory that no longer bears a decision."""
     return {one.ground.memory_id: one.fate for one in grounds if not one.stands(now)}
 
 
 async def read_grounds(
     transaction: Transaction, decision_ids: Collection[str], now: datetime
-) -> dict[str, list[Resting]]:
-    found: dict[str, list[Resting]] = {one: [] for one in decision_ids}
+) -> dict[str, list[TrackedGround]]:
+    found: dict[str, list[TrackedGround]] = {one: [] for one in decision_ids}
     for row in await transaction.rows(_READ, list(found), now):
         ground = Ground(row["memory_id"], row["version"], row["span_start"], row["span_end"])
         found[row["decision_id"]].append(
-            Resting(
+            TrackedGround(
                 ground, row["ground_version"], row["ends_at"], row["is_historic"], row["status"]
             )
         )
@@ -91,7 +91,7 @@ async def read_grounds(
 
 async def grounds_of_answer(
     transaction: Transaction, answer: Answer, now: datetime
-) -> list[Resting]:
+) -> list[TrackedGround]:
     """Return what an answer rests on. Where it cites a decision, that is the decision's clauses."""
     cited = grounds_of(answer)
     if not cited:
@@ -102,10 +102,12 @@ async def grounds_of_answer(
     for ground in cited:
         row = by_version[ground.memory_id, ground.version]
         if not row["decision_id"]:
-            resting = Resting(ground, ground.version, row["stands_until"], status=row["status"])
-            if answer.options.is_about_the_past and not resting.stands(now):
-                resting = replace(resting, ends_at=row["gone_at"], historic=True)
-            grounds[ground] = resting
+            tracked = TrackedGround(
+                ground, ground.version, row["stands_until"], status=row["status"]
+            )
+            if answer.options.is_about_the_past and not tracked.stands(now):
+                tracked = replace(tracked, ends_at=row["gone_at"], historic=True)
+            grounds[ground] = tracked
     inherited = await grounds_behind(
         transaction, [row["decision_id"] for row in by_version.values()], now
     )
@@ -114,7 +116,7 @@ async def grounds_of_answer(
 
 async def grounds_behind(
     transaction: Transaction, decision_ids: Iterable[str | None], now: datetime
-) -> list[Resting]:
+) -> list[TrackedGround]:
     """Return the clauses that still bear these decisions."""
     cited = {one for one in decision_ids if one}
     found = await read_grounds(transaction, cited, now) if cited else {}
@@ -122,8 +124,8 @@ async def grounds_behind(
 
 
 async def with_fresh_ends(
-    transaction: Transaction, grounds: Collection[Resting], now: datetime
-) -> list[Resting]:
+    transaction: Transaction, grounds: Collection[TrackedGround], now: datetime
+) -> list[TrackedGround]:
     """Return grounds that were read earlier, with their ends as they are now."""
     if not grounds:
         return []
@@ -138,11 +140,11 @@ async def with_fresh_ends(
 
 async def read_documents(
     transaction: Transaction, versions: Collection[Version]
-) -> dict[Version, Document]:
+) -> dict[Version, SplitText]:
     if not versions:
         return {}
     rows = await transaction.rows(_OF_VERSIONS.format("text"), *zip(*versions, strict=True))
-    return {(row["id"], row["version"]): Document(row["text"]) for row in rows}
+    return {(row["id"], row["version"]): SplitText(row["text"]) for row in rows}
 
 
 async def _ends_of(

@@ -25,7 +25,7 @@ FEEDBACK_DISAGREES = "Feedback disagrees with its verdict."
 GroundKey = tuple[str, int, int, int]
 
 
-class State(Struct, frozen=True, kw_only=True):
+class DecisionState(Struct, frozen=True, kw_only=True):
     """Where a decision stands. Each field is the column of that name."""
 
     review_status: ReviewStatus = "not_required"
@@ -105,14 +105,14 @@ class Erased(Struct, kw_only=True):
     because: str
 
 
-Event = Logged | Flagged | Reviewed | Reopened | Erased
+DecisionEvent = Logged | Flagged | Reviewed | Reopened | Erased
 
 
-def advance(state: State, event: Event, at: datetime) -> State:
+def advance(state: DecisionState, event: DecisionEvent, at: datetime) -> DecisionState:
     """Return the state that `event` leaves."""
     match event:
         case Logged():
-            return State(
+            return DecisionState(
                 standing_outcome=event.outcome,
                 standing_risk=event.risk_level,
                 retention_reason=event.retention,
@@ -122,7 +122,7 @@ def advance(state: State, event: Event, at: datetime) -> State:
         case Flagged():
             return replace(state, review_status="pending", awaiting_since=at)
         case Reviewed():
-            return State(
+            return DecisionState(
                 review_status=event.status,
                 review_revision=event.revision,
                 standing_outcome=event.outcome,
@@ -159,7 +159,7 @@ def outcome_in_doubt(outcome: Outcome) -> Outcome:
     return "undetermined" if outcome == "proceed" else outcome
 
 
-def after_feedback(state: State, *, useful: bool, trial: bool) -> Flagged | Reopened | None:
+def after_feedback(state: DecisionState, *, useful: bool, trial: bool) -> Flagged | Reopened | None:
     """Return the event that an asker's feedback causes. Only a complaint calls a reviewer."""
     if useful or trial:
         return None

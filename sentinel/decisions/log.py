@@ -13,9 +13,9 @@ from msgspec import Meta
 
 from sentinel.db.database import Transaction
 from sentinel.db.paging import Pager, Paging
-from sentinel.decisions.conditions import Conditions
 from sentinel.decisions.reopening import any_due, reopen_lapsed
 from sentinel.decisions.rows import DECISION_COLUMNS, READABLE, StoredDecision, reader, stored_from
+from sentinel.decisions.where_clause import WhereClause
 from sentinel.errors import InvalidInputError, NotFoundError
 from sentinel.ledger.journal import SERVICE_ACTOR, Change, Journal
 from sentinel.schemas import codec
@@ -24,6 +24,7 @@ from sentinel.schemas.clock import timed_id
 from sentinel.schemas.decision import Decision, DecisionKind
 from sentinel.schemas.fields import Instant, Label, Outcome, Page, ReviewStatus, RiskLevel
 from sentinel.schemas.review import GivenFeedback, Review
+from sentinel.shares import giving_way
 
 # Which index suits a list depends on how much of it the reader's scopes and filters leave.
 PLAN_EACH_TIME = "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off"
@@ -169,7 +170,7 @@ class DecisionLog:
         """List decisions, newest first."""
         caller.require("asker", "reviewer", "auditor", or_end_user=True)
         pager = Pager(query, f"{caller.namespace} decisions")
-        where = Conditions(*reader(caller), pager.fetch)
+        where = WhereClause(*reader(caller), pager.fetch)
         filters = where.all_of(
             {
                 "review_status = {}": query.review,
@@ -197,8 +198,14 @@ class DecisionLog:
             rows = await log.rows(
                 _WITH_FLAG.format(filters, place) if query.flag else sql, *where.arguments
             )
-        found = [stored_from(row, log.now).as_read_by(caller) for row in rows]
+        found = [stored_from(row, log.now).as_read_by(caller) async for row in giving_way(rows)]
         return pager.page(found, lambda decision: decision.id)
+
+    async def export_page(self, caller: Caller, query: DecisionQuery) -> Page[Decision]:
+        """List one page of an export, which takes turns with other heavy work."""
+        caller.require("reviewer", "auditor")
+        async with self._journal.database.heavy_work(caller.namespace):
+            return await self.page(caller, query)
 
 
 def _ends(after: str | None, query: DecisionQuery) -> tuple[str | None, str | None]:

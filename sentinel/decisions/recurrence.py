@@ -5,13 +5,11 @@ from datetime import datetime
 
 from sentinel.db.database import Database
 from sentinel.decisions.rows import COUNTABLE, counter
-from sentinel.decisions.same_question import Precedent, find_precedent
+from sentinel.decisions.same_question import StandingRuling, find_ruling
 from sentinel.prompting.recurrence import recurrence_note
 from sentinel.retention.identity import question_key
 from sentinel.schemas.caller import Caller
-from sentinel.schemas.decision import DecisionKind, Question, Recurrence
-
-MOST_IDS_LISTED = 100
+from sentinel.schemas.decision import MOST_IDS_LISTED, DecisionKind, Question, Recurrence
 
 _EARLIER = f"""
     SELECT scopes, count(*) AS assessed, min(asked_at) AS first_asked_at,
@@ -37,7 +35,7 @@ class PriorDecisions:
 
     recurrence: Recurrence
     scopes: frozenset[str]
-    ruling: Precedent | None
+    ruling: StandingRuling | None
 
 
 async def prior_decisions(
@@ -69,7 +67,7 @@ async def prior_decisions(
     scopes = frozenset(scope for row in rows for scope in row["scopes"])
     if kind != "decision" or question.is_about_the_past:
         return PriorDecisions(recurrence, scopes, None)
-    ruling = await find_precedent(database, caller, question, now)
+    ruling = await find_ruling(database, caller, question, now)
     return PriorDecisions(
         recurrence, scopes.union(ruling.decision.scopes if ruling else ()), ruling
     )

@@ -9,15 +9,16 @@ from msgspec import structs
 
 from sentinel.db.database import Row
 from sentinel.db.scopes import in_scope
-from sentinel.decisions.life_cycle import State
+from sentinel.decisions.life_cycle import DecisionState
 from sentinel.decisions.standing import disclosed, ruling_of, standing_of
+from sentinel.decisions.withholding import without_others
 from sentinel.retention.rule import RETAINED
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Answer, Decision, Retention, Standing
 from sentinel.schemas.review import Review, RulingClause
 
-STATE_COLUMNS = ", ".join(State.__struct_fields__)
+STATE_COLUMNS = ", ".join(DecisionState.__struct_fields__)
 _OWN_COLUMNS = f"""
     {STATE_COLUMNS}, answer, scopes, audience, memory_id, question_key, queue_matter,
     grounds_end_at, withheld,
@@ -45,8 +46,6 @@ COUNTABLE = f"{IN_SCOPE} AND audience = ANY($3)"
 # A memory's id and version, its `moves`, and its `watched_until` in POSIX seconds.
 _WatchedGround = tuple[str, int, int, float | None]
 
-WITHHELD = "This drew on another person's decision, so only reviewers can read it."
-
 
 def reader(caller: Caller) -> tuple[list[str] | None, str | None, str | None]:
     """Return the arguments of `READABLE`.
@@ -70,7 +69,7 @@ class StoredDecision:
     """
 
     answer: Answer
-    state: State
+    state: DecisionState
     scopes: list[str]
     audience: str
     memory_id: str | None
@@ -99,17 +98,6 @@ class StoredDecision:
     def is_answered_by_a_ruling(self) -> bool:
         """Whether it took a ruling as its answer, and no reviewer has closed it since."""
         return self.ruled is not None and self.state.last_verdict is None
-
-    @property
-    def cites_withheld(self) -> bool:
-        cited = {one.memory_id for one in self.answer.citations}
-        cited |= {one.memory_id for one in self.answer.rejected_citations}
-        return not cited.isdisjoint(self.withheld)
-
-    @property
-    def may_repeat_withheld(self) -> bool:
-        """Whether its words may hold those of someone else's decision."""
-        return bool(self.withheld) and (self.answer.engine == "model" or self.cites_withheld)
 
     @property
     def verdict(self) -> Review:
@@ -161,8 +149,8 @@ class StoredDecision:
         )
 
 
-def state_from(row: Row) -> State:
-    return State(**{name: row[name] for name in State.__struct_fields__})
+def state_from(row: Row) -> DecisionState:
+    return DecisionState(**{name: row[name] for name in DecisionState.__struct_fields__})
 
 
 def stored_from(row: Row | Mapping[str, Any], now: datetime) -> StoredDecision:
@@ -171,14 +159,14 @@ def stored_from(row: Row | Mapping[str, Any], now: datetime) -> StoredDecision:
 
 
 def _stored(values: tuple[Any, ...], now: datetime, ruled: StoredDecision | None) -> StoredDecision:
-    names = State.__struct_fields__
+    names = DecisionState.__struct_fields__
     answer, scopes, audience, memory_id, question_key, queue_matter, *rest = values[len(names) :]
     grounds_end_at, withheld, review, watched = rest
     grounds = codec.decode(watched or "[]", list[_WatchedGround])
     first = codec.decode(answer, Answer)
     return StoredDecision(
         answer=first,
-        state=State(**dict(zip(names, values, strict=False))),
+        state=DecisionState(**dict(zip(names, values, strict=False))),
         scopes=scopes,
         audience=audience,
         memory_id=memory_id,
@@ -206,21 +194,7 @@ def _review(stored: str, answer: Answer, grounds: list[_WatchedGround]) -> Revie
 
 
 def _without_others_words(decision: StoredDecision) -> StoredDecision:
-    """Leave out what an earlier release showed a decision of other people's."""
-    if not (decision.withheld or decision.lead.withheld):
+    if not (decision.answer.asked_via or decision.withheld or decision.lead.withheld):
         return decision
-    answer, hidden = decision.answer, decision.withheld
-    if decision.may_repeat_withheld:
-        answer = structs.replace(answer, summary=WITHHELD, tradeoffs=[])
-    answer = structs.replace(
-        answer,
-        recommendation=WITHHELD if decision.cites_withheld else answer.recommendation,
-        history=[one for one in answer.history if one.id not in hidden],
-        citations=[one for one in answer.citations if one.memory_id not in hidden],
-        rejected_citations=[
-            one for one in answer.rejected_citations if one.memory_id not in hidden
-        ],
-        warnings=[one for one in answer.warnings if one.memory_id not in hidden],
-    )
     ruled = decision.ruled and _without_others_words(decision.ruled)
-    return replace(decision, answer=answer, ruled=ruled)
+    return replace(decision, answer=without_others(decision.answer, decision.withheld), ruled=ruled)

@@ -28,7 +28,7 @@ _LATEST = f"""
 
 
 @dataclass(frozen=True)
-class Precedent:
+class StandingRuling:
     """A standing ruling, as `caller` may be told it. `decision` asked the same question."""
 
     decision: StoredDecision
@@ -86,16 +86,16 @@ class Precedent:
         return fresh == self.decision and _is_in_force(fresh, now)
 
 
-async def find_precedent(
+async def find_ruling(
     database: Database, caller: Caller, question: Question, now: datetime
-) -> Precedent | None:
+) -> StandingRuling | None:
     """Return the standing ruling on this question, with these facts, incident and scopes."""
     rows = await database.read(
         *(caller.namespace, _LATEST, caller.scope_limit, [SERVER_KEYS, *caller.history_audiences]),
         *(question_key(question), sorted(caller.named_scopes), question.incident_id),
     )
     found = stored_from(rows[0], now) if rows else None
-    return Precedent(found, caller) if found and _is_in_force(found, now) else None
+    return StandingRuling(found, caller) if found and _is_in_force(found, now) else None
 
 
 def _is_in_force(decision: StoredDecision, now: datetime) -> bool:

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from sentinel.db.database import Transaction
 from sentinel.decisions.attempts import add_attempt_scopes
-from sentinel.decisions.clauses import Document, Ground
+from sentinel.decisions.clauses import Ground, SplitText
 from sentinel.decisions.grounds import read_documents
 from sentinel.decisions.reopening import reopen_lapsed
 from sentinel.decisions.rows import READABLE, reader
@@ -89,7 +89,7 @@ async def rulings_to_reopen(
     reopened: set[str] = set()
     for memory_id, rulings in resting.items():
         text = new_texts[memory_id]
-        kept = [] if text is None else await _kept_in(transaction, Document(text), rulings)
+        kept = [] if text is None else await _kept_in(transaction, SplitText(text), rulings)
         reopened.update(one for ground in rulings.keys() - kept for one in rulings[ground])
     return sorted(reopened)
 
@@ -110,14 +110,14 @@ async def _follow_sources(change: Change, current_versions: Mapping[str, int]) -
 
 
 async def _kept_in(
-    transaction: Transaction, document: Document, grounds: Iterable[Ground]
+    transaction: Transaction, document: SplitText, grounds: Iterable[Ground]
 ) -> list[Ground]:
     """Return those of one memory's grounds whose clauses are all in `document`."""
     by_version: dict[tuple[str, int], list[Ground]] = defaultdict(list)
     for ground in grounds:
         by_version[ground.memory_id, ground.version].append(ground)
 
-    def kept_of(earlier: Document, cited: Collection[Ground]) -> list[Ground]:
+    def kept_of(earlier: SplitText, cited: Collection[Ground]) -> list[Ground]:
         return [ground for ground in cited if document.keeps(earlier, ground.span)]
 
     kept = []

@@ -18,7 +18,7 @@ _LOWEST_NUMBER = -(2**63)
 
 
 async def first_break(transaction: Transaction, head: Head) -> Problem | None:
-    """Only the first, since nothing after it has anything sound to be compared with."""
+    """Return the chain's first break, since nothing after it can be soundly compared."""
     count, previous_hash = 0, ""
     async for event in _events_from(transaction, _LOWEST_NUMBER):
         count += 1
@@ -49,7 +49,7 @@ async def against_checkpoint(transaction: Transaction, kept: Head) -> Problem | 
 async def _diagnose(
     transaction: Transaction, head: Head, previous_hash: str, event: Event
 ) -> Problem:
-    """If the event that belongs here stands later on, this one was moved or put in."""
+    """Name a break: if the event that belongs here stands later, this one was moved or put in."""
     what = f"It reads as {event.kind} of {event.subject}"
     async for later in _events_from(transaction, event.number + 1):
         if _follows(head.namespace, previous_hash, structs.replace(later, number=event.number)):

@@ -39,7 +39,7 @@ async def read_head(transaction: Transaction) -> Head:
 
 
 async def take_checkpoint(journal: Journal, *callers: Caller) -> Checkpoint:
-    """One head for each caller's namespace."""
+    """Return one head for each caller's namespace."""
     heads = []
     for caller in callers:
         require_whole_ledger(caller)

@@ -8,7 +8,15 @@ import msgspec
 from msgspec import structs
 
 from sentinel.decisions.grounds import END_OF_GROUNDS
-from sentinel.decisions.life_cycle import UPHELD, Event, Logged, Reopened, Reviewed, State, advance
+from sentinel.decisions.life_cycle import (
+    UPHELD,
+    DecisionEvent,
+    DecisionState,
+    Logged,
+    Reopened,
+    Reviewed,
+    advance,
+)
 from sentinel.decisions.rows import DECISION_COLUMNS, StoredDecision, stored_from
 from sentinel.decisions.store.decisions import ANSWER_COLUMNS
 from sentinel.evidence.findings import Problem
@@ -43,7 +51,7 @@ _ROWS = f"""
               AND coalesce(replaced_at, retracted_at, erased_at) IS NULL) AS made_ends
     FROM decisions WHERE namespace = $1
 """
-_EVENT_TYPES = {one.kind: one for one in get_args(Event)}
+_EVENT_TYPES = {one.kind: one for one in get_args(DecisionEvent)}
 
 
 def _check(decision: Subject) -> Iterator[Problem]:
@@ -86,9 +94,11 @@ def _check(decision: Subject) -> Iterator[Problem]:
         yield altered(record, seals[0].number, detail)
 
 
-def _replay(entries: list[Entry], stored: StoredDecision) -> tuple[State, list[Event]]:
+def _replay(
+    entries: list[Entry], stored: StoredDecision
+) -> tuple[DecisionState, list[DecisionEvent]]:
     """Return the state that a decision's events leave, and those events."""
-    state, events = State(), []
+    state, events = DecisionState(), []
     for entry in entries:
         if kind := _EVENT_TYPES.get(entry.kind):
             is_older = kind is Reviewed and "retention" not in entry.detail
@@ -105,7 +115,7 @@ def _replay(entries: list[Entry], stored: StoredDecision) -> tuple[State, list[E
     return structs.replace(state, **stands), events
 
 
-def _older_verdict(entry: Entry, state: State, stored: StoredDecision) -> dict[str, object]:
+def _older_verdict(entry: Entry, state: DecisionState, stored: StoredDecision) -> dict[str, object]:
     """Complete a verdict's event from before format 0009, with what the upgrade gave its row."""
     is_kept = can_be_precedent(stored.answer) and not state.erased_at
     upheld = "reviewed" if is_kept else "low_signal"
@@ -128,7 +138,7 @@ def _true_key(row: Fields, answer: Answer, *, was_redacted: bool) -> str | None:
 
 
 def _faults_in_access(
-    row: Fields, answer: Answer, logged: Logged, events: list[Event]
+    row: Fields, answer: Answer, logged: Logged, events: list[DecisionEvent]
 ) -> Iterator[str]:
     scopes, audience = set(row["scopes"]), row["audience"]
     if row["saw_a_scope_it_lacks"] or not scopes >= {*logged.scopes, *(row["ruling_scopes"] or ())}:
@@ -154,7 +164,7 @@ def _faults_in_access(
         yield "It names another memory than its own."
 
 
-def _faults_in_ends(row: Fields, state: State, latest: datetime | None) -> Iterator[str]:
+def _faults_in_ends(row: Fields, state: DecisionState, latest: datetime | None) -> Iterator[str]:
     if state.review_status in AWAITING_REVIEW and row["awaiting_since"] is None:
         yield "It awaits review, but has no time from which it has waited."
     is_watched = state.review_status in UPHELD or state.retention_reason in ("high_risk", "flagged")

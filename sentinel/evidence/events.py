@@ -46,7 +46,7 @@ class Link(Struct, kw_only=True):
 
 
 class LedgerEvent(Struct, kw_only=True):
-    """`link` is null for a caller that doesn't hold every scope."""
+    """An event of the ledger. `link` is null for a caller that doesn't hold every scope."""
 
     at: datetime
     kind: str
@@ -58,7 +58,7 @@ class LedgerEvent(Struct, kw_only=True):
 
 
 async def events_page(journal: Journal, caller: Caller, query: EventQuery) -> Page[LedgerEvent]:
-    """Oldest first."""
+    """List the events that the caller may see, oldest first."""
     caller.require("auditor")
     limit = caller.scope_limit
     pager = Pager(query, f"{caller.namespace} events {'numbered' if limit is None else 'scoped'}")
@@ -87,7 +87,7 @@ async def events_of_decision(
 
 
 async def _position_of(transaction: Transaction, limit: list[str] | None, row: Row) -> str:
-    """Anyone can decode a cursor, so a scoped one counts only among its subject's own events."""
+    """Return a cursor's position. Anyone can decode one, so a scoped one hides event numbers."""
     if limit is None:
         return str(row["number"])
     earlier = await transaction.value(

@@ -11,7 +11,7 @@ Fault = Literal["altered", "removed", "inserted", "reordered", "rewritten"]
 
 
 class Problem(Struct, kw_only=True):
-    """`event` is the number of the event that the record should agree with, if there is one."""
+    """A record that isn't as the ledger has it. `event` is the one that it should agree with."""
 
     record: str
     fault: Fault
@@ -23,7 +23,10 @@ class Problem(Struct, kw_only=True):
 
 
 class Verification(Struct, kw_only=True):
-    """`problems` are the earliest of `problem_count`, with a break in the chain itself first."""
+    """What verifying a namespace found.
+
+    `problems` are the earliest of `problem_count`, with a break in the chain itself first.
+    """
 
     namespace: str
     ok: bool = True

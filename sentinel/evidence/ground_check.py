@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel.decisions.commit import seen_by
-from sentinel.decisions.life_cycle import UPHELD, Event, Logged, Reviewed
+from sentinel.decisions.life_cycle import UPHELD, DecisionEvent, Logged, Reviewed
 from sentinel.decisions.rows import StoredDecision
 from sentinel.evidence.subjects import Fields
 
@@ -32,7 +32,9 @@ GROUND_COLUMNS = f"""
 """
 
 
-def faults_in_grounds(row: Fields, decision: StoredDecision, events: list[Event]) -> Iterator[str]:
+def faults_in_grounds(
+    row: Fields, decision: StoredDecision, events: list[DecisionEvent]
+) -> Iterator[str]:
     answer, state = decision.answer, decision.state
     missed = {one.memory_id for one in answer.warnings if one.code == "policy_expired"}
     seen = {one for one in row["seen"] if one[2] in ("shown", "cited")}

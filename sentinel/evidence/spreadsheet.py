@@ -14,6 +14,7 @@ from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.fields import MAX_PAGE_ITEMS, Page
 from sentinel.schemas.review import Correction
+from sentinel.shares import giving_way
 
 # Without the mark, Excel reads UTF-8 as the local code page.
 _BYTE_ORDER_MARK = "\ufeff".encode()
@@ -70,18 +71,17 @@ async def decisions_csv(
     log: DecisionLog, caller: Caller, query: DecisionQuery
 ) -> AsyncIterator[bytes]:
     """Stream every match, newest first. Awaiting this raises any refusal before a byte is sent."""
-    caller.require("reviewer", "auditor")
     query = structs.replace(query, limit=MAX_PAGE_ITEMS)
 
     async def chunks(page: Page[Decision]) -> AsyncIterator[bytes]:
-        yield _BYTE_ORDER_MARK + _lines([_COLUMNS])
+        yield _BYTE_ORDER_MARK + _line(_COLUMNS)
         while True:
-            yield _lines([cell(one) for cell in _COLUMNS.values()] for one in page.items)
+            yield b"".join([_row(one) async for one in giving_way(page.items)])
             if page.next_cursor is None:
                 return
-            page = await log.page(caller, structs.replace(query, cursor=page.next_cursor))
+            page = await log.export_page(caller, structs.replace(query, cursor=page.next_cursor))
 
-    return chunks(await log.page(caller, query))
+    return chunks(await log.export_page(caller, query))
 
 
 def inert_cell(text: str) -> str:
@@ -91,10 +91,14 @@ def inert_cell(text: str) -> str:
     return f"'{text}" if first in _SIGNS else text
 
 
-def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+def _row(decision: Decision) -> bytes:
+    return _line(cell(decision) for cell in _COLUMNS.values())
+
+
+def _line(values: Iterable[object]) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    writer.writerows([inert_cell(_text(value)) for value in row] for row in rows)
+    writer.writerow([inert_cell(_text(value)) for value in values])
     return out.getvalue().encode()
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sentinel.decisions.clauses import WHOLE_TEXT, Document, Ground
+from sentinel.decisions.clauses import WHOLE_TEXT, Ground, SplitText
 from sentinel.decisions.grounds import Version, read_documents
 from sentinel.decisions.log import find_decisions, open_log
 from sentinel.decisions.rows import READABLE, reader
@@ -52,7 +52,7 @@ async def decisions_by_clause(
             (memory_id, memory.version)
         }
         documents = await read_documents(log, earlier)
-    current = documents[memory_id, memory.version] = Document(memory.text)
+    current = documents[memory_id, memory.version] = SplitText(memory.text)
     clauses = await asyncio.to_thread(_clauses_by_decision, cited, documents, current)
     uses: dict[int, ClauseUse] = {}
     for decision in decisions:
@@ -63,7 +63,7 @@ async def decisions_by_clause(
 
 
 def _clauses_by_decision(
-    cited: Sequence[tuple[str, Ground]], documents: Mapping[Version, Document], current: Document
+    cited: Sequence[tuple[str, Ground]], documents: Mapping[Version, SplitText], current: SplitText
 ) -> dict[str, set[Clause]]:
     found: dict[str, set[Clause]] = {}
     for decision_id, ground in cited:

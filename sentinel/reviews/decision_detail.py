@@ -25,7 +25,7 @@ from sentinel.reviews.repeats import ruled_question
 from sentinel.reviews.reviewers import known_reviewers
 from sentinel.reviews.ruling_clauses import ChangedClause
 from sentinel.reviews.verdict_rules import decision_to_rule_on
-from sentinel.reviews.verdicts import MOST_AT_ONCE, current_footing
+from sentinel.reviews.verdicts import MOST_AT_ONCE, current_basis
 from sentinel.schemas.caller import ANY_ROLE, SERVER_KEYS, Caller
 from sentinel.schemas.decision import Decision
 from sentinel.schemas.fields import AWAITING_REVIEW, Page
@@ -139,9 +139,7 @@ async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Do
             versions={(memory.id, memory.version): memory for memory, _ in seen},
             current=current,
             gave_way=gave_way,
-            changed=(await current_footing(log, stored)).changes
-            if gave_way or stored.ruled
-            else [],
+            changed=(await current_basis(log, stored)).changes if gave_way or stored.ruled else [],
             open_repeats=repeats.decisions,
             exact_repeats=repeats.exact,
             needs_share=repeats.need_share,

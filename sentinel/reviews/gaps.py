@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from sentinel.decisions.clauses import Document, Ground, meaning_of
+from sentinel.decisions.clauses import Ground, SplitText, meaning_of
 from sentinel.decisions.grounds import Version, read_documents
 from sentinel.decisions.log import Log, open_log
 from sentinel.decisions.rows import DECISION_COLUMNS, IN_SCOPE, stored_from
@@ -110,7 +110,7 @@ async def _overruled(log: Log, caller: Caller) -> list[OverruledClause]:
 
 
 def _by_clause(
-    times: Mapping[Ground, int], documents: Mapping[Version, Document]
+    times: Mapping[Ground, int], documents: Mapping[Version, SplitText]
 ) -> list[tuple[str, Clause, int]]:
     totals: Counter[tuple[str, ...]] = Counter()
     clauses = {}

@@ -7,8 +7,8 @@ from msgspec import Meta, Struct
 
 from sentinel.db.database import Row
 from sentinel.db.paging import Pager, Paging
-from sentinel.decisions.conditions import Conditions
 from sentinel.decisions.rows import DECISION_COLUMNS, IN_SCOPE, stored_from
+from sentinel.decisions.where_clause import WhereClause
 from sentinel.ledger.journal import Journal
 from sentinel.reviews.queue_search import matters_matching
 from sentinel.reviews.queue_snapshot import OpenReviews, QueueSnapshot, open_queue
@@ -152,7 +152,7 @@ async def _entries(
     *,
     backwards: bool = False,
 ) -> list[Row]:
-    where = Conditions()
+    where = WhereClause()
     if query.uncovered:
         snapshot.caller.require("admin")
     of_entries = where.all_of(

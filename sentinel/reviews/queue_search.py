@@ -2,7 +2,7 @@
 
 import re
 
-from sentinel.decisions.conditions import Conditions
+from sentinel.decisions.where_clause import WhereClause
 from sentinel.reviews.queue_snapshot import QueueSnapshot
 
 # With more decisions than this on every term, a walk down the queue soon fills a page.
@@ -25,7 +25,7 @@ _OPEN = "FROM decisions AS d WHERE namespace = $1 AND awaiting_since IS NOT NULL
 
 
 async def matters_matching(
-    snapshot: QueueSnapshot, where: Conditions, search: str | None, flag: str | None
+    snapshot: QueueSnapshot, where: WhereClause, search: str | None, flag: str | None
 ) -> str:
     """Return the condition that an open decision of `entry.matter` has these words and flag."""
     terms = [term[:_LONGEST_TERM] for term in _TERM.findall((search or "").lower())]

@@ -6,10 +6,10 @@ from typing import Annotated
 from msgspec import Meta, structs
 
 from sentinel.db.paging import Pager, Paging
-from sentinel.decisions.conditions import Conditions
 from sentinel.decisions.log import PLAN_EACH_TIME, find_stored, open_log
 from sentinel.decisions.rows import StoredDecision, reader
 from sentinel.decisions.standing import is_exception
+from sentinel.decisions.where_clause import WhereClause
 from sentinel.ledger.journal import Journal
 from sentinel.schemas.caller import SERVER_KEYS, Caller
 from sentinel.schemas.decision import Ruling
@@ -24,7 +24,7 @@ _RESTING_ON = """id = ANY(ARRAY(SELECT decision_id FROM decision_memories
 class RulingQuery(Paging, kw_only=True):
     exceptions: Annotated[bool, Meta(description="Only exceptions.")] = False
     outcome: Outcome | None = None
-    memory_id: Annotated[MemoryId | None, Meta(description="Resting on this memory.")] = None
+    memory_id: Annotated[MemoryId | None, Meta(description="TrackedGround on this memory.")] = None
     ends_before: Instant | None = None
 
 
@@ -50,7 +50,7 @@ async def rulings_page(
     """List the rulings that stand, the latest first."""
     caller.require("reviewer", "auditor")
     pager = Pager(query, f"{caller.namespace} rulings")
-    where = Conditions(*reader(caller), pager.fetch)
+    where = WhereClause(*reader(caller), pager.fetch)
     filters = where.all_of(
         {
             "is_exception": () if query.exceptions else None,

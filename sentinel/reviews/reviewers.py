@@ -21,7 +21,7 @@ _REVIEWERS = """
 
 
 async def known_reviewers(transaction: Transaction, now: datetime) -> list[Caller]:
-    """Admins too. A name comes once for each of its keys."""
+    """Return the reviewers and admins. A name comes once for each of its keys."""
     return [
         Caller(
             namespace=transaction.namespace,
@@ -34,7 +34,7 @@ async def known_reviewers(transaction: Transaction, now: datetime) -> list[Calle
 
 
 def is_covered(scopes: Collection[str], reviewers: list[Caller]) -> bool:
-    """Admins don't count: they hold every scope, and it is they who need to hear of a gap."""
+    """Say whether a reviewer holds these scopes. Admins don't count: they must hear of a gap."""
     return any(one.holds(scopes) for one in reviewers if "reviewer" in one.roles)
 
 

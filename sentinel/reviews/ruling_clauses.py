@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from sentinel.db.database import Row
 from sentinel.db.scopes import in_scope
-from sentinel.decisions.clauses import WHOLE_TEXT, Document, Ground, meaning_of, span_of
-from sentinel.decisions.grounds import Resting, Version, grounds_behind, read_documents
+from sentinel.decisions.clauses import WHOLE_TEXT, Ground, SplitText, meaning_of, span_of
+from sentinel.decisions.grounds import TrackedGround, Version, grounds_behind, read_documents
 from sentinel.decisions.log import Log
 from sentinel.decisions.rows import StoredDecision
 from sentinel.errors import InvalidInputError
@@ -35,10 +35,10 @@ class ChangedClause(Struct, kw_only=True):
 
 
 @dataclass
-class Footing:
+class RulingBasis:
     """What a verdict given now would rest on. `is_partial` if a cited clause has no successor."""
 
-    grounds: dict[Ground, Resting] = field(default_factory=dict)
+    grounds: dict[Ground, TrackedGround] = field(default_factory=dict)
     clauses: dict[Ground, RulingClause] = field(default_factory=dict)
     changes: list[ChangedClause] = field(default_factory=list)
     is_partial: bool = False
@@ -49,7 +49,7 @@ class Footing:
         """Rest on a clause of a memory, or on the whole of it."""
         ground = Ground(memory["id"], version, *(span_of(clause) if clause else WHOLE_TEXT))
         ends_at = None if historic else memory["stands_until"]
-        self.grounds[ground] = Resting(ground, version, ends_at, historic)
+        self.grounds[ground] = TrackedGround(ground, version, ends_at, historic)
         if clause:
             self.clauses[ground] = RulingClause(
                 **ground._asdict(),
@@ -61,13 +61,17 @@ class Footing:
             )
 
 
-async def footing_of(
-    log: Log, grounds: Collection[Resting], *, about_the_past: bool, footing: Footing | None = None
-) -> Footing:
+async def basis_of(
+    log: Log,
+    grounds: Collection[TrackedGround],
+    *,
+    about_the_past: bool,
+    basis: RulingBasis | None = None,
+) -> RulingBasis:
     """Follow each ground to the version in force, where a reviewer now reads it."""
-    footing = footing or Footing()
+    basis = basis or RulingBasis()
     if not grounds:
-        return footing
+        return basis
     rows = await log.rows(_CURRENT, {one.ground.memory_id for one in grounds}, log.now)
     current = {row["id"]: row for row in rows}
     versions = {(row["id"], row["version"]) for row in rows if row["status"] == "active"}
@@ -79,28 +83,28 @@ async def footing_of(
     def follow_all() -> None:
         for one in grounds:
             memory, stands = current[one.ground.memory_id], one.stands(log.now)
-            _follow(footing, one, memory, documents, stands=stands, about_the_past=about_the_past)
+            _follow(basis, one, memory, documents, stands=stands, about_the_past=about_the_past)
 
     await asyncio.to_thread(follow_all)
-    return footing
+    return basis
 
 
 def _follow(
-    footing: Footing,
-    resting: Resting,
+    basis: RulingBasis,
+    tracked: TrackedGround,
     memory: Row,
-    documents: Mapping[Version, Document],
+    documents: Mapping[Version, SplitText],
     *,
     stands: bool,
     about_the_past: bool,
 ) -> None:
-    ground = resting.ground
+    ground = tracked.ground
     cited = documents[ground.memory_id, ground.version]
     clauses: Sequence[Clause | None] = [None]
     if ground.span != WHOLE_TEXT:
         clauses = cited.clauses_in(ground.span) or [None]
-    is_in_force = memory["status"] == "active" and not resting.historic
-    is_history = about_the_past and resting.status not in ("retracted", "erased")
+    is_in_force = memory["status"] == "active" and not tracked.historic
+    is_history = about_the_past and tracked.status not in ("retracted", "erased")
     for clause in clauses:
         successor, is_sure = None, True
         if is_in_force:
@@ -108,29 +112,29 @@ def _follow(
                 latest = documents[ground.memory_id, memory["version"]]
                 successor, is_sure = latest.successor_of(cited, clause)
             if successor or not clause:
-                footing.add(memory, memory["version"], successor, historic=False)
+                basis.add(memory, memory["version"], successor, historic=False)
         elif is_history:
-            kept = documents[ground.memory_id, resting.ground_version]
-            footing.add(
-                memory, resting.ground_version, clause and kept.same_as(clause), historic=True
+            kept = documents[ground.memory_id, tracked.ground_version]
+            basis.add(
+                memory, tracked.ground_version, clause and kept.same_as(clause), historic=True
             )
-        footing.is_partial |= not (is_sure and (is_in_force or is_history))
+        basis.is_partial |= not (is_sure and (is_in_force or is_history))
         if not stands and not (
             clause and successor and meaning_of(clause) == meaning_of(successor)
         ):
-            footing.changes.append(
+            basis.changes.append(
                 ChangedClause(
                     memory_id=ground.memory_id,
-                    because=resting.fate,
+                    because=tracked.fate,
                     was=clause.statement if clause else "",
                     now=successor.statement if successor else None,
                 )
             )
 
 
-async def footing_of_citations(
+async def basis_of_citations(
     log: Log, reviewer: Caller, decision: StoredDecision, citations: Sequence[CorrectionCitation]
-) -> Footing:
+) -> RulingBasis:
     """Find a reviewer's own citations. One of a ruling stands for that ruling's clauses."""
     rows = await log.rows(
         f"{_CURRENT} AND audience IS NULL AND {in_scope('$4')}",
@@ -138,7 +142,7 @@ async def footing_of_citations(
     )
     current = {row["id"]: row for row in rows}
     documents = await read_documents(log, [(row["id"], row["version"]) for row in rows])
-    footing, rulings = Footing(), []
+    basis, rulings = RulingBasis(), []
     for place, citation in enumerate(citations):
         named, memory = f"correction.citations[{place}]", current.get(citation.memory_id)
         if memory is None or memory["status"] != "active":
@@ -153,9 +157,9 @@ async def footing_of_citations(
         if not clauses:
             raise InvalidInputError(f"{named}.quote: {citation.memory_id} doesn't hold these words")
         if memory["decision_id"]:
-            footing.quoted.add((memory["id"], memory["version"]))
+            basis.quoted.add((memory["id"], memory["version"]))
             rulings.append(memory["decision_id"])
         for clause in () if memory["decision_id"] else clauses:
-            footing.add(memory, memory["version"], clause, historic=False)
+            basis.add(memory, memory["version"], clause, historic=False)
     inherited = await grounds_behind(log, rulings, log.now)
-    return await footing_of(log, inherited, about_the_past=False, footing=footing)
+    return await basis_of(log, inherited, about_the_past=False, basis=basis)

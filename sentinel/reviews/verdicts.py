@@ -9,7 +9,7 @@ from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
 from sentinel.decisions.commit import seen_by
 from sentinel.decisions.decision_memory import memory_text, retain, slot_for
 from sentinel.decisions.grounds import (
-    Resting,
+    TrackedGround,
     first_end,
     grounds_of_answer,
     read_grounds,
@@ -28,7 +28,7 @@ from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.retention.rule import can_be_precedent
 from sentinel.reviews import verdict_rules as rules
 from sentinel.reviews.repeats import Repeat, repeats_closing_with
-from sentinel.reviews.ruling_clauses import Footing, footing_of, footing_of_citations
+from sentinel.reviews.ruling_clauses import RulingBasis, basis_of, basis_of_citations
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision, RetentionReason
 from sentinel.schemas.recall import TextToEncode
@@ -45,7 +45,7 @@ class _Plan:
     named: list[StoredDecision]
     decision: StoredDecision
     review: Review
-    footing: Footing
+    basis: RulingBasis
 
     @property
     def is_retained(self) -> bool:
@@ -87,7 +87,7 @@ class Verdicts:
             encoding = await self._encode(caller, plan) if plan.is_retained else None
             async with change_log(self._journal, caller) as (change, log):
                 named = [await read_stored(log, caller, one) for one in ids]
-                grounds = await with_fresh_ends(log, plan.footing.grounds.values(), log.now)
+                grounds = await with_fresh_ends(log, plan.basis.grounds.values(), log.now)
                 if named == plan.named and all(one.stands(log.now) for one in grounds):
                     repeats = await repeats_closing_with(log, plan.decision, ids)
                     await _apply(change, plan, grounds, repeats, encoding)
@@ -107,39 +107,39 @@ async def _plan(log: Log, caller: Caller, ids: list[str], request: ReviewRequest
     decision = rules.decision_to_rule_on(read)
     rules.check_reviewer(caller, decision, *named)
     rules.check_repeats(read, repeats)
-    footing = await current_footing(log, read)
-    rules.check_revision(read, request.revision, footing.changes)
+    basis = await current_basis(log, read)
+    rules.check_revision(read, request.revision, basis.changes)
 
     before = rules.review_on_screen(read, decision)
     review = rules.review_of(decision.answer, before, request, caller, log.now)
     if request.correction and request.correction.citations is not None:
-        footing = await footing_of_citations(log, caller, decision, request.correction.citations)
+        basis = await basis_of_citations(log, caller, decision, request.correction.citations)
     elif review.status == "rejected" and before.correction:
         # A later approval would be of the first answer, and so rest on what that cited.
-        footing = await _first_footing(log, decision)
+        basis = await _first_basis(log, decision)
     review.revision = 1 + max(one.revision for one in named)
-    review.clauses = [] if review.status == "rejected" else list(footing.clauses.values())
-    return _Plan(named=named, decision=decision, review=review, footing=footing)
+    review.clauses = [] if review.status == "rejected" else list(basis.clauses.values())
+    return _Plan(named=named, decision=decision, review=review, basis=basis)
 
 
-async def current_footing(log: Log, decision: StoredDecision) -> Footing:
+async def current_basis(log: Log, decision: StoredDecision) -> RulingBasis:
     """Return what an approval of this decision would rest on, and what has changed under it."""
     has_own_words = not (rules.has_a_ruling_to_change(decision) or decision.answer.answered_by)
     source = decision if has_own_words else decision.lead
     grounds = (await read_grounds(log, [source.id], log.now))[source.id]
-    return await footing_of(log, grounds, about_the_past=source.answer.options.is_about_the_past)
+    return await basis_of(log, grounds, about_the_past=source.answer.options.is_about_the_past)
 
 
-async def _first_footing(log: Log, decision: StoredDecision) -> Footing:
+async def _first_basis(log: Log, decision: StoredDecision) -> RulingBasis:
     answer = decision.answer
     grounds = await grounds_of_answer(log, answer, log.now)
-    return await footing_of(log, grounds, about_the_past=answer.options.is_about_the_past)
+    return await basis_of(log, grounds, about_the_past=answer.options.is_about_the_past)
 
 
 async def _apply(
     change: Change,
     plan: _Plan,
-    grounds: list[Resting],
+    grounds: list[TrackedGround],
     repeats: list[Repeat],
     encoding: tuple[str, bytes] | None,
 ) -> None:
@@ -155,7 +155,7 @@ async def _apply(
             "Put the ruling in words that they may read."
         )
     ends_at = review.valid_until
-    if is_upheld and (plan.footing.is_partial or not grounds):
+    if is_upheld and (plan.basis.is_partial or not grounds):
         ends_at = first_end((), ends_at, change.rules.expiry("policy", change.now))
     grounds_end_at = first_end(grounds, ends_at)
 
@@ -196,7 +196,7 @@ async def _apply(
         )
         for repeat in repeats
     }
-    quoted = plan.footing.quoted | {(one.ground.memory_id, one.ground.version) for one in grounds}
+    quoted = plan.basis.quoted | {(one.ground.memory_id, one.ground.version) for one in grounds}
     quoted -= {(one, version) for one, version, _ in seen_by(answer)}
     await clear_grounds(change, decision.id, [repeat.id for repeat in repeats])
     await insert_memories(

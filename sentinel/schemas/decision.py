@@ -19,6 +19,8 @@ from sentinel.schemas.memory import Passage
 from sentinel.schemas.recall import RecallOptions
 from sentinel.schemas.review import Review
 
+MOST_IDS_LISTED = 100
+
 Facts = dict[str, Any]
 RejectionReason = Literal["unknown_id", "quote_not_found", "unsupported"]
 WarningCode = Literal[

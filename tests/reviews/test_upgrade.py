@@ -83,6 +83,8 @@ async def test_an_end_users_stored_decision_becomes_theirs_alone(sentinel):
     seen += [await one.ask(THEN.tainted["question"]) for one in (bo, other_key)]
 
     assert [path for path, leaf in leaves(seen) if MARKER in str(leaf)] == []
+    assert THEN.bos_repeat["recurrence"]["times_assessed"] == 1
+    assert (await bo.decision(THEN.bos_repeat["id"]))["recurrence"]["times_assessed"] == 0
     assert (await ana.ask(THEN.anas["question"]))["ruling"]["decision_id"] == THEN.anas["id"]
     assert await problems(sentinel) == []
 

@@ -11,13 +11,13 @@ from msgspec import structs
 from sentinel.db.scopes import in_scope, with_scopes
 from sentinel.decisions.clauses import Ground
 from sentinel.decisions.life_cycle import (
+    DecisionEvent,
+    DecisionState,
     Erased,
-    Event,
     Flagged,
     Logged,
     Reopened,
     Reviewed,
-    State,
     advance,
 )
 from sentinel.decisions.matters.lookup import wording_terms
@@ -40,11 +40,11 @@ _STATE_TYPES = {"review_revision": "integer"} | dict.fromkeys(
 )
 _STATE_ARRAYS = ", ".join(
     f"${at}::{_STATE_TYPES.get(name, 'text')}[]"
-    for at, name in enumerate(State.__struct_fields__, 3)
+    for at, name in enumerate(DecisionState.__struct_fields__, 3)
 )
 _SET_STATES = f"""
     UPDATE decisions
-    SET {", ".join(f"{name} = moved.{name}" for name in State.__struct_fields__)},
+    SET {", ".join(f"{name} = moved.{name}" for name in DecisionState.__struct_fields__)},
         assignee = CASE WHEN moved.awaiting_since IS NOT NULL THEN assignee END
     FROM unnest($2::text[], {_STATE_ARRAYS}) AS moved (decision_id, {STATE_COLUMNS})
     WHERE namespace = $1 AND id = ANY($2) AND id = decision_id
@@ -75,12 +75,12 @@ async def insert_decision(
     *,
     is_silent: bool,
     needs_review: bool,
-) -> State:
+) -> DecisionState:
     """Log a new decision, queue it if it needs review, and return its state."""
     answer = decision.answer
     text = codec.encode(answer).decode()
     sealed = seal(text)
-    state = _record(change, answer.id, State(), logged, sealed.digest)
+    state = _record(change, answer.id, DecisionState(), logged, sealed.digest)
     if needs_review:
         state = _record(change, answer.id, state, Flagged())
     own = ("scopes", "audience", "memory_id", "question_key", "grounds_end_at")
@@ -207,7 +207,7 @@ async def add_scopes(change: Change, decision_ids: Sequence[str], scopes: list[s
 
 
 async def _advance(
-    change: Change, events: Mapping[str, Event], digests: Mapping[str, str] | None = None
+    change: Change, events: Mapping[str, DecisionEvent], digests: Mapping[str, str] | None = None
 ) -> None:
     rows = await change.rows(
         f"SELECT id, {STATE_COLUMNS} FROM decisions WHERE namespace = $1 AND id = ANY($2)",
@@ -223,8 +223,12 @@ async def _advance(
 
 
 def _record(
-    change: Change, decision_id: str, state: State, event: Event, digest: str | None = None
-) -> State:
+    change: Change,
+    decision_id: str,
+    state: DecisionState,
+    event: DecisionEvent,
+    digest: str | None = None,
+) -> DecisionState:
     """Write an event to the ledger, with what stands after it, and return the new state."""
     state = advance(state, event, change.now)
     standing = {"outcome": state.standing_outcome, "risk_level": state.standing_risk}

@@ -10,12 +10,12 @@ from sentinel.ledger.journal import Change
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Answer
 
-SealedRecord = Literal["answer", "review", "feedback", "attempt"]
+RecordName = Literal["answer", "review", "feedback", "attempt"]
 # A decision's id, a record's number among that decision's, and the record.
 Numbered = tuple[str, int | None, object]
 
 # Each record's table, and its columns for the decision and for its number.
-_PLACES: dict[SealedRecord, tuple[str, str, str]] = {
+_PLACES: dict[RecordName, tuple[str, str, str]] = {
     "answer": ("decisions", "id", "NULL"),
     "review": ("reviews", "decision_id", "revision"),
     "feedback": ("feedback", "decision_id", "number"),
@@ -33,7 +33,7 @@ _HEIRS = """
 """
 
 
-async def seal_again(change: Change, record: SealedRecord, records: Sequence[Numbered]) -> None:
+async def seal_again(change: Change, record: RecordName, records: Sequence[Numbered]) -> None:
     table, id_column, number_column = _PLACES[record]
     rows = []
     for decision_id, number, value in records:

@@ -10,11 +10,11 @@ from datetime import datetime
 from typing import Literal
 
 from sentinel.decisions.clauses import Ground
-from sentinel.decisions.grounds import END_OF_GROUNDS, GROUND_ENDS_AT, Resting
+from sentinel.decisions.grounds import END_OF_GROUNDS, GROUND_ENDS_AT, TrackedGround
 from sentinel.ledger.journal import Change
 
 # `missed` is expired policy that it would have been shown; `quoted` is by a verdict alone.
-Part = Literal["shown", "cited", "missed", "quoted"]
+MemoryPart = Literal["shown", "cited", "missed", "quoted"]
 
 _INSERT = """
     INSERT INTO decision_memories (
@@ -63,8 +63,8 @@ _REFRESH_ENDS = f"""
 async def insert_memories(
     change: Change,
     decision_id: str,
-    seen: Collection[tuple[str, int, Part]],
-    grounds: Collection[Resting],
+    seen: Collection[tuple[str, int, MemoryPart]],
+    grounds: Collection[TrackedGround],
     *,
     is_ruling: bool = False,
 ) -> None:

@@ -1,7 +1,7 @@
 """A WHERE clause built from the filters that a caller gave."""
 
 
-class Conditions:
+class WhereClause:
     """Collects a statement's arguments, which follow the namespace from `$2`."""
 
     def __init__(self, *arguments: object) -> None:
