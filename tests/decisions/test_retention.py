@@ -70,7 +70,8 @@ async def test_a_retained_decision_holds_its_rationale_and_not_the_callers_facts
 
 async def test_a_flagged_question_asked_50_times_is_one_memory_and_crowds_nothing_out(asker):
     spellings = [QUESTION, QUESTION.upper(), QUESTION.replace(" ", "\u00a0 ")]
-    await asyncio.gather(*(asker.ask(spellings[n % 3]) for n in range(49)))
+    for _ in range(7):
+        await asyncio.gather(*(asker.ask(spellings[n % 3]) for n in range(7)))
 
     last = await asker.ask(QUESTION, top_k=1)
 

@@ -11,6 +11,7 @@ from sentinel.ttl.sweeper import sweep
 from tests.support.harness import ok
 from tests.support.ledger import problems
 from tests.support.model import assessment, citation, history_shown
+from tests.support.rulings import SELF_CHECKED, or_agreeing
 
 VENDORS = ("Acme", "Globex")
 WORDINGS = (
@@ -144,11 +145,13 @@ class Walk:
 
 
 @pytest.fixture
-async def walk(request, model, sentinel, admin):
+async def walk(request, model, start):
+    sentinel = await start(**SELF_CHECKED)
+    admin = await sentinel.user("admin")
     asker = await sentinel.user("asker", scopes=["*"])
     reviewer = await sentinel.user("reviewer", scopes=["*"])
     walk = Walk(request.param, sentinel, admin, asker, reviewer)
-    model.says(walk.reply)
+    model.says(or_agreeing(walk.reply))
     return walk
 
 

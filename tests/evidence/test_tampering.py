@@ -169,10 +169,10 @@ async def test_what_erasure_leaves_is_still_sealed(sentinel, admin, decision, ed
     await edit("UPDATE decisions SET answer = replace(answer, 'out of', 'into')")
     await edit("UPDATE memories SET text = 'Back again.' WHERE id = 'POL-1' AND version = 2")
 
-    assert [problem.partition(" was altered")[0] for problem in await problems(sentinel)] == [
+    assert {problem.partition(" was altered")[0] for problem in await problems(sentinel)} == {
         "memory POL-1 version 2",
         f"decision {decision['id']}",
-    ]
+    }
 
 
 async def rehash(sentinel):

@@ -5,17 +5,23 @@ from collections import Counter
 import pytest
 
 from tests.support.harness import ok
+from tests.support.rulings import SELF_CHECKED, or_agreeing
 from tests.support.walk import Walk
 
 STEPS = 14
 SEQUENCES_PER_TEST = 50
 
 
+@pytest.fixture
+async def sentinel(start, model):
+    return await start(**SELF_CHECKED)
+
+
 async def run_sequences(sentinel, model, seeds):
     done = Counter()
     for seed in seeds:
         started_at, walk = sentinel.clock(), Walk(sentinel, seed)
-        model.says(walk.reply)
+        model.says(or_agreeing(walk.reply))
         try:
             await walk.start()
             for _ in range(STEPS):
@@ -29,6 +35,7 @@ async def run_sequences(sentinel, model, seeds):
             error.add_note(f"seed {seed}, after {dict(walk.done)}")
             raise
         done += walk.done
+        model.requests.clear()
         sentinel.clock.advance(days=-(sentinel.clock() - started_at).days)
     return done
 

@@ -6,6 +6,7 @@ from sentinel.schemas.decision import Question
 from tests.support.desk import RENEWAL, fill_desk
 from tests.support.harness import ok
 from tests.support.model import assessment, citing_history
+from tests.support.rulings import SELF_CHECKED, or_agreeing
 
 
 async def overview(user, **query):
@@ -99,9 +100,9 @@ async def test_an_erased_decisions_flags_leave_the_tallies(sentinel, model, admi
     assert not await sentinel.sql("SELECT FROM tallies WHERE namespace = $1 AND label = 'zanzibar'")
 
 
-async def test_tallies_match_the_log_through_verdicts_widening_and_time(
-    sentinel, model, admin, reviewer
-):
+async def test_tallies_match_the_log_through_verdicts_widening_and_time(start, model):
+    sentinel = await start(**SELF_CHECKED)
+    admin, reviewer = await sentinel.user("admin"), await sentinel.user("reviewer", name="lead")
     chance = random.Random(5)
     subjects = {"Acme": "hosting contract", "Globex": "payroll software", "Initech": "printers"}
     memories = [{"id": k, "text": f"The {k} {v} failed twice."} for k, v in subjects.items()]
@@ -111,7 +112,8 @@ async def test_tallies_match_the_log_through_verdicts_widening_and_time(
 
     for step in range(30):
         vendor, risk = chance.choice(list(subjects)), chance.choice(["LOW", "HIGH", "CRITICAL"])
-        model.says(citing_history(risk_level=risk, governance_flags=chance.sample("xyz", step % 2)))
+        flags = chance.sample("xyz", step % 2)
+        model.says(or_agreeing(citing_history(risk_level=risk, governance_flags=flags)))
         asked = await chance.choice(askers).ask(f"Should we keep the {vendor} {subjects[vendor]}?")
         if chance.random() < 0.3:
             await admin.review(asked["id"], "approve", valid_until=sentinel.clock.iso(days=5))

@@ -13,7 +13,7 @@ QUESTION = "Should one approver be enough for large refunds?"
 async def decision(model, admin, asker):
     await admin.write(POLICY)
     model.says(
-        citing_history(risk_level="HIGH", summary="One is plenty.", recommendation="Use one.")
+        citing_history(risk_level="HIGH", summary="It is a refund.", recommendation="Use one.")
     )
     return await asker.ask(QUESTION)
 
@@ -40,7 +40,7 @@ async def test_a_correction_replaces_what_is_remembered(decision, reviewer):
     (memory,) = await remembered(reviewer)
     assert (memory["risk_level"], memory["review_status"]) == ("CRITICAL", "corrected")
     assert "Keep two." in memory["text"] and "Fraud risk." in memory["text"]
-    assert "Use one." not in memory["text"] and "One is plenty." not in memory["text"]
+    assert "Use one." not in memory["text"] and "It is a refund." not in memory["text"]
 
 
 async def test_a_rejection_retracts_the_memory(decision, reviewer):

@@ -1,7 +1,7 @@
 """What tests of rulings share: a policy of several clauses, and ways to rule on it."""
 
 from tests.support.harness import ok
-from tests.support.model import assessment, citation
+from tests.support.model import MODEL_SETTINGS, assessment, citation, system_prompt
 
 RULE = "Lost laptops must be reported within 48 hours."
 ITEM = "Copy customer data to USB drives."
@@ -40,6 +40,16 @@ def citing(quote=RULE, **fields):
     """A HIGH answer that cites one clause of the policy."""
     own = {"risk_level": "HIGH", "summary": quote, "recommendation": "Report it today."}
     return assessment(citations=[citation("POL-1", quote)], **own | fields)
+
+
+# For tests that ask many questions: the scripted model checks its own answers, at no cost.
+SELF_CHECKED = MODEL_SETTINGS | {"support_checker": "judge"}
+
+
+def or_agreeing(reply):
+    """A reply that also finds, as the judge, that whatever it is shown is supported."""
+    agreed = {"reason": "It follows.", "supported": True}
+    return lambda request: agreed if '"supported"' in system_prompt(request) else reply(request)
 
 
 async def end_user(sentinel, issuer, name, **more):
