@@ -14,6 +14,7 @@ import httpx
 
 from sentinel.access.keys import KeyRequest
 from sentinel.app import build_app
+from sentinel.console.sessions import session_for_key
 from sentinel.decisions.store.tallies import count_new
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Question
@@ -27,10 +28,10 @@ NAMESPACE = "acme"
 SIZES = (1_000, 100_000)
 ROUNDS = 11
 READERS = {"admin": [], "most scopes": ["site:0", "site:1"]}
-PATHS = [
+API_PATHS = [
     "/queue",
     "/queue?search=zebra",
-    "/queue?search=vendor77x",
+    "/queue?search=vendor111x",
     "/queue?search=customer+records",
     "/queue?flag=flag_7",
     "/decisions",
@@ -45,6 +46,14 @@ PATHS = [
     "/gaps",
     "/overview",
     "/overview?days=365",
+]
+PAGES = (
+    "queue queue?search=zebra overview decisions decisions/ID rulings gaps changes memories"
+    " memories/POL-1"
+)
+PATHS = [
+    *(f"/v1/namespaces/{NAMESPACE}{path}" for path in API_PATHS),
+    *(f"/console/{page}" for page in PAGES.split()),
 ]
 RULE = "EU customer records must be stored inside the EU."
 POLICY = MemoryInput(id="POL-1", text=RULE, category="policy", risk_level="HIGH")
@@ -123,17 +132,24 @@ async def installation(stack):
 
 
 async def client_of(app, scopes):
+    """A client with both a key and a console session."""
     request = KeyRequest(name="lead", roles=["reviewer" if scopes else "admin"], scopes=scopes)
     key = await app.state.services.keys.create(Caller.operator(NAMESPACE), request)
     return httpx.AsyncClient(
         transport=httpx.ASGITransport(app),
-        base_url=f"http://127.0.0.1/v1/namespaces/{NAMESPACE}",
+        base_url="http://127.0.0.1",
+        cookies={"sentinel-session": await session_for_key(app.state.services.journal, key.key)},
         headers={"Authorization": f"Bearer {key.key}"},
     )
 
 
 async def fetch(client, path):
     (await client.get(path)).raise_for_status()
+
+
+async def an_open_decision(client):
+    queue = await client.get(f"/v1/namespaces/{NAMESPACE}/queue", params={"search": "vendor111x"})
+    return queue.json()["items"][0]["decision_id"]
 
 
 async def medians_ms(*works, rounds=ROUNDS):
@@ -171,10 +187,16 @@ async def main():
         print("| reader | path | 1,000 | 100,000 | ratio |\n| --- | --- | --- | --- | --- |")
         for who, scopes in READERS.items():
             clients = [await client_of(app, scopes) for app in apps]
+            ids = [await an_open_decision(client) for client in clients]
             for path in PATHS:
-                small, large = await medians_ms(*(partial(fetch, one, path) for one in clients))
+                small, large = await medians_ms(
+                    *(
+                        partial(fetch, client, path.replace("/ID", f"/{own}"))
+                        for client, own in zip(clients, ids, strict=True)
+                    )
+                )
                 figures = f"{small:.1f} ms | {large:.1f} ms | {large / small:.2f}"
-                print(f"| {who} | {path} | {figures} |", flush=True)
+                print(f"| {who} | {path.rpartition(NAMESPACE)[2]} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
