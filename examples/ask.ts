@@ -14,7 +14,7 @@ try {
     if (event === "history") {
       console.log(`Recalled: ${data.history.map((memory) => memory.id).join(", ")}`);
     } else {
-      console.log(`${data.risk_level}: ${data.recommendation}`);
+      console.log(`${data.standing.outcome}, ${data.standing.risk_level}: ${data.standing.recommendation}`);
       for (const { memory_id, quote } of data.citations) console.log(`[${memory_id}] ${quote}`);
     }
   }

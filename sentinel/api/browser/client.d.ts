@@ -6,7 +6,7 @@ export interface ClientOptions {
   url?: string | URL;
   /** Default: the namespace that the key or token belongs to. */
   namespace?: string;
-  /** A function is called at the first request, and again whenever its token is refused. */
+  /** A function is called for each call, and once more if its token is refused. */
   token?: Credential | (() => Credential | Promise<Credential>);
   /** In place of `token`: your own endpoint, which answers a POST with `{"token": "..."}`. */
   tokenUrl?: string | URL;
@@ -36,7 +36,7 @@ export type DecisionEvent =
 export class SentinelError extends Error {
   /** The HTTP status, or 0 if no answer came. */
   readonly status: number;
-  readonly code: ErrorCode | "network_error" | "http_error" | "no_token";
+  readonly code: ErrorCode | "network_error" | "http_error" | "no_token" | "token_unavailable";
   readonly detail: string;
   /** Finds the request in the server's log. */
   readonly requestId?: string;

@@ -6,6 +6,7 @@ const OPERATIONS = {};
 
 const LONGEST_WAIT_SECONDS = 60;
 const LONGEST_SILENCE_SECONDS = 30;
+const LONGEST_TOKEN_SECONDS = 10;
 const EVENT_STREAM = "text/event-stream";
 
 export class SentinelError extends Error {
@@ -107,11 +108,13 @@ async function* readEvents(response) {
 }
 
 async function tokenFrom(url) {
-  const response = await fetch(url, { method: "POST" }).catch(() => null);
+  const response = await fetch(url, { method: "POST", signal: AbortSignal.timeout(LONGEST_TOKEN_SECONDS * 1000) })
+    .catch(() => null);
   const answer = response?.ok && await response.json().catch(() => null);
   if (answer?.token) return answer;
   const detail = `${url} gave no token (${response?.status ?? "no answer"}).`;
-  throw new AccessError({ status: 401, code: "no_token", detail });
+  const code = !response || response.status >= 500 ? "token_unavailable" : "no_token";
+  throw new AccessError({ status: 401, code, detail });
 }
 
 export class Sentinel {
@@ -158,33 +161,29 @@ export class Sentinel {
     return first;
   }
 
-  // Requests that start together share one token.
+  // Only calls that start together share a token: by the next, someone else may have signed in.
   #currentToken() {
+    if (!this.#token) setTimeout(() => this.#token = undefined);
     return this.#token ??= Promise.resolve(this.#source)
       .then((source) => (typeof source === "function" ? source() : source))
-      .then((given) => given.token ?? given)
-      .catch((error) => {
-        this.#token = undefined;
-        throw error;
-      });
+      .then((given) => given.token ?? given);
   }
 
   async *#send(call, read) {
     const { traits, signal } = call;
     const key = traits.includes("keyed") && (call.idempotencyKey ?? newIdempotencyKey());
     const isRepeatable = key || traits.includes("safe");
-    let mayRefresh = typeof this.#source === "function";
+    let mayRefresh = typeof this.#source === "function", secret;
     for (let retry = 0; ; ) {
       signal?.throwIfAborted();
-      const token = this.#currentToken();
-      const secret = await unlessAborted(token, signal);
+      secret ??= await unlessAborted(this.#currentToken(), signal);
       try {
         return yield* read(await this.#request(call, secret, key));
       } catch (error) {
         signal?.throwIfAborted();
-        if (error.status === 401 && this.#token === token) this.#token = undefined;
         if (error.status === 401 && mayRefresh) {
           mayRefresh = false;
+          secret = undefined;
           continue;
         }
         if (retry >= this.#retries || !mayRetry(error, isRepeatable)) throw error;

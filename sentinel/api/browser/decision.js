@@ -1,125 +1,42 @@
-// <sentinel-decision> asks a question and shows the decision. It never parses text as HTML.
+// <sentinel-decision> asks a question, shows the decision, and follows it through review.
 // @ts-self-types="./decision.d.ts"
-import { ModelError, newIdempotencyKey, Sentinel } from "./client.js";
+import { newIdempotencyKey, Sentinel } from "./client.js";
+import { announcement, answer, button, day, failure, fold, h, isAwaitingReview, list, outcome, recalled, remembered, text } from "./answer.js";
 
 // Filled in from the style sheets. A constructed sheet needs nothing from the page's CSP.
 const STYLES = "";
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(STYLES);
 
-const REVIEW = { not_required: "No review needed", pending: "Awaiting review", reopened: "Review reopened" };
-const NOT_REMEMBERED = {
-  held_for_review: "It is not remembered unless a reviewer approves or corrects it.",
-  rejected: "It was rejected, so it is not remembered.",
-};
+const VERDICT_POLL_SECONDS = 10;
+const LONGEST_ANSWER_SECONDS = 240;
+const LISTED_AT_ONCE = 10;
 
-function h(tag, attributes, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
-    else element.setAttribute(name, value);
-  }
-  element.append(...children.flat().filter(Boolean));
-  return element;
-}
-
-const words = (name) => name[0].toUpperCase() + name.slice(1).toLowerCase().replaceAll("_", " ");
-const day = (time) => time?.slice(0, 10) ?? "undated";
-const text = (content, kind = "") => content && h("p", { dir: "auto", class: kind }, content);
-const badge = (value, label) => h("span", { class: "badge", "data-value": value }, label);
-const button = (label, onclick) => h("button", { type: "button", onclick }, label);
-const list = (items) => h("ul", {}, items.map((item) => h("li", { dir: "auto" }, item)));
-const fold = (label, ...inside) => h("details", {}, h("summary", {}, label), ...inside);
-const section = (title, items, wrap = list) =>
-  items.length > 0 && h("section", {}, h("h3", {}, title), wrap(items));
-
-function origin(id, { category, occurred_at, review_status }) {
-  const standing = review_status && (REVIEW[review_status] ? "unreviewed earlier assessment" : review_status);
-  return h("small", {}, [id, category, day(occurred_at), standing].filter(Boolean).join(" · "));
-}
-
-// Offsets count from the start of the memory, of which an end user sees only the excerpt.
-function source({ quote, start, end }, excerpt = "") {
-  const at = excerpt.slice(start, end) === quote ? start : excerpt.indexOf(quote);
-  const passage = (...parts) => h("blockquote", { dir: "auto" }, parts);
-  const mark = h("mark", {}, quote);
-  if (at >= 0) return [passage(excerpt.slice(0, at), mark, excerpt.slice(at + quote.length))];
-  const adds = !quote.includes(excerpt);
-  return [passage(mark), adds && h("small", {}, "From the same record:"), adds && passage(excerpt)];
-}
-
-function citation(cited, history) {
-  const entry = history.find(({ id }) => id === cited.memory_id);
-  const link = entry?.source;
-  return fold(
-    [h("span", { dir: "auto" }, cited.claim), origin(cited.memory_id, { ...entry, ...cited })],
-    source(cited, entry?.excerpt),
-    /^https?:\/\//i.test(link) ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link) : text(link),
-  );
-}
-
-const recalled = (history) =>
-  list(history.map((entry) => [origin(entry.id, entry), h("span", { dir: "auto" }, entry.excerpt)]));
-
-function verdict({ status, verdict, by, at, rationale, valid_until, reopened_because }) {
-  const given = verdict && `${words(verdict).replace(/e?$/, "ed")} by ${by} on ${day(at)}: ${rationale ?? ""}`;
-  const until = valid_until && `Valid until ${day(valid_until)}.`;
-  const reopened = status === "reopened" && `Reopened. ${reopened_because ?? ""}`;
-  return text([reopened, given, until].filter(Boolean).join("\n"), "note");
-}
-
-function remembered({ retention }, policy) {
-  if (!retention.retained) return NOT_REMEMBERED[retention.reason] ?? "It is not remembered for later questions.";
-  const days = policy?.ttl_days.decision;
-  return `It is remembered for later questions${days ? ` for ${days} days` : policy ? ", with no end date" : ""}.`;
-}
-
-// A reviewer's correction takes the place of what it corrects.
-const current = (decision, field) => decision.review.correction?.[field] ?? decision[field];
-
-const warnings = (decision) =>
-  decision.warnings.filter(({ code }) => code !== "no_history").map(({ detail }) => detail);
-
-function answer(decision) {
-  const { review, history, recurrence } = decision;
-  const risk = current(decision, "risk_level");
-  // The first summary argued for what a reviewer overruled.
-  const summary = ((review.correction ?? decision).summary ?? "").replace(recurrence.note ?? "", "").trim();
-  const engine = decision.model ?? "precedent, with no model";
-  return [
-    h("header", {},
-      badge(risk, `${words(risk)} risk`),
-      badge(review.status, REVIEW[review.status] ?? words(review.status)),
-      h("small", {}, `Confidence ${Math.round(decision.confidence * 100)}% · ${engine}`)),
-    verdict(review),
-    !history.length && text("No related history was found, so nothing on record backs this answer.", "note"),
-    section("Warnings", warnings(decision), (all) => text(all.join("\n"), "note")),
-    text(current(decision, "recommendation"), review.status === "rejected" ? "advice withdrawn" : "advice"),
-    text(summary),
-    text(recurrence.note, "note"),
-    section("Flags", decision.governance_flags, (flags) =>
-      h("div", { class: "row" }, flags.map((flag) => badge("flag", flag.replaceAll("_", " "))))),
-    section("Trade-offs", decision.tradeoffs),
-    section("Verified citations", decision.citations, (all) => all.map((one) => citation(one, history))),
-    history.length > 0 && fold(`History considered (${history.length})`, recalled(history)),
-  ];
-}
+const fingerprint = (value) =>
+  [...JSON.stringify(value)].reduce((hash, one) => (hash * 131 + one.codePointAt(0)) % 35184372088777, 7);
+const pause = (seconds) => new Promise((done) => setTimeout(done, seconds * 1000));
 
 export class SentinelDecision extends HTMLElement {
   static observedAttributes = ["question", "decision-id", "token-url", "url"];
+  #label = h("label", { for: "question", dir: "auto" }, "Your question");
   #input = h("input", { id: "question", required: "", maxlength: 16000, placeholder: "Should we…?", dir: "auto" });
+  #cancel = button("Cancel", () => this.#follow());
   #form = h("form", { onsubmit: (event) => this.#submit(event) },
-    h("label", { for: "question" }, "Your question"),
-    h("div", { class: "row" }, this.#input, h("button", {}, "Ask")));
+    this.#label, h("div", { class: "row" }, this.#input, h("button", {}, "Ask"), this.#cancel));
   #status = h("p", { role: "status", class: "unseen" });
   #view = h("article", { tabindex: -1, "aria-label": "Decision" });
-  #client; #ownClient; #decision; #running; #resume; #started; #submitted;
+  #questions = h("div", {});
+  #mine = fold("My questions", this.#questions);
+  #note = h("input", { "aria-label": "Note for the reviewer (optional)", placeholder: "Note for the reviewer (optional)", maxlength: 2000 });
+  #client; #ownClient; #options; #decision; #running; #resume; #started; #follows; #timer; #kept;
 
   constructor() {
     super();
     const root = this.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [sheet];
-    root.append(this.#form, this.#status, this.#view);
+    root.append(this.#form, this.#status, this.#view, this.#mine);
+    this.#cancel.hidden = true;
+    this.#mine.ontoggle = () => this.#listMine();
   }
 
   get client() {
@@ -130,6 +47,15 @@ export class SentinelDecision extends HTMLElement {
   set client(client) {
     this.#client = client;
     this.#schedule();
+  }
+
+  // React sets a property only where the element declares one.
+  get options() {
+    return this.#options;
+  }
+
+  set options(options) {
+    this.#options = options;
   }
 
   get decision() {
@@ -144,16 +70,20 @@ export class SentinelDecision extends HTMLElement {
 
   connectedCallback() {
     // A property set before this element was defined hides its accessor.
-    for (const name of ["client", "decision"].filter((name) => Object.hasOwn(this, name))) {
+    for (const name of ["client", "options", "decision"].filter((name) => Object.hasOwn(this, name))) {
       const value = this[name];
       delete this[name];
       this[name] = value;
     }
+    this.#timer = setInterval(this.#lookForVerdict, VERDICT_POLL_SECONDS * 1000);
+    document.addEventListener("visibilitychange", this.#refresh);
     this.#resume?.();
     this.#schedule();
   }
 
   disconnectedCallback() {
+    clearInterval(this.#timer);
+    document.removeEventListener("visibilitychange", this.#refresh);
     this.#running?.abort();
   }
 
@@ -162,36 +92,93 @@ export class SentinelDecision extends HTMLElement {
     this.#schedule();
   }
 
+  // The tab keeps ids and fingerprints, never words: someone else may sign in before the reload.
+  get #place() {
+    try {
+      return this.#kept ??= JSON.parse(sessionStorage.getItem(this.#placeName)) ?? {};
+    } catch {
+      return this.#kept = {};
+    }
+  }
+
+  set #place(place) {
+    this.#kept = place;
+    try {
+      sessionStorage.setItem(this.#placeName, JSON.stringify(place));
+    } catch {
+      // A page that may not store anything only forgets its place at a reload.
+    }
+  }
+
+  get #placeName() {
+    const position = [...this.getRootNode().querySelectorAll(this.localName)].indexOf(this);
+    return `sentinel-decision ${location.pathname} ${this.id || position}`;
+  }
+
   // Waits for the page to set everything, and then asks once, however often it re-renders.
   async #schedule() {
     await null;
     const question = this.getAttribute("question"), id = this.getAttribute("decision-id");
-    const wanted = JSON.stringify([question, id]);
-    this.#form.hidden = Boolean(question || id);
+    const wanted = JSON.stringify([question, id]), isFirst = !this.#started;
+    this.#mine.hidden = Boolean(question || id) || !(this.#client || this.getAttribute("token-url"));
+    this.#form.hidden = Boolean(question || id) && !this.#follows;
     if (!this.isConnected || wanted === this.#started) return;
     if (!this.#client && !this.getAttribute("token-url")) return;
     this.#started = wanted;
-    if (id) this.#run((signal) => this.client.getDecision(id, { signal }));
-    else if (question) this.ask(question);
+    const isReload = isFirst && performance.getEntriesByType("navigation")[0]?.type === "reload";
+    if (id) this.#open(id);
+    else if (question) this.#ask({ ...this.#options, question }, isReload);
+    else if (isFirst && !this.#decision && !this.#resume) this.#returnToPlace();
   }
 
   #submit(event) {
     event.preventDefault();
-    const question = this.#input.value;
-    const isDoubleClick = this.#resume && question === this.#submitted;
-    this.#submitted = question;
-    if (!isDoubleClick) this.ask(question);
+    this.#ask({ ...this.#options, ...this.#follows && { follows: this.#follows.id }, question: this.#input.value });
   }
 
-  // Trying again keeps the key, so the question is decided once.
   ask(question) {
-    const body = { ...this.options, question }, idempotencyKey = newIdempotencyKey();
-    return this.#run(async (signal) => {
+    return this.#ask({ ...this.#options, question });
+  }
+
+  // A question keeps its key until it is answered, so it is decided once however it is retried.
+  #ask(body, mayBeAnswered) {
+    const sent = fingerprint(body), earlier = this.#place;
+    const isRetry = earlier.sent === sent && (mayBeAnswered || !earlier.id);
+    const idempotencyKey = isRetry ? earlier.key : newIdempotencyKey();
+    this.#place = { sent, key: idempotencyKey, question: fingerprint(body.question), at: Date.now() };
+    return this.#run(body.question, async (signal) => {
       if (!this.client) throw new TypeError("Set token-url or client.");
       for await (const { event, data } of this.client.askStream(body, { signal, idempotencyKey })) {
-        if (event === "decision") return data;
-        if (!signal.aborted) this.#wait(`Weighing the history (${data.history.length} found)…`, data.history);
+        signal.throwIfAborted();
+        if (event === "history") this.#wait(body.question, `Weighing the history (${data.history.length} found)…`, data.history);
+        if (event !== "decision") continue;
+        this.#place = { ...this.#place, id: data.id };
+        if (this.#input.value === body.question) this.#input.value = "";
+        this.#follow();
+        return data;
       }
+    });
+  }
+
+  #open(id) {
+    return this.#run("", (signal) => this.client.getDecision(id, { signal }));
+  }
+
+  // An answer that was still on its way is made all the same, and turns up among the asker's own.
+  #returnToPlace() {
+    const { id, question, at } = this.#place;
+    const mayStillCome = () => Date.now() - at < LONGEST_ANSWER_SECONDS * 1000;
+    if (!id && !question) return;
+    this.#run("", async (signal) => {
+      if (id) return this.client.getDecision(id, { signal }).catch(unlessMissing);
+      do {
+        const [latest] = (await this.client.listDecisions({ limit: 1 }, { signal })).items;
+        const isNew = latest && Date.parse(latest.asked_at) > at - LONGEST_ANSWER_SECONDS * 1000;
+        if (isNew && fingerprint(latest.question) === question) {
+          this.#place = { id: latest.id };
+          return latest;
+        }
+      } while (mayStillCome() && !await pause(2));
     });
   }
 
@@ -202,60 +189,91 @@ export class SentinelDecision extends HTMLElement {
     this.#render("stopped", "Stopped.", text("Stopped. The question may still be logged."), button("Resume", again));
   }
 
-  async #run(work) {
+  async #run(question, work) {
     this.decision = undefined;
     const { signal } = this.#running = new AbortController();
-    const again = this.#resume = () => this.#run(work);
-    this.#wait("Searching the history…", []);
+    const again = this.#resume = () => this.#run(question, work);
+    this.#wait(question, question ? "Searching the history…" : "Fetching the answer…", []);
     try {
       const decision = await work(signal);
       signal.throwIfAborted();
       this.decision = decision;
-      this.#emit("sentinel-decision", decision);
+      if (decision) this.#emit("sentinel-decision", decision);
+      this.#listMine();
       return decision;
     } catch (error) {
       if (signal.aborted) return;
       this.#resume = undefined;
-      const title = error instanceof ModelError ? "The model failed, so there is no decision" : "There is no decision";
-      this.#render("error", "",
-        h("div", { role: "alert", class: "note error" }, h("h3", {}, title), text(error.message),
-          error.requestId && h("small", {}, `Request ${error.requestId}`)),
-        button("Try again", again));
+      this.#render("error", "", asked(question), problem(error, question), button("Try again", again));
       this.#emit("sentinel-error", error);
     }
+  }
+
+  #lookForVerdict = () => this.#decision && isAwaitingReview(this.#decision) && this.#refresh();
+
+  #refresh = async () => {
+    const shown = this.#decision;
+    if (!shown || document.hidden || !this.client) return;
+    const now = await this.client.getDecision(shown.id).catch(unlessMissing).catch(() => shown);
+    const state = (decision) => JSON.stringify([decision?.review, decision?.standing, decision?.erased]);
+    if (this.#decision !== shown || state(now) === state(shown)) return;
+    this.#show(now);
+    this.#listMine();
+    if (now) this.#emit("sentinel-decision", now);
+  };
+
+  async #listMine(cursor) {
+    if (!this.#mine.open) return this.#questions.replaceChildren();
+    const open = (id) => () => (this.#place = { id }, this.#open(id), this.#view.focus());
+    try {
+      const { items, next_cursor } = await this.client.listDecisions({ limit: LISTED_AT_ONCE, cursor });
+      const more = button("Earlier questions", () => (more.remove(), this.#listMine(next_cursor)));
+      const rows = items.filter(({ erased }) => !erased).map((one) => [
+        button(one.question, open(one.id)),
+        h("small", {}, `${day(one.asked_at)} · ${outcome(one)}${isAwaitingReview(one) ? " · awaiting review" : ""}`)]);
+      const parts = [cursor || rows.length ? list(rows) : text("You haven't asked anything yet."), next_cursor && more];
+      this.#questions[cursor ? "append" : "replaceChildren"](...parts.filter(Boolean));
+    } catch (error) {
+      this.#questions.replaceChildren(problem(error));
+    }
+  }
+
+  #follow(decision) {
+    this.#follows = decision;
+    this.#label.textContent = decision ? `Your follow-up to “${decision.question}”` : "Your question";
+    this.#cancel.hidden = !decision;
+    this.#schedule().then(() => decision && this.#input.focus());
   }
 
   #emit(name, detail) {
     this.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }));
   }
 
-  #render(state, announcement, ...children) {
+  #render(state, announced, ...children) {
     const hadFocus = this.#view.contains(this.shadowRoot.activeElement);
     this.#view.replaceChildren(...children.flat().filter(Boolean));
-    this.#status.textContent = announcement;
+    this.#status.textContent = announced;
     this.setAttribute("state", state);
     if (hadFocus) this.#view.focus();
   }
 
-  #wait(message, history) {
-    this.#render("loading", message,
-      h("header", {}, h("span", { class: "spinner" }), message, button("Stop", () => this.stop())),
+  #wait(question, message, history) {
+    this.#render("loading", message, asked(question),
+      h("header", { class: "waiting" }, h("span", { class: "spinner" }), message, button("Stop", () => this.stop())),
       history.length > 0 && recalled(history));
   }
 
   #show(decision, thanks) {
+    if (thanks || decision?.id !== this.#decision?.id) this.#note.value = "";
     this.#decision = decision;
     if (!decision) return this.#render("idle", "");
     if (decision.erased) return this.#render("erased", "Erased.", text("This decision was erased.", "note"));
-    const isInForm = !this.#form.hidden && this.#input.value === decision.question;
-    const risk = `${words(current(decision, "risk_level"))} risk.`;
-    const rejected = decision.review.status === "rejected" ? ["A reviewer rejected this."] : [];
-    const announcement = [risk, ...rejected, ...warnings(decision), current(decision, "recommendation")].join(" ");
-    this.#render(decision.history.length ? "decided" : "no-history", thanks ?? announcement,
-      h("h2", { dir: "auto", class: isInForm ? "unseen" : "" }, decision.question),
+    this.#render(decision.history.length || decision.ruling ? "decided" : "no-history", thanks ?? announcement(decision),
+      asked(decision.question),
       answer(decision),
       this.#retention(decision),
-      this.client && h("footer", {}, text(thanks) ?? this.#feedback(decision)));
+      this.client && h("footer", { class: "row" }, text(thanks) ?? this.#feedback(decision),
+        button("Ask a follow-up", () => this.#follow(decision))));
   }
 
   #retention(decision) {
@@ -265,30 +283,40 @@ export class SentinelDecision extends HTMLElement {
     say();
     this.client?.getRetention().then(
       (policy) => (say(policy), details.append(list(policy.statements))),
-      (error) => details.append(text(error.message)),
+      (error) => details.append(text(failure(error)[0])),
     );
     return details;
   }
 
+  // The key comes from the feedback itself, so sending it again after a lost reply adds nothing.
   #feedback(decision) {
-    const label = "Note for the reviewer (optional)";
-    const note = h("input", { "aria-label": label, placeholder: label, maxlength: 2000 });
-    const problem = h("p", { role: "alert" });
-    let isSending;
+    const refusal = h("p", { role: "alert" }), isWithReviewer = isAwaitingReview(decision);
     const send = (useful) => async () => {
-      if (isSending) return;
-      isSending = true;
+      const body = { useful, note: this.#note.value.trim() || null };
+      const idempotencyKey = `feedback-${decision.id}-${fingerprint([body, decision.review.at])}`;
       try {
-        const updated = await this.client.giveFeedback(decision.id, { useful, note: note.value.trim() || null });
-        if (this.#decision === decision) this.#show(updated, "Thank you. Your feedback was recorded.");
+        const updated = await this.client.giveFeedback(decision.id, body, { idempotencyKey });
+        const thanks = useful || isWithReviewer ? "Thank you. Your feedback was recorded." : "Your request was recorded.";
+        if (this.#decision?.id === decision.id) this.#show(updated, thanks);
       } catch (error) {
-        problem.textContent = error.message;
-        isSending = false;
+        refusal.textContent = failure(error).join(". ");
       }
     };
     return h("div", { role: "group", "aria-label": "Feedback", class: "row" },
-      note, button("Useful", send(true)), button("Not useful", send(false)), problem);
+      this.#note, button("Useful", send(true)), button(isWithReviewer ? "Not useful" : "Ask a reviewer", send(false)), refusal);
   }
+}
+
+const asked = (question) => question && h("h2", { dir: "auto" }, question);
+
+function problem(error, question) {
+  const [title, advice] = failure(error, question);
+  return h("div", { role: "alert", class: "note error" }, h("h3", {}, title), text(advice),
+    error.requestId && h("small", {}, `Request ${error.requestId}`));
+}
+
+function unlessMissing(error) {
+  if (error.status !== 404) throw error;
 }
 
 if (!customElements.get("sentinel-decision")) customElements.define("sentinel-decision", SentinelDecision);

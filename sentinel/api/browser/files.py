@@ -19,12 +19,12 @@ def browser_files() -> dict[str, str]:
     document = openapi_document()
     styles = _without_layout(source("decision.css") + source("component.css"))
     return {
-        "client.js": _filled("client.js", "OPERATIONS", _method_table(document)),
+        "client.js": _filled(source("client.js"), "OPERATIONS", _method_table(document)),
         "client.d.ts": (
             "// Generated from Sentinel's OpenAPI document. Don't edit it.\n\n"
             f"{source('client.d.ts')}\n{declarations(document)}"
         ),
-        "decision.js": _filled("decision.js", "STYLES", json.dumps(styles)),
+        "decision.js": _filled(_component(), "STYLES", json.dumps(styles)),
         "decision.d.ts": source("decision.d.ts"),
     }
 
@@ -41,9 +41,17 @@ def _method_table(document: Schema) -> str:
     return f"{{\n{''.join(rows)}}}"
 
 
-def _filled(name: str, constant: str, value: str) -> str:
+def _component() -> str:
+    """Join the component's two modules, so that a page loads one file."""
+    answer = re.sub(r"(?m)^export ", "", source("answer.js"))
+    return re.sub(r'(?m)^import .* "./answer.js";$', lambda _: answer, source("decision.js"))
+
+
+def _filled(script: str, constant: str, value: str) -> str:
+    """Give a constant its value, and leave out the script's indentation and comments."""
+    script = re.sub(r"(?m)^ *//(?! @).*\n|^ +", "", script)
     line = f"const {constant} = {value};"
-    return re.sub(rf"(?m)^const {constant} = .*$", lambda _: line, source(name))
+    return re.sub(rf"(?m)^const {constant} = .*$", lambda _: line, script)
 
 
 def _without_layout(css: str) -> str:
