@@ -1,9 +1,15 @@
+import asyncio
+import os
+import subprocess
+
 import pytest
 
 from tests.support.browser import chromium, prefer_colour_scheme
 from tests.support.frontend import INCIDENT
 from tests.support.listening import listening
 from tests.support.model import MODEL_SETTINGS
+from tests.support.command import Command
+from tests.support.servers import programs
 from tests.support.site import Gateway, Site, Tab
 
 
@@ -43,3 +49,25 @@ async def tab(driver, site, gateway, admin, asker):
         await tab.open(site.url)
         yield tab
         await tab.open("about:blank")
+
+
+@pytest.fixture
+def deno(tmp_path):
+    Command()("client", tmp_path)
+
+    async def run(*arguments, **variables):
+        quiet = {"DENO_DIR": str(tmp_path / "cache"), "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
+        done = await asyncio.to_thread(
+            subprocess.run,
+            [programs("deno=2") / "deno", *arguments],
+            cwd=tmp_path,
+            env=os.environ | quiet | variables,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+

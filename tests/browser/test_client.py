@@ -68,7 +68,7 @@ async def test_aborting_ends_a_stream_a_call_a_wait_and_a_token_request(tab, gat
     assert len(gateway.calls) == 3
 
 
-async def test_an_expired_token_is_replaced_once_for_all_who_wait(tab, site, sentinel):
+async def test_calls_that_start_together_share_a_new_token(tab, site, sentinel):
     await tab.run("window.old = await (await fetch('/token', { method: 'POST' })).json()")
     await tab.run(f"await {ASK}")
     sentinel.clock.advance(seconds=61)

@@ -6,18 +6,10 @@ import httpx
 from selenium.webdriver import Keys
 
 from tests.support.browser import prefer_colour_scheme
-from tests.support.frontend import INCIDENT, QUESTION, QUOTE, HeldReply
+from tests.support.frontend import ADVICE, INCIDENT, QUESTION, QUOTE, HeldReply
 from tests.support.harness import ok
 from tests.support.model import assessment, citation, citing_history
 
-ADVICE = assessment(
-    risk_level="HIGH",
-    recommendation="Don't, until Acme shows that failover stays inside the EU.",
-    summary="Acme has stored EU customer records outside the EU before.",
-    tradeoffs=["Another vendor means a migration.", "Staying risks a second report."],
-    governance_flags=["data_residency"],
-    citations=[citation("INC-2041", QUOTE)],
-)
 FOCUSED = "return root.activeElement?.innerText || root.activeElement?.ariaLabel"
 ANNOUNCED = "return root.querySelector('[role=status]').textContent"
 OPEN_ALL = "for (const one of root.querySelectorAll('details')) one.open = true;"
@@ -46,25 +38,26 @@ async def test_the_keyboard_alone_asks_opens_a_citation_and_gives_feedback(tab, 
     held.release()
     shown = await tab.reaches("decided")
 
-    for part in ("High risk", "Awaiting review", "data residency", *ADVICE["tradeoffs"]):
-        assert part in shown
+    order = [QUESTION, "No, don't go ahead", "A reviewer has been asked", QUOTE, "Don't, until"]
+    assert sorted(order, key=shown.index) == order
     announced = await tab.run(ANNOUNCED)
-    assert announced == f"High risk. {ADVICE['recommendation']}"
-    assert "We told the regulator." not in shown
-    await tab.press(Keys.TAB, Keys.TAB, Keys.ENTER)
-    assert "We told the regulator." in await tab.text()
-    assert await passages(tab) == [[INCIDENT["text"], QUOTE]]
+    assert announced.startswith("No, don't go ahead.") and ADVICE["recommendation"] in announced
+    assert "High risk" not in shown
     await tab.screenshot("decided")
+    await tab.press(Keys.TAB, Keys.TAB, Keys.ENTER)
+    for part in ("High risk", "Awaiting review", "data residency", *ADVICE["tradeoffs"]):
+        assert part in await tab.text()
+    assert [marked for _, marked in await passages(tab)] == [QUOTE]
 
     tree = await asyncio.to_thread(tab.driver.execute_cdp_cmd, "Accessibility.getFullAXTree", {})
     controls = ("button", "textbox", "DisclosureTriangle")
     named = [one["name"]["value"] for one in tree["nodes"] if one["role"]["value"] in controls]
-    assert len(named) == 8 and all(named)
+    assert len(named) == 9 and all(named)
 
-    await tab.press(Keys.TAB, Keys.TAB, Keys.TAB, "It missed the audit.", Keys.TAB, Keys.TAB)
+    await tab.press(Keys.TAB, Keys.TAB, "It missed the audit.", Keys.TAB, Keys.TAB)
     assert await tab.run(FOCUSED) == "Not useful"
     await tab.press(Keys.ENTER)
-    await tab.run("await until(() => !root.querySelector('footer button'))")
+    await tab.run("await until(() => !root.querySelector('footer input'))")
     assert "Thank you" in await tab.run(FOCUSED)
     ((feedback,),) = await sentinel.sql("SELECT feedback FROM feedback WHERE namespace = $1")
     assert '"useful":false,"note":"It missed the audit."' in feedback
@@ -88,11 +81,12 @@ async def test_it_says_what_is_remembered_and_for_how_long(tab, model, admin):
 async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, asker, reviewer):
     model.says(ADVICE)
     for _ in range(3):
-        shown = await ask(tab)
+        await ask(tab)
     third, second, _ = await asker.items("/decisions")
+    await tab.run(OPEN_ALL)
+    shown = await tab.text()
     assert shown.count(third["recurrence"]["note"]) == 1
     prefer_colour_scheme(tab.driver, "dark")
-    await tab.run(OPEN_ALL)
     await tab.screenshot("recurrence-dark")
 
     correction = {"risk_level": "CRITICAL", "recommendation": "End the contract."}
@@ -102,6 +96,7 @@ async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, 
         await until(() => element.decision?.review.by && element.decision.id === given.id)"""
 
     await tab.run(show, id=third["id"])
+    await tab.run(OPEN_ALL)
     shown = await tab.text()
     await tab.screenshot("corrected-dark")
     for part in ("Critical risk", "End the contract.", "Corrected by risk-lead", "twice."):
@@ -110,7 +105,7 @@ async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, 
     assert ADVICE["summary"] not in shown
     await tab.run(show, id=second["id"])
     assert "Rejected by risk-lead" in await tab.text()
-    assert "A reviewer rejected this." in await tab.run(ANNOUNCED)
+    assert "Not decided: this is not a yes. Rejected" in await tab.run(ANNOUNCED)
 
 
 async def test_a_warning_is_shown_and_announced_before_the_advice(tab, model):
@@ -118,8 +113,7 @@ async def test_a_warning_is_shown_and_announced_before_the_advice(tab, model):
 
     shown = await ask(tab)
 
-    (warning,) = await tab.run("return element.decision.warnings")
-    assert warning["code"] == "contradicts_history"
+    warning, *_ = await tab.run("return element.decision.warnings")
     for told in (shown, await tab.run(ANNOUNCED)):
         assert told.index(warning["detail"]) < told.index(ADVICE["recommendation"])
 
@@ -133,7 +127,7 @@ async def test_a_model_failure_and_no_history_look_nothing_alike(tab, model):
     assert "The model failed" in await tab.run(
         "return root.querySelector('[role=alert]').innerText"
     )
-    assert "risk" not in failed
+    assert "risk" not in failed and "SENTINEL_" not in failed
     model.says(citing_history())
     await tab.run("root.querySelector('article button').click()")
     await tab.reaches("decided")
@@ -144,12 +138,42 @@ async def test_a_model_failure_and_no_history_look_nothing_alike(tab, model):
     await tab.screenshot("no-history")
 
 
-async def test_a_refused_origin_and_a_broken_token_endpoint_are_errors(tab, site):
-    await tab.open(site.url.replace("127.0.0.1", "localhost"))
-    assert "doesn't allow this page's origin" in await ask(tab)
+async def test_errors_are_worded_for_the_asker_and_the_cause_goes_to_the_page(tab, site):
+    listen = "element.addEventListener('sentinel-error', (event) => window.cause = event.detail)"
+    site.signed_in = None
+    await tab.run(listen)
+    assert "You aren't signed in any more" in await ask(tab)
+    assert await tab.run("return cause.detail") == "/token gave no token (401)."
 
-    await tab.run("element.setAttribute('token-url', '/nowhere')")
-    assert "/nowhere gave no token (404)" in await ask(tab)
+    site.signed_in = "user-17"
+    await tab.open(site.url.replace("127.0.0.1", "localhost"))
+    await tab.run(listen)
+    assert "It may have been logged" in await ask(tab)
+    assert "doesn't allow this page's origin" in await tab.run("return cause.detail")
+
+
+async def test_an_undetermined_answer_never_looks_like_a_yes(tab, model):
+    model.says(assessment(outcome="proceed", recommendation="Go ahead.", conditions=["Be brief."]))
+
+    shown = await ask(tab)
+
+    assert "Not decided: this is not a yes" in shown
+    for told in (shown, await tab.run(ANNOUNCED)):
+        assert "Go ahead" not in told and "Be brief" not in told
+
+
+async def test_the_rule_is_shown_with_its_title_heading_and_lead_in(tab, model, admin):
+    text = "## Storage\n\nVendors must not:\n\n- store **EU customer records** abroad\n- resell data"
+    await admin.write({"id": "POL-1", "title": "Vendor policy", "text": text, "category": "policy"})
+    claim = "Vendors must not store EU customer records abroad."
+    cited = citation("POL-1", "store EU customer records abroad") | {"claim": claim}
+    model.says(ADVICE | {"summary": claim, "citations": [cited]})
+
+    shown = await ask(tab)
+
+    await tab.screenshot("rule")
+    assert "Vendor policy › Storage" in shown
+    assert "Vendors must not: store EU customer records abroad" in shown
 
 
 async def test_markup_anywhere_stays_text(tab, model, admin):
@@ -169,26 +193,23 @@ async def test_markup_anywhere_stays_text(tab, model, admin):
     assert tab.driver.get_log("browser") == []
 
 
-async def test_a_quote_is_highlighted_after_an_emoji_and_outside_the_excerpt(tab, model, admin):
+async def test_a_quote_is_highlighted_after_an_emoji_in_a_short_and_a_long_text(tab, model, admin):
     short = f"🚨👩‍💻 {QUOTE} 🔥"
     await admin.write(INCIDENT | {"text": short, "source": "https://tracker.example/INC-2041"})
     model.says(assessment(citations=[citation("INC-2041", QUOTE)]))
     await ask(tab)
-    assert await passages(tab) == [[short, QUOTE]]
+    ((clause, marked),) = await passages(tab)
+    assert marked == QUOTE and clause in short
     assert (
         await tab.run("return root.querySelector('a').href") == "https://tracker.example/INC-2041"
     )
 
-    far = "The canteen reopened on Monday."
     filler = "\n\n".join(f"🍞 Menu {day} had soup, bread and a salad." for day in range(60))
-    await admin.write(INCIDENT | {"text": f"{far}\n\n{filler}\n\n🚨 {QUOTE}"})
-    model.says(assessment(citations=[citation("INC-2041", QUOTE), citation("INC-2041", far)]))
+    await admin.write(INCIDENT | {"text": f"{filler}\n\n🚨 {QUOTE}"})
+    model.says(assessment(citations=[citation("INC-2041", QUOTE)]))
     await ask(tab)
 
-    excerpt = await tab.run(f"{OPEN_ALL} return element.decision.history[0].excerpt")
-    assert far not in excerpt
-    assert await passages(tab) == [[excerpt, QUOTE], [far, far], [excerpt, None]]
-    await tab.screenshot("outside-excerpt")
+    assert [marked for _, marked in await passages(tab)] == [QUOTE]
 
 
 async def test_stopping_moving_or_re_rendering_never_asks_twice(tab, model, asker):

@@ -38,26 +38,6 @@ decision.citations[0].occurred_at.length;
 """
 
 
-@pytest.fixture
-def deno(tmp_path):
-    Command()("client", tmp_path)
-
-    async def run(*arguments, **variables):
-        quiet = {"DENO_DIR": str(tmp_path / "cache"), "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
-        done = await asyncio.to_thread(
-            subprocess.run,
-            [programs("deno=2") / "deno", *arguments],
-            cwd=tmp_path,
-            env=os.environ | quiet | variables,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return run
-
-
 def test_the_client_and_the_component_stay_under_12_kb_gzipped():
     modules = [browser_files()[name].encode() for name in ("client.js", "decision.js")]
     assert sum(len(gzip.compress(module, 6)) for module in modules) < 12_000
@@ -77,7 +57,7 @@ async def test_the_command_writes_what_is_served_and_spares_other_files(sentinel
 
 async def test_the_example_type_checks_and_runs(deno, tmp_path, model, sentinel, admin, asker):
     await admin.write(INCIDENT)
-    model.says(citing_history(risk_level="HIGH"))
+    model.says(citing_history(risk_level="HIGH", outcome="proceed"))
     shutil.copy(EXAMPLES / "ask.ts", tmp_path)
 
     async with listening(sentinel.app) as url:
@@ -87,7 +67,7 @@ async def test_the_example_type_checks_and_runs(deno, tmp_path, model, sentinel,
             SENTINEL_KEY=asker.key,
         )
 
-    assert printed.startswith(f"Recalled: INC-2041\nHIGH: Go ahead.\n[INC-2041] {QUOTE}")
+    assert printed.startswith(f"Recalled: INC-2041\nproceed, HIGH: Go ahead.\n[INC-2041] {QUOTE}")
     assert printed.endswith(f"Awaiting review: {QUESTION}\n")
 
 

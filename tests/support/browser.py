@@ -1,4 +1,4 @@
-"""Headless Chromium, driven by Selenium. Nothing is downloaded: both programs come from PATH."""
+"""Headless Chromium and Firefox from PATH, driven by Selenium."""
 
 import os
 import shutil
@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 from selenium import webdriver
+
+from tests.support.servers import programs
 
 _FLAGS = [
     "--headless",
@@ -37,6 +39,20 @@ def chromium(width=1280, height=900):
             options.add_argument("--no-sandbox")  # Chromium won't start as root with it on.
         with webdriver.Chrome(options, webdriver.ChromeService(chromedriver)) as driver:
             yield driver
+
+
+@contextmanager
+def firefox():
+    """A Firefox driver with a new, empty profile. Its geckodriver comes from conda-forge."""
+    browser = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not browser:
+        pytest.skip("Needs Firefox on PATH (Debian: firefox-esr).")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = browser
+    options.add_argument("-headless")
+    service = webdriver.FirefoxService(str(programs("geckodriver") / "geckodriver"))
+    with webdriver.Firefox(options, service) as driver:
+        yield driver
 
 
 def prefer_colour_scheme(driver, scheme):

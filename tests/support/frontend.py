@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from tests.support.harness import ok
-from tests.support.model import citing_history
+from tests.support.model import assessment, citation, citing_history
 
 QUESTION = "Should we let Acme store EU customer records?"
 QUOTE = "Acme stored EU customer records in us-east-1 for 11 days."
@@ -15,6 +15,15 @@ INCIDENT = {
     "occurred_at": "2026-03-04T09:30:00Z",
     "risk_level": "HIGH",
 }
+ADVICE = assessment(
+    outcome="do_not_proceed",
+    risk_level="HIGH",
+    recommendation="Don't, until Acme shows that failover stays inside the EU.",
+    summary="Acme stored EU customer records in us-east-1.",
+    tradeoffs=["Another vendor means a migration.", "Staying risks a further report."],
+    governance_flags=["data_residency"],
+    citations=[citation("INC-2041", QUOTE)],
+)
 
 
 async def token_for(key_holder, subject="user-17", **more):

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from litestar import Litestar, Response, get, post
+from litestar.exceptions import NotAuthorizedException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 
@@ -15,7 +16,7 @@ _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>A custome
 <link rel="stylesheet" href="/page.css"><script type="module" src="{}/v1/decision.js"></script>
 <sentinel-decision token-url="/token"></sentinel-decision>"""
 _POLICY = (
-    "default-src 'none'; script-src {0}; connect-src 'self' {0}; style-src 'self'; img-src data:; "
+    "default-src 'none'; script-src 'self' {0}; connect-src 'self' {0}; style-src 'self'; img-src data:; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 _RUN = """
@@ -44,6 +45,8 @@ class Site:
     def __init__(self):
         self.sentinel_url = self.key_holder = None
         self.tokens_issued = 0
+        self.signed_in = "user-17"
+        self.script = ""
 
         @get("/")
         async def page() -> Response:
@@ -57,9 +60,15 @@ class Site:
         @post("/token")
         async def token() -> dict[str, str]:
             self.tokens_issued += 1
-            return {"token": await token_for(self.key_holder, expires_in=60)}
+            if not self.signed_in:
+                raise NotAuthorizedException
+            return {"token": await token_for(self.key_holder, self.signed_in, expires_in=60)}
 
-        self.app = Litestar([page, styles, token], openapi_config=None, logging_config=None)
+        @get("/app.js", media_type="text/javascript")
+        async def script() -> str:
+            return self.script
+
+        self.app = Litestar([page, styles, token, script], openapi_config=None, logging_config=None)
 
 
 class Gateway:
@@ -138,6 +147,23 @@ class Tab:
 
     async def open(self, url):
         await asyncio.to_thread(self.driver.get, url)
+
+    async def reload(self):
+        await asyncio.to_thread(self.driver.refresh)
+
+    async def click(self, label):
+        """Presses the component's button or fold that has this label, once it is there."""
+        await self.run(
+            """const find = () => [...root.querySelectorAll("button, summary")]
+              .find((one) => one.textContent === given.label);
+            await until(find);
+            find().click()""",
+            label=label,
+        )
+
+    async def submit(self, question):
+        await self.run("root.querySelector('#question').value = given.typed", typed=question)
+        await self.click("Ask")
 
     async def run(self, body, **given):
         """`body` is that of an async function, with the names that `_RUN` gives it."""
