@@ -123,11 +123,10 @@ export function answer(decision) {
 
 // The server's own words are for whoever runs it, and reach them through `sentinel-error`.
 export function failure({ name, status, code, detail }, wasAsking) {
-  if (name === "ModelError") return ["The model failed, so there is no decision", "Try again in a moment. If it keeps failing, tell whoever runs this page."];
+  if (name === "ModelError") return ["The model failed, so there is no decision", "Try again in a moment."];
   if (code === "token_unavailable") return ["Your sign-in couldn't be checked", "Try again in a moment."];
   if (status === 401) return ["You aren't signed in any more", "Sign in again, then try again."];
-  if (status === 403) return ["You don't have access to this", "Ask whoever runs this page."];
-  if (status === 404) return ["That question isn't one of yours", "It may have been asked by someone else."];
+  if (status === 403 || status === 404) return ["You don't have access to this", "Ask whoever runs this page."];
   if (status === 429 || code === "unavailable") return ["Sentinel is busy", "Wait a moment, then try again."];
   if (name === "InputError" || status === 409) return ["That can't be sent as it is", detail];
   return ["No answer arrived", wasAsking ? "It may have been logged. Trying again won't ask it twice." : "Check your connection, then try again."];

@@ -11,6 +11,7 @@ sheet.replaceSync(STYLES);
 const VERDICT_POLL_SECONDS = 10;
 const LONGEST_ANSWER_SECONDS = 240;
 const LISTED_AT_ONCE = 10;
+const NOTE = "Note for the reviewer (optional)";
 
 const fingerprint = (value) =>
   [...JSON.stringify(value)].reduce((hash, one) => (hash * 131 + one.codePointAt(0)) % 35184372088777, 7);
@@ -27,7 +28,7 @@ export class SentinelDecision extends HTMLElement {
   #view = h("article", { tabindex: -1, "aria-label": "Decision" });
   #questions = h("div", {});
   #mine = fold("My questions", this.#questions);
-  #note = h("input", { "aria-label": "Note for the reviewer (optional)", placeholder: "Note for the reviewer (optional)", maxlength: 2000 });
+  #note = h("input", { "aria-label": NOTE, placeholder: NOTE, maxlength: 2000 });
   #client; #ownClient; #options; #decision; #running; #resume; #started; #follows; #timer; #kept;
 
   constructor() {

@@ -35,7 +35,7 @@ def source(name: str) -> str:
 
 def _method_table(document: Schema) -> str:
     rows = (
-        f"  {one.name}: {json.dumps([one.method, one.path.removeprefix(PREFIX), one.traits])},\n"
+        f"{one.name}:{json.dumps([one.method, one.path.removeprefix(PREFIX), one.traits])},"
         for one in client_operations(document)
     )
     return f"{{\n{''.join(rows)}}}"
@@ -55,4 +55,4 @@ def _filled(script: str, constant: str, value: str) -> str:
 
 
 def _without_layout(css: str) -> str:
-    return re.sub(r"\s*([{};,])\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css)).strip()
+    return re.sub(r"\s*([{};,]|:(?= ))\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css)).strip()
