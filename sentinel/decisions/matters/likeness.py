@@ -10,9 +10,9 @@ from sentinel.text.figures import find_figures
 from sentinel.text.identifiers import compounds_in, is_identifier
 from sentinel.text.words import STOP_WORDS, WORD, split_words, stem
 
-LEAST_SIMILARITY = 0.65
+LEAST_SIMILARITY = 0.62
 # One changed word that moves the meaning far is a new subject; ten may be a new way to say it.
-MOST_DISTANCE_PER_WORD = 0.05
+MOST_DISTANCE_PER_WORD = 0.055
 
 _NEGATION = re.compile(
     r"\b(?:no|not|never|cannot|without|non|un(?!der|i|less|til)\w{4,}|disabl\w+)\b|n['’]t\b",
