@@ -9,12 +9,23 @@ from urllib.parse import quote, urlencode
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sentinel.console import charts, passages
+from sentinel.console import charts, document, passages
 from sentinel.console.assets import asset_url
+from sentinel.console.fields import fingerprint
+from sentinel.schemas.caller import Role
+from sentinel.text.markup import VisibleText
+from sentinel.text.templates import templates_of
+from sentinel.webhooks.subscriptions import Topic
 from sentinel.schemas import codec
-from sentinel.schemas.fields import RISK_RANK, Category
+from sentinel.schemas.fields import RISK_RANK, Category, Outcome
 
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
+_OUTCOMES: dict[Outcome, str] = {
+    "proceed": "Go ahead",
+    "do_not_proceed": "Don't go ahead",
+    "needs_approval": "Needs approval",
+    "undetermined": "Not decided",
+}
 
 
 def render(template: str, **values: object) -> str:
@@ -64,27 +75,26 @@ def clip(text: str, most: int) -> str:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("sentinel.console"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        auto_reload=False,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(
-        {one.__name__: one for one in (counted, span, day, minute, percent, words, clip)},
+    templates = templates_of(
+        "sentinel.console",
+        **{one.__name__: one for one in (counted, span, day, minute, percent, words, clip)},
         number="{:,}".format,
         segment=lambda text: quote(text, safe=""),
         as_json=lambda value: msgspec.json.format(codec.encode(value)).decode(),
+        fingerprint=fingerprint,
+        unmarked=lambda stored: VisibleText(stored).text,
     )
     templates.globals.update(
         address=address,
         asset_url=asset_url,
         around_quote=passages.around_quote,
         differences=passages.differences,
+        opening=document.opening,
         risk_columns=charts.risk_columns,
         RISKS=sorted(RISK_RANK, key=lambda risk: -RISK_RANK[risk]),
         CATEGORIES=get_args(Category),
+        OUTCOMES=_OUTCOMES,
+        ROLES=get_args(Role),
+        TOPICS=get_args(Topic),
     )
     return templates

@@ -4,15 +4,16 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit, urlunsplit
 
 from litestar import Request
 from litestar.handlers import HTTPRouteHandler
 
 from sentinel.access.credentials import authenticate
 from sentinel.api.problems import problem_headers, problem_of, problem_response
-from sentinel.console.protection import HEADERS, HOME, check_csrf
-from sentinel.console.visit import Fields, Html, Visit
+from sentinel.console.protection import HEADERS, HOME, check_csrf, local_path
+from sentinel.console.fields import Fields
+from sentinel.console.visit import Html, Visit
 from sentinel.errors import NotFoundError, SentinelError, UnauthenticatedError
 from sentinel.schemas import codec
 
@@ -21,7 +22,9 @@ View = Callable[..., Awaitable[Html]]
 
 @dataclass(frozen=True)
 class Page:
-    """If a form is refused, `form_page` is shown with the reason and with what was typed.
+    """A page or a form's target.
+
+    If a form is refused, `form_page` is shown with the reason and with what was typed.
 
     A page that `takes_file` finds the rest of its form in `request.form()`.
     """
@@ -73,7 +76,11 @@ class Page:
         check_csrf(visit.request, token, visit.csrf_secret)
 
     def _way_back(self, visit: Visit) -> str | None:
-        if self.method != "GET" or not self.path:
+        """Return the page to come back to after signing in: for a form, the one it was on."""
+        if self.method != "GET":
+            referrer = urlsplit(visit.request.headers.get("referer", ""))
+            return local_path(urlunsplit(("", "", referrer.path, referrer.query, "")))
+        if not self.path:
             return None
         path, query = quote(visit.request.scope["path"]), visit.request.scope["query_string"]
         return f"{path}?{quote(query, safe='%&=+')}" if query else path

@@ -1,6 +1,7 @@
 """One request to the console, as a page sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
@@ -9,15 +10,17 @@ from litestar import Request, Response
 from sentinel.api.problems import Problem
 from sentinel.console.protection import Cookies, derived
 from sentinel.console.rendering import address, render
-from sentinel.errors import MalformedInputError
+from sentinel.console.fields import Fields, fingerprint
+from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt, once
+from sentinel.errors import ConflictError, ForbiddenError, NotFoundError
+from sentinel.schemas.decision import Decision
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.wiring import Services
 
-T = TypeVar("T")
 Html = Response[Any]
 
-MOST_FIELDS = 500
+_MOST_DECISIONS_NAMED = 60
 # A redirect names its message, so that a link can't put words in the console's mouth.
 NOTICES = {
     "reviewed": "Your verdict is recorded.",
@@ -27,35 +30,24 @@ NOTICES = {
     "reaffirmed": "The memory is reaffirmed.",
     "retracted": "The memory is retracted. Approvals that cited it have reopened.",
     "saved": "The settings are saved.",
-    "replayed": "The delivery will be sent again.",
+    "asked": "Your question is logged.",
+    "added": "The memory is added.",
+    "edited": "The change is saved as a new version.",
+    "replaced": "The new edition is saved.",
+    "withdrawn": "The memory is withdrawn. Rulings that rested on it have reopened.",
+    "restored": "The memory is in force again.",
+    "revoked": "The key is revoked, with its tokens and sessions.",
+    "removed": "The webhook is removed.",
+    "replayed": "The delivery will be sent again now.",
     "signed-out": "You are signed out.",
 }
 
 
-class Fields(dict[str, str]):
-    """A form or a query string, without the fields left blank."""
-
-    def __init__(self, encoded: bytes = b"") -> None:
-        try:
-            pairs = parse_qsl(encoded.decode(), max_num_fields=MOST_FIELDS, errors="strict")
-        except ValueError as error:
-            raise MalformedInputError("The form isn't UTF-8, or has too many fields.") from error
-        super().__init__(
-            codec.convert(
-                {name: text.replace("\r\n", "\n") for name, text in pairs if text.strip()},
-                dict[str, str],
-            )
-        )
-
-    def read(self, kind: type[T], **more: object) -> T:
-        """The fields that the struct `kind` has."""
-        names = kind.__struct_fields__  # type: ignore[attr-defined]
-        given = {name: self[name] for name in names if name in self}
-        return codec.convert(given | more, kind, strict=False)
-
-
 class Visit:
-    """`refusal` is why the form that was just sent failed, when its page is shown again."""
+    """A request and its signed-in caller.
+
+    `refusal` is why the form that was just sent failed, when its page is shown again.
+    """
 
     caller: Caller
 
@@ -85,7 +77,46 @@ class Visit:
         status = self.refusal.status if self.refusal else 200
         return Response(body, status_code=status, media_type="text/html")
 
+    async def once(self, perform: Callable[[IdempotencyReceipt], Awaitable[str]]) -> str:
+        """Act on a form once, however often it is sent unchanged, and return the id it made."""
+        if "nonce" not in self.form:
+            return await perform(UNKEYED)
+
+        async def replay(result: str) -> str:
+            return result
+
+        sent = codec.encode(dict(self.form))
+        key = fingerprint(sent.decode())
+        return await once(self.services.database, self.caller, key, sent, perform, replay)
+
+    async def decisions(self, ids: Iterable[str]) -> dict[str, Decision]:
+        """Read the first of these that the caller may, so that a page can name their questions."""
+        found = {}
+        for decision_id in list(dict.fromkeys(ids))[:_MOST_DECISIONS_NAMED]:
+            with suppress(NotFoundError, ForbiddenError):
+                found[decision_id] = await self.services.decisions.get(self.caller, decision_id)
+        return found
+
     def redirect(
         self, path: str, query: Mapping[str, object] | None = None, **more: object
     ) -> Html:
         return Response(b"", status_code=303, headers={"Location": address(path, query, **more)})
+
+
+def saved_as(name: str) -> dict[str, str]:
+    """Return the header that makes an answer a download."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+@contextmanager
+def told_of_a_colleague(seen: str | None, current: int) -> Iterator[None]:
+    """Put a conflict in a person's words, where the form was of an earlier revision."""
+    try:
+        yield
+    except ConflictError as error:
+        if seen == str(current):
+            raise
+        raise ConflictError(
+            "This changed while you had it open. It is shown here as it now stands, and what you "
+            "typed is kept. Read it before you send yours again."
+        ) from error

@@ -1,3 +1,5 @@
+"""Audit targets and runs."""
+
 from sentinel.audits import reader
 from sentinel.audits.reader import TargetQuery
 from sentinel.console.routing import page

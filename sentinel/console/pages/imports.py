@@ -1,9 +1,12 @@
+"""Uploading files, previewing them, and following an import."""
+
 from typing import get_args
 
 from litestar.datastructures import UploadFile
 
 from sentinel.console.routing import page
-from sentinel.console.visit import Fields, Html, Visit
+from sentinel.console.fields import Fields
+from sentinel.console.visit import Html, Visit
 from sentinel.db.paging import Paging
 from sentinel.errors import InvalidInputError
 from sentinel.imports.options import DateOrder, ImportOptions, Role
@@ -20,22 +23,22 @@ async def imports(visit: Visit) -> Html:
 
 @page("POST", "/imports", takes_file=True, form_page=imports)
 async def upload(visit: Visit) -> Html:
-    file = (await visit.request.form()).get("file")
-    if not isinstance(file, UploadFile):
+    chosen = (await visit.request.form()).getall("file", [])
+    files = [(one.filename, await one.read()) for one in chosen if isinstance(one, UploadFile)]
+    if not files:
         raise InvalidInputError("Choose a file first.")
-    held = await visit.services.uploads.submit(
-        visit.caller, [(file.filename, await file.read())], ImportOptions(), hold=True
-    )
+    held = await visit.services.uploads.submit(visit.caller, files, ImportOptions(), hold=True)
     return visit.redirect(f"/console/imports/{held.id}")
 
 
 @page("GET", "/imports/{upload_id}")
 async def one_import(visit: Visit, upload_id: str) -> Html:
-    """A held file is previewed with the options in the address; any other shows its progress."""
+    """Preview held files with the options in the address, or show an import's progress."""
     uploads = visit.services.uploads
     found = await uploads.get(visit.caller, upload_id)
     if found.status != "held":
-        return visit.page("import.html", upload=found)
+        reopened = await visit.decisions(found.result.reopened if found.result else ())
+        return visit.page("import.html", upload=found, decisions=reopened)
     preview, obstacle = None, None
     try:
         preview = await uploads.preview(visit.caller, upload_id, _options(visit.query))
@@ -46,6 +49,7 @@ async def one_import(visit: Visit, upload_id: str) -> Html:
         upload=found,
         preview=preview,
         obstacle=obstacle,
+        decisions=await visit.decisions(preview.reopened if preview else ()),
         roles=get_args(Role),
         date_orders=get_args(DateOrder),
         no_column=NO_COLUMN,
@@ -54,7 +58,7 @@ async def one_import(visit: Visit, upload_id: str) -> Html:
 
 @page("POST", "/imports/{upload_id}", form_page=one_import)
 async def start(visit: Visit, upload_id: str) -> Html:
-    """The options are those in the address, so what is imported is what was previewed."""
+    """Import with the options in the address, so that it is what was previewed."""
     await visit.services.uploads.start(visit.caller, upload_id, _options(visit.query))
     return visit.redirect(f"/console/imports/{upload_id}")
 

@@ -1,4 +1,6 @@
-from contextlib import suppress
+"""Reading and searching memories, and a reviewer's say on them."""
+
+import asyncio
 from urllib.parse import quote
 
 from sentinel.console.routing import page
@@ -13,23 +15,30 @@ from sentinel.reviews.decision_detail import decisions_citing, recent_versions
 from sentinel.reviews.expiring import expiring_memories
 from sentinel.reviews.overview import Period, missed_policies
 from sentinel.schemas.fields import Page
-from sentinel.schemas.memory import Memory
-from sentinel.schemas.recall import RecallRequest
+from sentinel.schemas.memory import Recalled
+from sentinel.schemas.recall import RecallOptions
+from sentinel.schemas.caller import Role
+from sentinel.console.document import paragraphs_of
+from sentinel.reviews.clause_use import decisions_by_clause
+from sentinel.text.clauses import split_clauses
 from sentinel.text.entities import entities_in
 
 SEARCH_RESULTS = 25
+_MAY_RECALL: tuple[Role, ...] = ("asker", "reviewer", "auditor")
 NAMES_WITHIN_CHARACTERS = 4_000
 MISSED_WITHIN = Period(days=365)
 
 
 @page("GET", "/memories")
 async def memories(visit: Visit) -> Html:
-    query = visit.query.read(MemoryQuery)
-    if "query" in visit.query:
-        found = Page(await _search(visit, query))
-    else:
-        found = await visit.services.memories.page(visit.caller, query)
-    return visit.page("memories.html", memories=found)
+    """List memories, newest first. A search shows those with its words, then those like it."""
+    words = visit.query.get("query", "").strip()
+    query = visit.query.read(MemoryQuery, order="newest", total=True, search=words or None)
+    found = await visit.services.memories.page(visit.caller, query)
+    listed = {one.id for one in found.items}
+    related = await _related(visit, words, query) if words and not query.cursor else []
+    related = [one for one in related if one.id not in listed]
+    return visit.page("memories.html", memories=found, related=related)
 
 
 @page("GET", "/timeline")
@@ -52,9 +61,15 @@ async def expiring(visit: Visit) -> Html:
 async def memory(visit: Visit, memory_id: str) -> Html:
     journal, caller = visit.journal, visit.caller
     found = await visit.services.memories.get(caller, memory_id)
+    clauses = await asyncio.to_thread(split_clauses, found.text, found.title)
+    title = found.title or next((clause.title for clause in clauses), None)
+    may_see_decisions = caller.has_role("reviewer", "auditor")
     return visit.page(
         "memory.html",
         memory=found,
+        title=title or found.id,
+        paragraphs=paragraphs_of(clauses, title),
+        uses=await decisions_by_clause(journal, caller, memory_id) if may_see_decisions else {},
         entities=entities_in(found.text[:NAMES_WITHIN_CHARACTERS], found.tags),
         versions=await recent_versions(journal, caller, memory_id),
         citing=await decisions_citing(journal, caller, memory_id, visit.query.read(Paging)),
@@ -64,7 +79,7 @@ async def memory(visit: Visit, memory_id: str) -> Html:
 @page("POST", "/memories/{memory_id}/reaffirm", form_page=memory)
 async def reaffirm(visit: Visit, memory_id: str) -> Html:
     await lifecycle.reaffirm(visit.journal, visit.caller, memory_id, visit.form.read(Reaffirmation))
-    back = "/console/expiring" if "from_list" in visit.form else _path(memory_id)
+    back = "/console/expiring" if "from_list" in visit.form else memory_path(memory_id)
     return visit.redirect(back, done="reaffirmed")
 
 
@@ -72,21 +87,23 @@ async def reaffirm(visit: Visit, memory_id: str) -> Html:
 async def retract(visit: Visit, memory_id: str) -> Html:
     request = visit.form.read(Retraction, reason=visit.form.get("reason", ""))
     await lifecycle.retract(visit.journal, visit.caller, memory_id, request)
-    return visit.redirect(_path(memory_id), done="retracted")
+    return visit.redirect(memory_path(memory_id), done="retracted")
 
 
-async def _search(visit: Visit, query: MemoryQuery) -> list[Memory]:
-    """Recall finds only what is in force, so an exact id is looked up as well."""
-    services, categories = visit.services, [query.category] if query.category else None
-    request = visit.query.read(RecallRequest, top_k=SEARCH_RESULTS, categories=categories)
-    found: list[Memory] = []
-    with suppress(NotFoundError):
-        found.append(await services.memories.get(visit.caller, request.query.strip()))
-    recalled = await services.recall.search(visit.caller, request.query, request)
-    return found + [one for one in recalled if not found or one.id != found[0].id]
+async def _related(visit: Visit, words: str, query: MemoryQuery) -> list[Recalled]:
+    """Search by meaning, which finds only what is in force and takes a role that may ask."""
+    if query.status not in (None, "active") or not visit.caller.has_role(*_MAY_RECALL):
+        return []
+    options = RecallOptions(
+        top_k=SEARCH_RESULTS,
+        categories=[query.category] if query.category else None,
+        tags=[query.tag] if query.tag else None,
+        tags_match="all_strict",
+    )
+    return await visit.services.recall.search(visit.caller, words, options, related_only=True)
 
 
-def _path(memory_id: str) -> str:
+def memory_path(memory_id: str) -> str:
     return f"/console/memories/{quote(memory_id, safe='')}"
 
 

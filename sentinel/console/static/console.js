@@ -20,6 +20,11 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return target.form.requestSubmit(target.form.querySelector("button"));
   }
+  if (key === "Enter" && target.form?.id === "verdict" && target.matches("input")) {
+    // The form's first button may be Find, and a stray Enter must not record a verdict either.
+    event.preventDefault();
+    return document.getElementById(target.dataset.enter)?.click();
+  }
   if (key === "Escape") return target.blur?.();
   const isTyping = target.matches?.("textarea, select, input:not([type=radio], [type=checkbox])");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -34,10 +39,14 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+// A double click sends a form once. The browser tells of no stopped request, so the guard is brief.
+const DOUBLE_CLICK_MS = 1000;
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (form.method !== "post") return;
-  if (form.ariaBusy) return event.preventDefault();
+  if (event.timeStamp - form.sentAt < DOUBLE_CLICK_MS) return event.preventDefault();
+  form.sentAt = event.timeStamp;
+  if (form.ariaBusy) return;
   form.ariaBusy = "true";
   const label = submitter?.textContent;
   if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
@@ -46,6 +55,7 @@ document.addEventListener("submit", (event) => {
     if (submitter) submitter.textContent = label;
   };
   window.addEventListener("pagehide", restore, { once: true });
+  window.navigation?.addEventListener("navigateerror", restore, { once: true });
 });
 
 // Options that haven't been previewed must not look as if they applied.

@@ -1,5 +1,7 @@
+"""The queue, a decision's page, and the forms on it."""
+
 from sentinel.console.routing import page
-from sentinel.console.visit import Html, Visit
+from sentinel.console.visit import Html, Visit, told_of_a_colleague
 from sentinel.decisions.attempts import AttemptQuery, attempts_page
 from sentinel.errors import InvalidInputError
 from sentinel.reviews.assignment import AssignmentRequest, assign
@@ -9,11 +11,12 @@ from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
 from sentinel.reviews.verdict_rules import is_own_question
 from sentinel.reviews.verdicts import MOST_AT_ONCE
 from sentinel.schemas import codec
-from sentinel.schemas.decision import Decision
+from sentinel.console import verdict_form
+from sentinel.schemas.memory import Recalled
+from sentinel.schemas.recall import RecallRequest
 from sentinel.schemas.review import Feedback, ReviewRequest
 
 QUEUE = "/console/queue"
-_REPEAT = "repeat-"
 
 
 @page("GET", "/queue")
@@ -23,7 +26,8 @@ async def queue(visit: Visit) -> Html:
 
 
 @page("GET", "/decisions/{decision_id}")
-async def decision(visit: Visit, decision_id: str) -> Html:
+async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None = None) -> Html:
+    """Show a decision. `found` is what a reviewer's search for a clause to cite turned up."""
     journal, caller = visit.journal, visit.caller
     dossier = await read_dossier(journal, caller, decision_id)
     attempts, previous, following = [], None, None
@@ -37,7 +41,11 @@ async def decision(visit: Visit, decision_id: str) -> Html:
         "decision.html",
         dossier=dossier,
         decision=dossier.decision,
-        standing=_standing(dossier.decision),
+        standing=dossier.decision.standing,
+        current=verdict_form.correctable(dossier.decision),
+        seen_citations=verdict_form.citations_fingerprint(dossier.decision),
+        choices=verdict_form.clause_choices(dossier, found or [], visit.form),
+        found=found,
         is_own=is_own_question(dossier.decision, caller),
         repeats=[one for one in dossier.open_repeats if not is_own_question(one, caller)],
         attempts=attempts,
@@ -51,24 +59,30 @@ async def decision(visit: Visit, decision_id: str) -> Html:
 async def review(visit: Visit, decision_id: str) -> Html:
     journal, caller, form = visit.journal, visit.caller, visit.form
     caller.require("reviewer")
-    repeats = [name.removeprefix(_REPEAT) for name in form if name.startswith(_REPEAT)]
+    repeats = list(form.starting("repeat-"))
     if len(repeats) >= MOST_AT_ONCE:
         raise InvalidInputError(f"One verdict closes at most {MOST_AT_ONCE} decisions.")
-    if "rationale" not in form:
-        raise InvalidInputError("A verdict needs a rationale.")
-    correction = None
-    if form.get("verdict") == "correct":
-        correction = _changes(visit, await visit.services.decisions.get(caller, decision_id))
-    # The field is hidden once `reject` is chosen, but keeps what was typed in it.
-    valid_until = None if form.get("verdict") == "reject" else form.get("valid_until")
-    request = form.read(ReviewRequest, correction=correction, valid_until=valid_until)
+    read = await visit.services.decisions.get(caller, decision_id)
+    request = verdict_form.review_request(form, read)
     _, following = await neighbours(journal, caller, visit.query.read(QueueQuery), decision_id)
-    await visit.services.verdicts.review_together(caller, [decision_id, *repeats], request)
+    with told_of_a_colleague(form.get("revision"), read.review.revision):
+        await visit.services.verdicts.review_together(caller, [decision_id, *repeats], request)
     if "and_next" not in form:
         return _back_to(visit, decision_id, "reviewed")
     if following:
         return _back_to(visit, following, "reviewed-next")
     return visit.redirect(QUEUE, _filters(visit), done="reviewed")
+
+
+@page("POST", "/decisions/{decision_id}/clauses", form_page=decision)
+async def find_clauses(visit: Visit, decision_id: str) -> Html:
+    """Show the verdict form again as it was typed, with more clauses to pick from."""
+    visit.caller.require("reviewer")
+    request = visit.form.read(RecallRequest, query=visit.form.get("find", ""))
+    found = await visit.services.recall.search(
+        visit.caller, request.query, request, related_only=True
+    )
+    return await decision.view(visit, decision_id, found)
 
 
 @page("POST", "/decisions/{decision_id}/assignment", form_page=decision)
@@ -84,24 +98,6 @@ async def feedback(visit: Visit, decision_id: str) -> Html:
     return _back_to(visit, decision_id, "feedback")
 
 
-def _standing(decision: Decision) -> dict[str, str]:
-    """The fields that a reviewer can correct, as they now read."""
-    names = ("summary", "risk_level", "recommendation")
-    return {name: getattr(decision.standing, name) for name in names}
-
-
-def _changes(visit: Visit, decision: Decision) -> dict[str, str]:
-    """The form holds every field, and a correction only those that the reviewer changed."""
-    changes = {
-        name: visit.form[name]
-        for name, value in _standing(decision).items()
-        if visit.form.get(name, value).split() != value.split()
-    }
-    if not changes:
-        raise InvalidInputError("To correct it, change the risk, recommendation or summary.")
-    return changes
-
-
 def _filters(visit: Visit) -> dict[str, str]:
     """The queue's filters, which follow a reviewer from one item to the next."""
     names = set(QueueQuery.__struct_fields__) - {"cursor", "limit"}
@@ -112,4 +108,4 @@ def _back_to(visit: Visit, decision_id: str, done: str) -> Html:
     return visit.redirect(f"/console/decisions/{decision_id}", _filters(visit), done=done)
 
 
-PAGES = [queue, decision, review, assignment, feedback]
+PAGES = [queue, decision, review, find_clauses, assignment, feedback]

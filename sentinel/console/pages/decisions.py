@@ -1,5 +1,10 @@
+"""Asking a question, and the log of decisions."""
+
+import secrets
+
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
+from sentinel.db.idempotency import IdempotencyReceipt
 from sentinel.decisions.log import DecisionQuery
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
@@ -9,21 +14,30 @@ from sentinel.schemas.decision import Facts, Question
 @page("GET", "/ask")
 async def ask_form(visit: Visit) -> Html:
     visit.caller.require("asker", "reviewer")
-    model = visit.services.model
-    return visit.page("ask.html", model=model and model.name)
+    model, followed = visit.services.model, None
+    if follows := visit.form.get("follows") or visit.query.get("follows"):
+        followed = await visit.services.decisions.get(visit.caller, follows)
+    return visit.page(
+        "ask.html", model=model and model.name, followed=followed, nonce=secrets.token_hex(8)
+    )
 
 
 @page("POST", "/ask", form_page=ask_form)
 async def ask(visit: Visit) -> Html:
+    """Answer a question, as a trial unless the form says `for_real`."""
     if "question" not in visit.form:
         raise InvalidInputError("Write a question first.")
     try:
         facts = codec.decode(visit.form["facts"], Facts) if "facts" in visit.form else None
     except InvalidInputError as error:
         raise InvalidInputError(f"Facts must be a JSON object. {error.detail}") from error
-    question = visit.form.read(Question, facts=facts)
-    decision = await visit.services.decider.decide(visit.caller, question, trial=True)
-    return visit.redirect(f"/console/decisions/{decision.id}")
+    question, trial = visit.form.read(Question, facts=facts), "for_real" not in visit.form
+
+    async def decide(receipt: IdempotencyReceipt) -> str:
+        decider = visit.services.decider
+        return (await decider.decide(visit.caller, question, trial=trial, receipt=receipt)).id
+
+    return visit.redirect(f"/console/decisions/{await visit.once(decide)}", done="asked")
 
 
 @page("GET", "/decisions")
