@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sentinel.text.clauses import Clause, split_clauses
 from sentinel.schemas.memory import Memory
+from sentinel.text.clauses import Clause, split_clauses
 
 _DEEPEST_INDENT = 3
 _OPENING_CHARACTERS = 700
@@ -48,4 +48,6 @@ def _runs_on(clause: Clause) -> bool:
 def opening(memory: Memory) -> str:
     """Return a memory's first words for a list, without markup or headings."""
     clauses = split_clauses(memory.text[:_OPENING_CHARACTERS], memory.title)
-    return " ".join(clause.text for clause in clauses if clause.kind != "heading" or not clauses[1:])
+    return " ".join(
+        clause.text for clause in clauses if clause.kind != "heading" or not clauses[1:]
+    )

@@ -7,17 +7,17 @@ from typing import get_args
 from urllib.parse import quote, urlencode
 
 import msgspec
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from sentinel.console import charts, document, passages
 from sentinel.console.assets import asset_url
 from sentinel.console.fields import fingerprint
+from sentinel.schemas import codec
 from sentinel.schemas.caller import Role
+from sentinel.schemas.fields import RISK_RANK, Category, Outcome
 from sentinel.text.markup import VisibleText
 from sentinel.text.templates import templates_of
 from sentinel.webhooks.subscriptions import Topic
-from sentinel.schemas import codec
-from sentinel.schemas.fields import RISK_RANK, Category, Outcome
 
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 _OUTCOMES: dict[Outcome, str] = {

@@ -4,15 +4,15 @@ from litestar.handlers import HTTPRouteHandler
 
 from sentinel.console.assets import serve_asset
 from sentinel.console.pages import (
-    decisions,
-    governance,
-    keys,
-    memory_forms,
     audits,
+    decisions,
     erasures,
     evidence,
+    governance,
     imports,
+    keys,
     memories,
+    memory_forms,
     overview,
     reviews,
     settings,

@@ -11,8 +11,8 @@ from litestar.handlers import HTTPRouteHandler
 
 from sentinel.access.credentials import authenticate
 from sentinel.api.problems import problem_headers, problem_of, problem_response
-from sentinel.console.protection import HEADERS, HOME, check_csrf, local_path
 from sentinel.console.fields import Fields
+from sentinel.console.protection import HEADERS, HOME, check_csrf, local_path
 from sentinel.console.visit import Html, Visit
 from sentinel.errors import NotFoundError, SentinelError, UnauthenticatedError
 from sentinel.schemas import codec

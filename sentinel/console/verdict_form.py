@@ -86,7 +86,9 @@ def review_request(form: Fields, decision: Decision) -> ReviewRequest:
     if form.get("verdict") == "reject":
         return form.read(ReviewRequest, valid_until=None, share=None)
     is_correction = form.get("verdict") == "correct"
-    return form.read(ReviewRequest, correction=_correction(form, decision) if is_correction else None)
+    return form.read(
+        ReviewRequest, correction=_correction(form, decision) if is_correction else None
+    )
 
 
 def _correction(form: Fields, decision: Decision) -> dict[str, object]:

@@ -2,20 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
-from urllib.parse import parse_qsl
+from typing import Any
 
 from litestar import Request, Response
 
 from sentinel.api.problems import Problem
+from sentinel.console.fields import Fields, fingerprint
 from sentinel.console.protection import Cookies, derived
 from sentinel.console.rendering import address, render
-from sentinel.console.fields import Fields, fingerprint
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt, once
 from sentinel.errors import ConflictError, ForbiddenError, NotFoundError
-from sentinel.schemas.decision import Decision
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
+from sentinel.schemas.decision import Decision
 from sentinel.wiring import Services
 
 Html = Response[Any]

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from tests.support.browser import chromium, prefer_colour_scheme
+from tests.support.command import Command
 from tests.support.frontend import INCIDENT
 from tests.support.listening import listening
 from tests.support.model import MODEL_SETTINGS
-from tests.support.command import Command
 from tests.support.servers import programs
 from tests.support.site import Gateway, Site, Tab
 
@@ -69,5 +69,3 @@ def deno(tmp_path):
         return done.stdout
 
     return run
-
-

@@ -105,7 +105,8 @@ async def test_a_token_source_that_hangs_once_is_called_again(tab, model):
     model.says(ADVICE)
     await tab.run(
         """const tokens = [new Promise(() => {}), fetch("/token", { method: "POST" })];
-        element.client = new client.Sentinel({ token: async () => (await tokens.shift()).json() })"""
+        const token = async () => (await tokens.shift()).json();
+        element.client = new client.Sentinel({ token })"""
     )
 
     await tab.submit(QUESTION)

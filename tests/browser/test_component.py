@@ -163,7 +163,9 @@ async def test_an_undetermined_answer_never_looks_like_a_yes(tab, model):
 
 
 async def test_the_rule_is_shown_with_its_title_heading_and_lead_in(tab, model, admin):
-    text = "## Storage\n\nVendors must not:\n\n- store **EU customer records** abroad\n- resell data"
+    text = (
+        "## Storage\n\nVendors must not:\n\n- store **EU customer records** abroad\n- resell data"
+    )
     await admin.write({"id": "POL-1", "title": "Vendor policy", "text": text, "category": "policy"})
     claim = "Vendors must not store EU customer records abroad."
     cited = citation("POL-1", "store EU customer records abroad") | {"claim": claim}

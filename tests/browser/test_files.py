@@ -1,13 +1,8 @@
 """What `sentinel client` writes, as a team that bundles or uses TypeScript meets it."""
 
-import asyncio
 import gzip
-import os
 import re
 import shutil
-import subprocess
-
-import pytest
 
 from sentinel.api.browser.files import browser_files
 from sentinel.api.browser.operations import camel_case
@@ -17,7 +12,6 @@ from tests.support.command import Command
 from tests.support.frontend import INCIDENT, QUESTION, QUOTE
 from tests.support.listening import listening
 from tests.support.model import citing_history
-from tests.support.servers import programs
 
 USES_OF_TYPES = """
 import { type Decision, Sentinel, SentinelError } from "./client.js";

@@ -26,7 +26,9 @@ async def test_the_model_labelled_pairs_are_told_apart(embeddings):
 
 
 async def test_a_paraphrase_needs_no_known_synonym(embeddings):
-    assert await would_join(embeddings, "Should we pay the ransom?", "Do we give the attackers the ransom money?")
+    assert await would_join(
+        embeddings, "Should we pay the ransom?", "Do we give the attackers the ransom money?"
+    )
 
 
 NEAR_MISSES = [

@@ -16,7 +16,8 @@ _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>A custome
 <link rel="stylesheet" href="/page.css"><script type="module" src="{}/v1/decision.js"></script>
 <sentinel-decision token-url="/token"></sentinel-decision>"""
 _POLICY = (
-    "default-src 'none'; script-src 'self' {0}; connect-src 'self' {0}; style-src 'self'; img-src data:; "
+    "default-src 'none'; script-src 'self' {0}; connect-src 'self' {0}; style-src 'self'; "
+    "img-src data:; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 _RUN = """

@@ -1,17 +1,13 @@
 """Erasing a memory or a decision, and the reports of erasures."""
 
-from contextlib import suppress
-
 from litestar import Response
 
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit, saved_as
 from sentinel.erasure.report import Erasure
 from sentinel.erasure.store import ErasureQuery, erasures_page, get_erasure
-from sentinel.errors import InvalidInputError, NotFoundError
+from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
-from sentinel.schemas.decision import Decision
-
 
 
 @page("GET", "/memories/{memory_id}/erase")
@@ -70,4 +66,12 @@ async def _report_page(visit: Visit, erasure: Erasure) -> Html:
     return visit.page("erase.html", report=erasure, decisions=decisions)
 
 
-PAGES = [preview_memory, erase_memory, preview_decision, erase_decision, erasures, report, report_file]
+PAGES = [
+    preview_memory,
+    erase_memory,
+    preview_decision,
+    erase_decision,
+    erasures,
+    report,
+    report_file,
+]

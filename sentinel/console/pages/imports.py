@@ -4,8 +4,8 @@ from typing import get_args
 
 from litestar.datastructures import UploadFile
 
-from sentinel.console.routing import page
 from sentinel.console.fields import Fields
+from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.db.paging import Paging
 from sentinel.errors import InvalidInputError

@@ -3,23 +3,22 @@
 import asyncio
 from urllib.parse import quote
 
+from sentinel.console.document import paragraphs_of
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.db.paging import Paging
-from sentinel.errors import NotFoundError
 from sentinel.memory import lifecycle
 from sentinel.memory.entities import entity_timeline
 from sentinel.memory.lifecycle import Reaffirmation, Retraction
 from sentinel.memory.reader import MemoryQuery
+from sentinel.reviews.clause_use import decisions_by_clause
 from sentinel.reviews.decision_detail import decisions_citing, recent_versions
 from sentinel.reviews.expiring import expiring_memories
 from sentinel.reviews.overview import Period, missed_policies
+from sentinel.schemas.caller import Role
 from sentinel.schemas.fields import Page
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
-from sentinel.schemas.caller import Role
-from sentinel.console.document import paragraphs_of
-from sentinel.reviews.clause_use import decisions_by_clause
 from sentinel.text.clauses import split_clauses
 from sentinel.text.entities import entities_in
 

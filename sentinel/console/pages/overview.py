@@ -9,7 +9,12 @@ from sentinel.reviews.overview import Period, read_overview
 async def overview(visit: Visit) -> Html:
     period = visit.query.read(Period)
     found = await read_overview(visit.journal, visit.caller, period)
-    return visit.page("overview.html", overview=found, days=period.days, first_day=period.first_day(visit.services.clock()))
+    return visit.page(
+        "overview.html",
+        overview=found,
+        days=period.days,
+        first_day=period.first_day(visit.services.clock()),
+    )
 
 
 PAGES = [overview]

@@ -1,5 +1,6 @@
 """The queue, a decision's page, and the forms on it."""
 
+from sentinel.console import verdict_form
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit, told_of_a_colleague
 from sentinel.decisions.attempts import AttemptQuery, attempts_page
@@ -11,10 +12,9 @@ from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
 from sentinel.reviews.verdict_rules import is_own_question
 from sentinel.reviews.verdicts import MOST_AT_ONCE
 from sentinel.schemas import codec
-from sentinel.console import verdict_form
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallRequest
-from sentinel.schemas.review import Feedback, ReviewRequest
+from sentinel.schemas.review import Feedback
 
 QUEUE = "/console/queue"
 
