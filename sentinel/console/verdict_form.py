@@ -102,7 +102,7 @@ def _correction(form: Fields, decision: Decision) -> dict[str, object]:
         changes["citations"] = [{"memory_id": id_, "quote": quote} for id_, _, quote in parts]
     if not changes:
         raise InvalidInputError(
-            "To correct it, change the outcome, conditions, risk, words or clauses."
+            "To correct it, change the risk, outcome, conditions, words or clauses."
         )
     return changes
 

@@ -9,6 +9,7 @@ from sentinel.background import running_in_background
 from tests.support.browser import chromium, prefer_colour_scheme
 from tests.support.console import link_for, listener, serving
 from tests.support.desk import RENEWAL, every_page, fill_desk
+from tests.support.frontend import HeldReply
 from tests.support.model import assessment, citation
 from tests.support.oidc import local_provider, provider_settings
 
@@ -127,6 +128,58 @@ async def test_an_import_shows_its_progress_until_it_is_done(browser, sentinel, 
     await asyncio.to_thread(upload)
     async with running_in_background(sentinel.services):
         await asyncio.to_thread(wait_for, browser, "See the memories")
+
+
+async def test_a_typed_rationale_outlasts_assigning_and_an_expired_sign_in(
+    browser, sentinel, model, url
+):
+    desk = await fill_desk(sentinel, model)
+
+    def work():
+        browser.get(f"{url}/console/sign-in?next=/console/decisions/{desk.invented}")
+        press(browser, desk.reviewer.key, Keys.ENTER)
+        wait_for(browser, "Your verdict")
+        press(browser, "r", "It cites nothing real.")
+        find(browser, "[name=assignee]").submit()
+        wait_for(browser, "The assignment is saved.")
+        assert find(browser, "#rationale").get_property("value") == "It cites nothing real."
+
+        sentinel.clock.advance(hours=13)
+        find(browser, "#verdict button:last-child").click()
+        wait_for(browser, "Sign in")
+        press(browser, desk.reviewer.key, Keys.ENTER)
+        wait_for(browser, "Your verdict")
+        find(browser, "#verdict button:last-child").click()
+        wait_for(browser, "Your verdict is recorded.")
+        assert find(browser, "#rationale").get_property("value") == ""
+
+    await asyncio.to_thread(work)
+
+    review = (await desk.admin.decision(desk.invented))["review"]
+    assert (review["status"], review["rationale"]) == ("rejected", "It cites nothing real.")
+
+
+async def test_a_stopped_submit_can_be_sent_again_and_asks_once(
+    browser, sentinel, model, admin, url
+):
+    model.says(held := HeldReply())
+    await asyncio.to_thread(follow, browser, url + await link_for(sentinel, "asker"))
+    await asyncio.to_thread(browser.get, f"{url}/console/ask")
+    twice = """
+        const ask = document.querySelector("[name=for_real]");
+        ask.form.question.value = "Should we renew Acme?";
+        ask.click();
+        setTimeout(() => window.stop(), 300);
+        setTimeout(() => ask.click(), 1300);
+    """
+    asking = asyncio.create_task(asyncio.to_thread(browser.execute_script, twice))
+    await asyncio.wait_for(held.asked.wait(), 30)
+    await asyncio.sleep(1.5)
+    held.release()
+    await asking
+
+    await asyncio.to_thread(wait_for, browser, "Your question is logged.")
+    assert [one["trial"] for one in await admin.items("/decisions")] == [False]
 
 
 async def test_signing_in_through_the_provider(browser, start):

@@ -154,7 +154,7 @@ async def test_evidence_and_the_filtered_list_download(desk, console):
 
 async def test_erasing_is_previewed_confirmed_and_stopped_by_a_hold(desk, console):
     path = "/memories/INC-2041/erase"
-    assert desk.renewals[0] in await console.read(path)
+    assert RENEWAL in await console.read(path)
     await console.submit(path, 422, confirm="yes")
     await console.submit("/settings/legal-hold", legal_hold="true")
     await console.submit(path, 409, confirm="INC-2041")
@@ -178,7 +178,7 @@ async def test_settings_are_saved_by_admins_only(sentinel, admin, reviewer, cons
     await (await signed_in(sentinel, reviewer)).submit("/settings", 403, **form)
     await console.submit("/settings", 422, **form | {"ttl-note": "-1"})
 
-    await console.submit("/settings", **form)
+    await console.submit("/settings", **await console.form("/settings") | form)
 
     rules = ok(await admin.get("/settings"))
     assert rules["ttl_days"] == {"policy": None, "note": 30}

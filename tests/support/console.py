@@ -7,6 +7,7 @@ import socket
 from contextlib import asynccontextmanager
 
 import httpx
+import lxml.html
 import uvicorn
 
 from sentinel.access.keys import KeyRequest
@@ -34,6 +35,17 @@ class Console(httpx.AsyncClient):
 
     async def submit(self, path, status=200, /, **fields):
         return words(await self.post(path, data={"csrf": self.csrf, **fields}), status)
+
+    async def form(self, path, action=None):
+        """The fields that a page's form would send if nobody touched it."""
+        page = lxml.html.fromstring((await self.get(path)).text)
+        (form,) = (
+            one
+            for one in page.forms
+            if one.method == "POST" and one.get("action", "").endswith(action or path)
+        )
+        outside = page.xpath("//input[@form=$id][@checked]", id=form.get("id", ""))
+        return dict(form.form_values()) | {one.name: one.get("value", "on") for one in outside}
 
     async def sign_in(self, key, status=200):
         await self.get("/sign-in")

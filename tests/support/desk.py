@@ -111,7 +111,8 @@ async def fill_desk(sentinel, model):
 
 
 SECTIONS = (
-    "queue overview decisions ask memories expiring timeline audits imports webhooks settings"
+    "queue overview decisions ask memories expiring timeline audits imports webhooks settings "
+    "rulings gaps changes keys erasures add-memory"
 )
 
 
@@ -122,6 +123,8 @@ def every_page(desk):
         *(f"decisions/{one}" for one in decisions),
         "memories?query=Acme",
         "memories/POL-30",
+        "memories/POL-30/edit",
+        "memories/POL-30/replace",
         "memories/INC-2041/erase",
         "timeline?name=Acme",
         f"audits/{desk.audit}",
