@@ -46,7 +46,9 @@ def _runs_on(clause: Clause) -> bool:
 
 
 def opening(memory: Memory) -> str:
-    """Return a memory's first words for a list, without markup or headings."""
+    """Return a memory's first words for a list, without a document's markup or headings."""
+    if "\n" not in memory.text[:_OPENING_CHARACTERS]:
+        return memory.text[:_OPENING_CHARACTERS]
     clauses = split_clauses(memory.text[:_OPENING_CHARACTERS], memory.title)
     return " ".join(
         clause.text for clause in clauses if clause.kind != "heading" or not clauses[1:]

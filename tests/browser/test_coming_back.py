@@ -65,7 +65,7 @@ async def test_asking_a_reviewer_is_recorded_once_though_its_reply_is_lost(
     await shows(tab, "No answer arrived")
     await tab.click("Ask a reviewer")
 
-    assert "A reviewer has been asked" in await shows(tab, "Your request was recorded")
+    assert "A reviewer has been asked" in await shows(tab, "That was recorded")
     assert len(await sentinel.sql("SELECT FROM feedback WHERE namespace = $1")) == 1
 
 

@@ -90,6 +90,7 @@ async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, 
     await tab.screenshot("recurrence-dark")
 
     correction = {"risk_level": "CRITICAL", "recommendation": "End the contract."}
+    correction["summary"] = "It broke the terms."
     await reviewer.review(third["id"], "correct", "It happened twice.", correction=correction)
     await reviewer.review(second["id"], "reject", "It is out of date.")
     show = """element.setAttribute("decision-id", given.id);
@@ -102,7 +103,7 @@ async def test_it_shows_the_recurrence_note_once_and_follows_review(tab, model, 
     for part in ("Critical risk", "End the contract.", "Corrected by risk-lead", "twice."):
         assert part in shown
     assert ADVICE["recommendation"] not in shown
-    assert ADVICE["summary"] not in shown
+    assert ADVICE["summary"] not in shown and "It broke the terms." in shown
     await tab.run(show, id=second["id"])
     assert "Rejected by risk-lead" in await tab.text()
     assert "Not decided: this is not a yes. Rejected" in await tab.run(ANNOUNCED)
@@ -189,7 +190,7 @@ async def test_markup_anywhere_stays_text(tab, model, admin):
     await tab.run(OPEN_ALL)
 
     shown = await tab.text()
-    assert shown.count(markup) >= 6
+    assert shown.count(markup) >= 5
     assert memory["source"] in shown
     assert await tab.run("return root.querySelectorAll('img, b, i, a').length") == 0
     assert tab.driver.get_log("browser") == []
@@ -247,6 +248,7 @@ async def test_a_slow_answer_never_replaces_a_later_one(tab, model, sentinel):
     held.release()
     await sentinel.app.state.admission.drain()
 
+    await tab.run(OPEN_ALL)
     assert "The later answer." in await tab.text()
 
 

@@ -113,7 +113,7 @@ async def test_memories_are_searched_with_their_filters_and_read_as_documents(
     assert "2 memories, newest first" in listed and listed.index("A-OLD") < listed.index("Chat pol")
     for one in (console, writer):
         assert "Nothing matches" in await one.read("/memories", query="xqzv plorb")
-        expired = await one.read("/memories", query="Slack", status="expired")
+        expired = await one.read("/memories?query=Slack&status=expired")
         assert "A-OLD" in expired and "Chat policy" not in expired
     assert "Chat policy" in await console.read("/memories", query="removing a post in Slack")
 

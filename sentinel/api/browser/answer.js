@@ -127,7 +127,7 @@ export function failure({ name, status, code, detail }, wasAsking) {
   if (code === "token_unavailable") return ["Your sign-in couldn't be checked", "Try again in a moment."];
   if (status === 401) return ["You aren't signed in any more", "Sign in again, then try again."];
   if (status === 403 || status === 404) return ["You don't have access to this", "Ask whoever runs this page."];
-  if (status === 429 || code === "unavailable") return ["Sentinel is busy", "Wait a moment, then try again."];
+  if (status === 429 || code === "unavailable") return ["Sentinel is busy", "Try again in a moment."];
   if (name === "InputError" || status === 409) return ["That can't be sent as it is", detail];
-  return ["No answer arrived", wasAsking ? "It may have been logged. Trying again won't ask it twice." : "Check your connection, then try again."];
+  return ["No answer arrived", wasAsking ? "It may have been logged. Trying again won't ask it twice." : "Try again in a moment."];
 }

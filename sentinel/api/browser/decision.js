@@ -297,8 +297,7 @@ export class SentinelDecision extends HTMLElement {
       const idempotencyKey = `feedback-${decision.id}-${fingerprint([body, decision.review.at])}`;
       try {
         const updated = await this.client.giveFeedback(decision.id, body, { idempotencyKey });
-        const thanks = useful || isWithReviewer ? "Thank you. Your feedback was recorded." : "Your request was recorded.";
-        if (this.#decision?.id === decision.id) this.#show(updated, thanks);
+        if (this.#decision?.id === decision.id) this.#show(updated, "Thank you. That was recorded.");
       } catch (error) {
         refusal.textContent = failure(error).join(". ");
       }

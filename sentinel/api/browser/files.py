@@ -34,11 +34,11 @@ def source(name: str) -> str:
 
 
 def _method_table(document: Schema) -> str:
-    rows = (
-        f"{one.name}:{json.dumps([one.method, one.path.removeprefix(PREFIX), one.traits])},"
+    table = {
+        one.name: [one.method, one.path.removeprefix(PREFIX), " ".join(one.traits)]
         for one in client_operations(document)
-    )
-    return f"{{\n{''.join(rows)}}}"
+    }
+    return json.dumps(table, separators=(",", ":"))
 
 
 def _component() -> str:
@@ -49,10 +49,10 @@ def _component() -> str:
 
 def _filled(script: str, constant: str, value: str) -> str:
     """Give a constant its value, and leave out the script's indentation and comments."""
-    script = re.sub(r"(?m)^ *//(?! @).*\n|^ +", "", script)
+    script = re.sub(r"(?m)^ *//(?! @).*\n|^ +|^\n", "", script)
     line = f"const {constant} = {value};"
     return re.sub(rf"(?m)^const {constant} = .*$", lambda _: line, script)
 
 
 def _without_layout(css: str) -> str:
-    return re.sub(r"\s*([{};,]|:(?= ))\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css)).strip()
+    return re.sub(r"\s*([{};,]|:(?= ))\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css)).replace(";}", "}").strip()
