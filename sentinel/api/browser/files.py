@@ -55,4 +55,8 @@ def _filled(script: str, constant: str, value: str) -> str:
 
 
 def _without_layout(css: str) -> str:
-    return re.sub(r"\s*([{};,]|:(?= ))\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css)).replace(";}", "}").strip()
+    return (
+        re.sub(r"\s*([{};,]|:(?= ))\s*", r"\1", re.sub(r"(?s)/\*.*?\*/", "", css))
+        .replace(";}", "}")
+        .strip()
+    )
