@@ -1,6 +1,7 @@
 """A decision as a person reads it in a terminal."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich.console import Console
 from rich.table import Table
@@ -47,8 +48,9 @@ def _rows(decision: Decision) -> Iterator[_Row]:
     has_summary = standing.by != "precedent" or not decision.citations
     if has_summary:
         yield "Summary", standing.summary, ""
-    for citation in decision.citations:
-        yield from _citation_rows(citation)
+    for place, citations in groupby(decision.citations, _place):
+        yield "Verified quote", place, "cyan"
+        yield from (("", _reading(citation), "") for citation in citations)
     yield from (("Condition", condition, "") for condition in standing.conditions)
     yield "Recommendation", standing.recommendation, ""
     confidence = "" if ruling else f" (confidence {decision.confidence:.2f})"
@@ -68,12 +70,16 @@ def _rows(decision: Decision) -> Iterator[_Row]:
     yield "Record", f"{decision.id}, by {engine}; {kept}; review {review}", "dim"
 
 
-def _citation_rows(citation: Citation) -> Iterator[_Row]:
+def _place(citation: Citation) -> str:
     notes = [str(citation.occurred_at.date())] if citation.occurred_at else []
     if citation.review_status:
         notes.append("unreviewed" if citation.review_status in AWAITING_REVIEW else "a ruling")
     place = " > ".join(filter(None, [citation.title or citation.memory_id, citation.heading]))
+    return f"{place} ({', '.join(notes)})" if notes else place
+
+
+def _reading(citation: Citation) -> str:
+    """The quote without markup, after its lead-in."""
     quote = " ".join(VisibleText(citation.quote).text.split())
     is_led = citation.lead_in and not quote.startswith(citation.lead_in)
-    yield "Verified quote", f"{place} ({', '.join(notes)})" if notes else place, "cyan"
-    yield "", f'{citation.lead_in} "{quote}"' if is_led else f'"{quote}"', ""
+    return f'{citation.lead_in} "{quote}"' if is_led else f'"{quote}"'

@@ -26,7 +26,7 @@ class Stop(Struct):
 STOPS = (
     Stop(
         "A policy question in everyday words, answered with its rule",
-        "Can I send a few work files to my Gmail so I can finish them at home tonight?",
+        "Can I send a few work documents to my Gmail so I can finish them at home tonight?",
     ),
     Stop(
         "A decision with verified citations",

@@ -104,7 +104,7 @@ def test_serving_on_a_taken_port_says_so(command):
         assert "--port" in command.fails("serve", "--port", taken.getsockname()[1])
 
 
-def test_the_demo_shows_its_four_things_and_prints_a_curl_command_that_works():
+def test_the_demo_shows_its_five_things_and_prints_a_curl_command_that_works():
     with LiveServer("demo") as demo:
         shown = " ".join(demo.log.split())
         curl = shlex.split(re.search(r"curl .*", demo.log)[0])
@@ -115,6 +115,7 @@ def test_the_demo_shows_its_four_things_and_prints_a_curl_command_that_works():
         assert demo.process.returncode == 0
     for expected in (
         "fictional",
+        'Staff must not: "forward company documents',
         "Verified quote INC-2041",
         "Verified quote INC-1877",
         "assessed twice before",

@@ -48,6 +48,13 @@ def test_the_rule_leads_under_its_title_then_the_precedent_and_one_line_of_advic
     assert (answer.outcome, answer.risk_level) == ("undetermined", "HIGH")
 
 
+def test_a_barely_related_policy_does_not_lead_a_closer_record():
+    barely = policy("Contractors must use a second factor.", similarity=0.35)
+
+    assert quotes(incident(similarity=0.44), barely) == [LEAK]
+    assert quotes(barely) == [barely.text]
+
+
 def test_at_most_three_clauses_are_quoted_across_policies_and_each_wording_once():
     first = policy("Rule one. Rule two. Rule five.", matching={"one": 0.9, "two": 0.7, "five": 0.6})
     second = policy("Rule one. Rule three.", "POL-2", matching={"one": 0.85, "three": 0.8})

@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sentinel.citations.check import CLOSELY_RELATED
 from sentinel.schemas.decision import Citation
 from sentinel.text.clauses import Clause
 from sentinel.text.excerpts import ClauseMatch, ExcerptedMemory
 
 MOST_RULES = 3
+# With no model to pass over it, a faint match would be quoted as if it mattered.
 _LEAST_SIMILARITY = 0.25
-_SHARE_OF_BEST = 0.6
+_SHARE_OF_BEST = 0.7
 _SHORT_RECORD_CHARACTERS = 500
 _OPENING_CLAUSES = 3
 # The headings and field names under which a record says how it stands, what was decided and why.
@@ -57,11 +59,17 @@ class Quote:
 
 def leading_rules(history: Sequence[ExcerptedMemory]) -> list[Quote]:
     """The policy clauses that bear most on the question, best first, each wording once."""
-    best = max((one.similarity for one in history if not one.decision_id), default=0)
-    least = max(_LEAST_SIMILARITY, _SHARE_OF_BEST * best)
+    sources = [memory for memory in history if not memory.decision_id]
+    best_record = max((one.similarity for one in sources if one.category != "policy"), default=0)
+    least = max(
+        _LEAST_SIMILARITY,
+        _SHARE_OF_BEST * max((one.similarity for one in sources), default=0),
+        # A rule goes ahead of a closer record only if it is close itself.
+        min(best_record, CLOSELY_RELATED),
+    )
     matches = [
         (match, memory)
-        for memory in history
+        for memory in sources
         if memory.category == "policy"
         for match in memory.matches
         if match.similarity >= least
