@@ -24,6 +24,7 @@ from sentinel.memory.supersession import HAS_A_SUCCESSOR, bad_link
 from sentinel.memory.versions import next_version
 from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas.caller import Caller
+from sentinel.shares import giving_way
 
 
 @dataclass
@@ -108,7 +109,7 @@ class BatchWriter:
     async def _outcome(self, reader: Transaction, batch: list[Placed]) -> _Outcome:
         targets = [one.memory.supersedes for one in batch if one.memory.supersedes]
         outcome = _Outcome(await current_versions(reader, [*(one.id for one in batch), *targets]))
-        for placed in batch:
+        async for placed in giving_way(batch):
             current = outcome.current.get(placed.id)
             draft = _draft(placed, current)
             ending = current and _ended_by_hand(current, placed.origin)

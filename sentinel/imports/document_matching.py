@@ -52,6 +52,10 @@ class Incoming:
     def is_policy(self) -> bool:
         return self.memory.category == "policy"
 
+    def is_as_imported(self, stored: StoredRecord) -> bool:
+        """Whether this is the text that the record was last imported with."""
+        return stored.origin is not None and stored.origin.text_digest == self.digest
+
     @cached_property
     def name(self) -> str:
         return exact_digest(self.memory.id)

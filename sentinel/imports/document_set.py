@@ -1,5 +1,6 @@
 """Places an import's documents among their editions: which is new, which replaces, which waits."""
 
+import asyncio
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -16,6 +17,7 @@ from sentinel.imports.successions import find_successors, is_partly_superseded, 
 from sentinel.memory.drafts import as_input
 from sentinel.memory.reader import MemoryReader
 from sentinel.schemas.fields import Instant
+from sentinel.shares import giving_way
 
 _BY_HAND = "To go back to it, edit that memory or give this file a later date or version."
 
@@ -56,7 +58,7 @@ class DocumentSet:
         """Place the documents that were read. `gone` are those whose files have left a folder."""
         shelf = self._shelf
         unmatched = []
-        for incoming in self._in_order(documents):
+        async for incoming in giving_way(await asyncio.to_thread(self._in_order, documents)):
             if stored := await shelf.same_document(incoming):
                 await self._continue(incoming, stored)
             else:
@@ -64,7 +66,7 @@ class DocumentSet:
         renamed = await shelf.pair_with_gone(
             unmatched, [one for one in gone if one.id not in shelf.seen]
         )
-        for incoming in sorted(unmatched, key=lambda one: one not in renamed):
+        async for incoming in giving_way(sorted(unmatched, key=lambda one: one not in renamed)):
             if stored := renamed.get(incoming):
                 await self._continue(incoming, stored, is_renamed=True)
             elif stored := await shelf.same_document(incoming):
@@ -103,7 +105,7 @@ class DocumentSet:
                     f"It reads like {stored.id!r}, which stays. If it replaces that, withdraw it."
                 )
                 self._result.notes.append(ImportNote(incoming.file.name, note))
-        self._put(incoming, None)
+        await self._put(incoming, None)
 
     async def _continue(
         self, incoming: Incoming, matched: StoredRecord, *, is_renamed: bool = False
@@ -111,29 +113,29 @@ class DocumentSet:
         """Place a document that is an edition of `matched`."""
         stored = await self._edition_to_follow(incoming, matched)
         await self._catalogue.text_of(stored)
-        is_same = stored.origin is not None and stored.origin.text_digest == incoming.digest
+        is_same = incoming.is_as_imported(stored)
         order = incoming.edition.compare(stored_edition(stored))
         if is_same and stored.id in self._shelf.seen:
             self._account(incoming.file.name, stored.id)
             self._result.unchanged += 1
         elif is_same or stored.erased_at:
-            self._put(incoming, stored)
+            await self._put(incoming, stored)
         elif stored.was_ended_by_hand:
-            self._put(incoming, None if order > 0 and stored.origin else stored)
+            await self._put(incoming, None if order > 0 and stored.origin else stored)
         elif reason := await self._why_it_yields(incoming, stored, matched):
             self._account(incoming.file.name, stored.id)
             self._result.skipped.append(Skipped(incoming.file.name, reason))
             self._result.held_back += 1
         elif (is_renamed and incoming.is_policy) or self._comes_after(incoming, stored):
-            self._put(incoming, None, predecessor=stored)
+            await self._put(incoming, None, predecessor=stored)
         else:
-            self._put(incoming, stored)
+            await self._put(incoming, stored)
 
     async def _edition_to_follow(self, incoming: Incoming, matched: StoredRecord) -> StoredRecord:
         """Choose between the edition in force and those that wait for their dates."""
         by_id, now = self._shelf.by_id, self._importer.now
         stored = self._latest(matched)
-        if stored.origin and stored.origin.text_digest == incoming.digest:
+        if incoming.is_as_imported(stored):
             return stored
         if self._is_coming(incoming):
             while (later := by_id.get(stored.superseded_by or "")) and later.waits(now):
@@ -149,7 +151,9 @@ class DocumentSet:
             return stored
         # Either today's edition was amended, or the one that waits was brought forward.
         texts = [await self._catalogue.text_of(one) for one in (current, stored)]
-        to_current, to_waiting = (likeness(incoming.memory.text, text) for text in texts)
+        to_current, to_waiting = [
+            await asyncio.to_thread(likeness, incoming.memory.text, text) for text in texts
+        ]
         is_later = incoming.edition.compare(stored_edition(current)) > 0
         is_amendment = [] < incoming.edition.version < stored_edition(stored).version
         return stored if is_later and to_waiting > to_current and not is_amendment else current
@@ -190,10 +194,9 @@ class DocumentSet:
             order = 1 if ours.sort_key(incoming.file.name) > theirs.sort_key(other.name) else -1
         text = incoming.memory.text
         if not order and text != stored.text:
-            was_matched = (
-                matched.origin is not None and matched.origin.text_digest == incoming.digest
+            order = -(
+                incoming.is_as_imported(matched) or await self._catalogue.was_once(stored, text)
             )
-            order = -(was_matched or await self._catalogue.was_once(stored, text))
         if stored.origin and stored.origin.is_draft and not is_draft and not other:
             order = max(order, 0)
         if order < 0 or (stored.id in self.placed and not self._comes_after(incoming, stored)):
@@ -214,16 +217,17 @@ class DocumentSet:
         is_next = [] < stored_edition(stored).version < incoming.edition.version
         return date > starts_at and (is_next or bool(self._shelf.other_file_of(stored, incoming)))
 
-    def _put(
+    async def _put(
         self,
         incoming: Incoming,
         stored: StoredRecord | None,
         predecessor: StoredRecord | None = None,
     ) -> None:
         document, memory = incoming.document, incoming.memory
+        is_same = stored is not None and incoming.is_as_imported(stored)
         if stored is None:
             memory = structs.replace(memory, id=self._free_id(incoming))
-        elif stored.text and stored.origin and stored.origin.text_digest == incoming.digest:
+        elif stored.text and is_same:
             # The file says nothing new, so an edit by hand stands, and so does its first name.
             memory = structs.replace(memory, title=stored.title, source=stored.source)
         has_claims = makes_a_claim(document.claims)
@@ -237,13 +241,13 @@ class DocumentSet:
             status=document.status[:500] if has_claims else "",
             claims=document.claims if has_claims else "",
         )
-        if stored and stored.text and stored.origin:
-            if stored.origin.text_digest == incoming.digest:
-                placed.memory.text, placed.is_same_text = stored.text, True
-        elif stored and stored.text:
-            # An earlier release read the same file a little differently.
+        if stored and stored.text and is_same:
+            placed.memory.text, placed.is_same_text = stored.text, True
+        elif stored and stored.text and not stored.origin:
+            # An earlier release may have read the same file a little differently.
+            score = await asyncio.to_thread(likeness, memory.text, stored.text)
             is_later = incoming.edition.compare(stored_edition(stored)) > 0
-            placed.is_same_text = not is_later and likeness(memory.text, stored.text) >= NEARLY_SAME
+            placed.is_same_text = score >= NEARLY_SAME and not is_later
         placed.waits = incoming.is_policy
         placed.is_withdrawn = (document.state == "withdrawn" and incoming.is_policy) or (
             document.state == "superseded" and not is_partly_superseded(document.status)
@@ -285,7 +289,7 @@ class DocumentSet:
             if not (one.erased_at or one.was_ended_by_hand)
             and self._importer.caller.holds(one.scopes)
         ]
-        for older, newer in find_successors(standing):
+        for older, newer in await asyncio.to_thread(find_successors, standing):
             is_ours = older.id in self.placed or newer.id in self.placed
             if not is_ours or newer.withdrawn_at or not set(newer.scopes) <= set(older.scopes):
                 continue

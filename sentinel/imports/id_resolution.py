@@ -20,6 +20,7 @@ from sentinel.text.words import split_words
 
 _FIRST_LINE_CHARACTERS = 300
 _TITLE_CHARACTERS = 120
+_RARE_KEY_CHARACTERS = 12
 
 
 @dataclass
@@ -190,20 +191,20 @@ class RowResolver:
         if self._untracked is None:
             self._untracked = defaultdict(list)
             for memory_id, first_line in await self._catalogue.untracked_rows():
-                self._untracked[first_line].append(memory_id)
-        lines = {_first_line(row.record.memory.text) for row in rows}
+                self._untracked[_however_decoded(first_line)].append(memory_id)
+        lines = {_opening(row.record.memory.text) for row in rows}
         if not (wanted := [one for line in lines for one in self._untracked.get(line, ())]):
             return
         by_line = defaultdict(list)
         for stored in await self._catalogue.rows(wanted):
-            by_line[_first_line(stored.text or "")].append(stored)
+            by_line[_opening(stored.text or "")].append(stored)
         await asyncio.to_thread(self._adopt, register, rows, by_line)
 
     def _adopt(
         self, register: Register, rows: list[_Row], by_line: dict[str, list[StoredRecord]]
     ) -> None:
         for row in rows:
-            namesakes = by_line.get(_first_line(row.record.memory.text), [])
+            namesakes = by_line.get(_opening(row.record.memory.text), [])
             same = (one for one in namesakes if _is_read_anew(row.record, one))
             if stored := next(self._own(register, row, same), None):
                 row.stored = stored
@@ -248,6 +249,16 @@ def _first_line(text: str) -> str:
     return text[:_FIRST_LINE_CHARACTERS].partition("\n")[0]
 
 
+def _opening(text: str) -> str:
+    return _however_decoded(_first_line(text))
+
+
+def _however_decoded(text: str) -> str:
+    """Drop the characters that depend on an encoding, unless they are much of the text."""
+    plain = text.encode("ascii", "ignore").decode()
+    return plain if len(plain) * 2 > len(text) else text
+
+
 def _as_title(line: str) -> str | None:
     if len(line) > _TITLE_CHARACTERS:
         line = line[:_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
@@ -263,5 +274,10 @@ def _is_read_anew(record: Record, stored: StoredRecord) -> bool:
     memory, text = record.memory, stored.text or ""
     if stored.origin or dates_differ(memory.occurred_at, stored.occurred_at):
         return False
+    if _however_decoded(memory.text) == _however_decoded(text):
+        return True
     has_key = set(split_words(record.key)) <= set(split_words(text))
-    return has_key and (stored.source == memory.source or likeness(memory.text, text) >= ALIKE)
+    is_rare_key = record.short_id is not None and len(record.key) >= _RARE_KEY_CHARACTERS
+    return has_key and (
+        is_rare_key or stored.source == memory.source or likeness(memory.text, text) >= ALIKE
+    )

@@ -10,6 +10,7 @@ from sentinel.memory.rows import IS_CURRENT
 from sentinel.schemas import codec
 from sentinel.schemas.fields import Category
 from sentinel.schemas.memory import MemoryInput
+from sentinel.shares import giving_way
 
 
 def exact_digest(*parts: object) -> str:
@@ -87,8 +88,10 @@ class StoredRecord:
 _FROM_ORIGIN = ("origin", "importer", "imported_scopes")
 _ORIGIN = [one.name for one in fields(Origin)]
 _STATE = [one.name for one in fields(StoredRecord) if one.name not in _FROM_ORIGIN]
+_FIRST_LINE = "split_part(left(text, 300), E'\\n', 1)"
 _SELECT = f"""
-    SELECT {", ".join(f"m.{name}" for name in _STATE if name != "text")}, {{text}} AS text,
+    SELECT {", ".join(f"m.{name}" for name in _STATE if name not in ("text", "title"))},
+           {{text}} AS text, coalesce(m.title, nullif({_FIRST_LINE}, '')) AS title,
            {", ".join(f"o.{name} AS origin_{name}" for name in _ORIGIN)},
            coalesce(o.importer, (
                SELECT actor FROM events WHERE namespace = $1 AND subject = m.id
@@ -138,7 +141,7 @@ class Catalogue:
         self._assumed: dict[object, StoredRecord] = {}
 
     async def documents(self) -> list[StoredRecord]:
-        return [_stored(row) for row in await self._read(_DOCUMENTS)]
+        return [_stored(row) async for row in giving_way(await self._read(_DOCUMENTS))]
 
     async def rows(
         self,
@@ -152,7 +155,8 @@ class Catalogue:
         """Find records by id, by the digest of their text, or by their names in a register."""
         found = await self._read(_ROWS, list(ids), list(digests), register, list(names), with_text)
         keys = [*ids, *digests, *((register, name) for name in names)] if self._assumed else []
-        records = [*map(_stored, found), *filter(None, map(self._assumed.get, keys))]
+        records = [_stored(row) async for row in giving_way(found)]
+        records += filter(None, map(self._assumed.get, keys))
         return list({record.id: record for record in records}.values())
 
     def assume(self, records: Iterable[StoredRecord]) -> None:
@@ -177,17 +181,19 @@ class Catalogue:
 
     async def untracked_rows(self) -> list[Row]:
         """List the id and first line of each row that was imported before origins were kept."""
-        first_line = "split_part(left(text, 300), E'\\n', 1)"
-        return await self._read(f"SELECT id, {first_line} {_UNTRACKED} AND NOT {_IS_DOCUMENT}")
+        return await self._read(f"SELECT id, {_FIRST_LINE} {_UNTRACKED} AND NOT {_IS_DOCUMENT}")
 
-    async def earlier_scopes(self, importer: str, place: str) -> list[list[str]]:
-        """List the scopes that this importer has given to a file or a folder."""
+    async def earlier_scopes(self, importer: str, places: list[str]) -> dict[str, list[str]]:
+        """Return the scopes that this importer gave each file or folder, where it gave one set."""
         rows = await self._read(
-            """SELECT DISTINCT source_scopes FROM imported_records
-               WHERE namespace = $1 AND importer = $2 AND (file = $3 OR $3 = ANY(folders))""",
-            *(importer, place),
+            """SELECT place, min(source_scopes)
+               FROM (SELECT DISTINCT folders, file, source_scopes FROM imported_records
+                     WHERE namespace = $1 AND importer = $2) AS own,
+                    unnest(folders || file) AS place
+               WHERE place = ANY($3) GROUP BY place HAVING count(DISTINCT source_scopes) = 1""",
+            *(importer, places),
         )
-        return [row[0] for row in rows]
+        return {row[0]: row[1] for row in rows}
 
     async def rows_from(self, folders: list[str], files: list[str]) -> list[Row]:
         """List the rows that were last seen in these folders or files."""

@@ -12,7 +12,11 @@ from sentinel.imports.files import InputFile, printable, split_name
 from sentinel.imports.ids import family_of
 from sentinel.imports.importer import Importer, Place
 from sentinel.imports.listing import Listing
+from sentinel.imports.options import ImportOptions
 from sentinel.imports.origins import Catalogue, exact_digest
+from sentinel.shares import giving_way
+
+_ZIP = "zip:"
 
 
 @dataclass(frozen=True)
@@ -38,40 +42,47 @@ async def layout_of(
 ) -> Layout:
     """Place the files, which are `on_disk` or else were uploaded."""
     caller, options = importer.caller, importer.options
+    roots = {path: _source_name(path, options, on_disk=on_disk) for path in listing.folders}
+    paths = {}
+    async for file in giving_way(listing.files):
+        if root := next((one for one in reversed(file.path.parents) if one in roots), None):
+            paths[file] = [roots[root], *map(printable, file.path.relative_to(root).parts)]
+        else:
+            paths[file] = [_absolute(file.path) if on_disk else f"upload:{caller.name}/{file.name}"]
 
-    async def scopes_for(path: str, *, is_path: bool) -> list[str]:
+    tops = [exact_digest(name) for name in {*roots.values(), *(one[0] for one in paths.values())}]
+    is_remembered = on_disk and options.scopes is None
+    earlier = await catalogue.earlier_scopes(caller.name, tops) if is_remembered else {}
+
+    def scopes_for(name: str) -> list[str]:
         """Choose the scopes given, or else those that this path had, or else the writer's own."""
         if options.scopes is not None:
             return sorted(set(options.scopes))
-        earlier = await catalogue.earlier_scopes(caller.name, exact_digest(path)) if is_path else []
-        return earlier[0] if len(earlier) == 1 else caller.scope_limit or []
-
-    roots: dict[Path, tuple[str, Folder]] = {}
-    for path in listing.folders:
-        is_path = on_disk and path.is_dir()
-        name = _absolute(path) if is_path else f"zip:{family_of(split_name(path)[0])}"
-        if options.source_name:
-            name = f"source:{options.source_name}"
-        is_only_a_name = not (is_path or options.source_name)
-        scopes = await scopes_for(name, is_path=is_path)
-        roots[path] = name, Folder(exact_digest(name), scopes, is_only_a_name)
+        is_path = not name.startswith(_ZIP)
+        return (is_path and earlier.get(exact_digest(name))) or caller.scope_limit or []
 
     places = {}
-    for file in listing.files:
-        if root := next((one for one in reversed(file.path.parents) if one in roots), None):
-            name, folder = roots[root]
-            parts = [name, *map(printable, file.path.relative_to(root).parts)]
-            *above, own = (exact_digest("/".join(parts[: at + 1])) for at in range(len(parts)))
-            places[file] = Place(own, above, folder.scopes)
-        else:
-            name = _absolute(file.path) if on_disk else f"upload:{caller.name}/{file.name}"
-            places[file] = Place(exact_digest(name), [], await scopes_for(name, is_path=on_disk))
+    async for file, parts in giving_way(paths.items()):
+        *above, own = (exact_digest("/".join(parts[: at + 1])) for at in range(len(parts)))
+        places[file] = Place(own, above, scopes_for(parts[0]))
+    folders = [
+        Folder(exact_digest(name), scopes_for(name), name.startswith(_ZIP))
+        for name in roots.values()
+    ]
     left_out = {
         exact_digest(f"{name}/{skipped.where.removeprefix(f'{root.name}/')}")
-        for root, (name, _) in roots.items()
+        for root, name in roots.items()
         for skipped in listing.left_out
     }
-    return Layout([folder for _, folder in roots.values()], places, left_out)
+    return Layout(folders, places, left_out)
+
+
+def _source_name(path: Path, options: ImportOptions, *, on_disk: bool) -> str:
+    if options.source_name:
+        return f"source:{options.source_name}"
+    if on_disk and path.is_dir():
+        return _absolute(path)
+    return _ZIP + family_of(split_name(path)[0] if path.suffix.lower() == ".zip" else path.name)
 
 
 def _absolute(path: Path) -> str:

@@ -177,7 +177,8 @@ class Import:
             result.note_reading(source.name, mapping)
             batches = _in_batches(self._records_of(source, register))
             while records := await asyncio.to_thread(next, batches, None):
-                placed = self._first_of_their_ids(await resolver.place(register, records))
+                settled = await resolver.place(register, records)
+                placed = await asyncio.to_thread(self._first_of_their_ids, settled)
                 await self._batches.write(placed)
                 if preview:
                     preview.add_samples(one.memory for one in placed)

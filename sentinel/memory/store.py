@@ -15,6 +15,7 @@ from sentinel.ledger.chain import salted_digest, seal
 from sentinel.ledger.journal import Change
 from sentinel.memory.versions import NewVersion, Written, next_version
 from sentinel.schemas import codec
+from sentinel.shares import giving_way
 
 WithdrawalCause = Literal["left_source", "own_status", "by_hand", "restated"]
 ExpiryNotice = Literal["expiring", "expired"]
@@ -95,7 +96,7 @@ async def append_versions(change: Change, versions: Sequence[NewVersion], encode
     """Make each version its memory's current one. Scopes that it adds bind the earlier ones too."""
     await _mark_replaced(change, [version.written.id for version in versions if version.previous])
     rows = []
-    for version in versions:
+    async for version in giving_way(versions):
         written, previous = version.written, version.previous
         if previous and not set(written.written_scopes) <= set(previous["scopes"]):
             await _restrict(change, written.written_scopes, "id = $5", written.id)

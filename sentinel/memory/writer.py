@@ -16,6 +16,7 @@ from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.memory import BatchResult, MemoryInput
 from sentinel.schemas.recall import TextToEncode
+from sentinel.shares import giving_way
 
 T = TypeVar("T")
 # Reads what is stored, and returns the caller's own findings and the batches to write, in order.
@@ -48,7 +49,7 @@ class MemoryWriter:
         self, caller: Caller, memories: Sequence[MemoryInput], receipt: IdempotencyReceipt = UNKEYED
     ) -> BatchResult:
         caller.require("writer")
-        drafts = [Draft(memory) for memory in memories]
+        drafts = [Draft(memory) async for memory in giving_way(memories)]
 
         async def as_sent(_reader: Transaction, _now: datetime) -> tuple[None, list[list[Draft]]]:
             return None, [drafts]
