@@ -1,8 +1,12 @@
 import pytest
+from structlog.testing import capture_logs
 
 from sentinel.background import running_in_background
+from sentinel.imports import run
 from sentinel.ttl.sweeper import sweep
+from tests.support.folders import zipped
 from tests.support.harness import eventually, ok, refused
+from tests.support.live import LiveServer
 
 INCIDENTS = (
     "Number;Opened;Title;Severity\n"
@@ -101,3 +105,59 @@ async def test_an_import_has_only_its_uploaders_rights(sentinel, admin, asker):
     refused(
         await (await sentinel.user("writer", name="other")).get(f"/imports/{report['id']}"), 404
     )
+
+
+async def test_several_files_are_one_import_and_a_retry_is_the_same_one(admin):
+    files = [("file", ("a.md", "# Travel policy\n\nTake trains.")), ("file", ("b.txt", "A note."))]
+
+    sent, again = [
+        await admin.post("/imports", files=files, headers={"Idempotency-Key": "k"}) for _ in "12"
+    ]
+
+    report = await finished(admin, sent)
+    assert (report["name"], report["result"]["created"]) == ("2 files", 2)
+    assert ok(again, 202)["id"] == report["id"]
+    assert "one name" in refused(await admin.post("/imports", files=files[:1] * 2), 422)
+    assert "query" in refused(await admin.post("/imports", files=files, data={"scope": "a"}), 422)
+    assert "name" in refused(await admin.post("/imports", content="x"), 422)
+
+
+async def test_uploads_sent_together_are_imported_in_their_order(admin):
+    sent = [await upload(admin, f"# Travel policy\n\nSpend {n}0 euros.", "t.md") for n in range(4)]
+
+    reports = [await finished(admin, one) for one in sent]
+
+    assert [one["result"]["created"] for one in reports] == [1, 0, 0, 0]
+    [memory] = await admin.items("/memories")
+    assert memory["text"].endswith("30 euros.")
+
+
+async def test_an_upload_that_meets_a_bug_is_logged_without_its_words(admin, monkeypatch):
+    def broken(file, _options):
+        raise KeyError(file.name)
+
+    monkeypatch.setattr(run, "read_tables", broken)
+
+    with capture_logs() as lines:
+        report = await finished(admin, await upload(admin))
+
+    [line] = [one for one in lines if one["event"] == "import_failed"]
+    assert (report["status"], line["id"], line["error"]) == ("failed", report["id"], "KeyError")
+    assert line["frames"][-1].endswith("broken") and "incidents" not in str(line)
+
+
+@pytest.mark.slow
+async def test_a_server_that_is_killed_in_mid_import_leaves_no_copy(new_database, tmp_path):
+    rows = "".join(f"Zebra number {n},It escaped from pen {n}\n" for n in range(100_000))
+    archive = zipped({"zoo.csv": f"Title,Description\n{rows}"})
+    with LiveServer(database_url=await new_database(), variables={"TMPDIR": str(tmp_path)}) as live:
+        user = live.bearer(live.key("writer"))
+        ok(await user.post("/imports", files={"file": ("zoo.zip", archive)}), 202)
+
+        async def is_running():
+            return (await user.items("/imports"))[0]["status"] == "running"
+
+        await eventually(is_running)
+        live.kill()
+
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []

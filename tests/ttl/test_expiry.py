@@ -1,6 +1,8 @@
 import asyncio
 from datetime import datetime, timedelta, timezone
 
+from structlog.testing import capture_logs
+
 from sentinel.background import running_in_background
 from sentinel.ttl.sweeper import Swept, sweep
 from tests.support.harness import ok, refused
@@ -124,3 +126,17 @@ async def test_a_namespaces_ttls_are_applied_and_explained(admin, asker):
     retention = ok(await asker.get("/retention"))
     assert (retention["ttl_days"]["note"], retention["retain_min_risk"]) == (30, "HIGH")
     assert "Note memories expire 30 days after" in retention["summary"]
+
+
+async def test_a_namespace_whose_sweep_fails_is_logged_and_the_rest_are_swept(sentinel, admin):
+    broken = await sentinel.user("admin", namespace="aaa")
+    for user in (broken, admin):
+        await user.write(POLICY | {"expires_at": sentinel.clock.iso(days=1)})
+    await sentinel.sql("UPDATE namespaces SET settings = '[' WHERE name = $1", namespace="aaa")
+    sentinel.clock.advance(days=2)
+
+    with capture_logs() as lines:
+        swept = await sweep(sentinel.services.journal)
+
+    assert (swept.expired, swept.failed) == (1, ["aaa"])
+    assert [(line["event"], line["namespace"]) for line in lines] == [("sweep_failed", "aaa")]
