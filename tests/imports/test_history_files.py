@@ -7,7 +7,7 @@ import pytest
 from sentinel.imports.cells import name_of
 from sentinel.schemas import codec
 from sentinel.schemas.memory import MemoryInput
-from tests.support.imports import mapping_of, memories_in, skipped_in
+from tests.support.imports import document_at, mapping_of, memories_in, skipped_in
 from tests.support.shared_data import shared_data
 
 CATEGORIES = {
@@ -53,11 +53,10 @@ def test_a_folder_gives_the_same_memories_from_another_place(name, tmp_path):
     assert memories_in(tmp_path) == memories_in(original)
 
 
-def test_only_the_wholly_superseded_decision_is_superseded():
-    memories = memories_in(shared_data("history/adr-govuk-aws"))
+def test_only_the_wholly_superseded_decision_says_that_it_is():
+    paths = sorted(shared_data("history/adr-govuk-aws").glob("*.md"))
 
-    pairs = [(each.supersedes[:4], each.id[:4]) for each in memories if each.supersedes]
-    assert pairs == [("0004", "0015")]
+    assert [path.name[:4] for path in paths if document_at(path).state == "superseded"] == ["0004"]
 
 
 def test_what_is_left_out_of_the_whole_folder_is_listed():
