@@ -20,7 +20,7 @@ from pathlib import Path
 from sentinel.imports.documents import read_document
 from sentinel.imports.listing import list_paths
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import is_document, read_tables
+from sentinel.imports.readers import is_document, read_tables
 from sentinel.imports.source import NothingToImportError, Record
 from tests.support.pdf import at, lines_at, pdf_of, row_at, rule
 

@@ -19,7 +19,7 @@ _NOT_A_RECORD = "A legend, note or heading, not a record"
 _SAMPLE_ROWS = 200
 _LONGEST_ASIDE = 100
 
-Kind = Callable[[str], object]
+CellTest = Callable[[str], object]
 # A row's number, its cells, and why it is no record, if it isn't.
 SortedRow = tuple[int, list[str], str | None]
 
@@ -28,7 +28,7 @@ def _is_a_rating(cell: str) -> bool:
     return number_in(cell) is not None or bool(level_of_word(cell))
 
 
-_KINDS: tuple[Kind, ...] = (TICKET_KEY.fullmatch, is_date, _is_a_rating)
+_KINDS: tuple[CellTest, ...] = (TICKET_KEY.fullmatch, is_date, _is_a_rating)
 
 
 class TableBody:
@@ -124,7 +124,7 @@ class TableBody:
         )
         return is_full and len(fitting) >= misfits
 
-    def _fit(self, cells: list[str]) -> tuple[list[Kind], int]:
+    def _fit(self, cells: list[str]) -> tuple[list[CellTest], int]:
         """The kind of each cell that is of its column's kind, and how many others there are."""
         typed = [
             (kind, cell) for kind, cell in zip(self._kinds, cells, strict=False) if kind and cell
@@ -133,10 +133,10 @@ class TableBody:
         return fitting, len(typed) - len(fitting)
 
     @cached_property
-    def _kinds(self) -> list[Kind | None]:
+    def _kinds(self) -> list[CellTest | None]:
         """For each column, what nearly all its cells are: keys, dates or ratings."""
         full = [cells for cells in self._sample if count_filled(cells) * 4 >= self._usual_count * 3]
-        kinds: list[Kind | None] = []
+        kinds: list[CellTest | None] = []
         for at in range(len(self.headings)):
             cells = [row[at] for row in full if at < len(row) and row[at]]
             fit = (k for k in _KINDS if sum(bool(k(cell)) for cell in cells) > 0.8 * len(cells))

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reads CSV and TSV files, whatever their separator."""
 
 import csv
 import re
@@ -10,7 +10,7 @@ from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
 from sentinel.imports.headers import known_names
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.tables import Row, Table
+from sentinel.imports.tables import NumberedRow, Table
 from sentinel.imports.text_files import TextFile
 
 _DELIMITERS = ",;\t|"
@@ -39,7 +39,7 @@ def delimited_table(file: InputFile, options: ImportOptions) -> Table:
 
 
 def is_saved_sheet(file: InputFile, options: ImportOptions) -> bool:
-    """Spreadsheets save tab-separated text as .txt, which otherwise holds a document."""
+    """Whether a .txt file is a spreadsheet's tab-separated text, and not a document."""
     return known_names(next(TextFile(file, options).lines(), "").strip().split("\t")) >= 2
 
 
@@ -54,7 +54,7 @@ def _fit(sample: list[str], delimiter: str) -> tuple[int, int, int]:
     return max(map(known_names, [*rows[:1], first_of_width])), count, width
 
 
-def _rows(text: TextFile, delimiter: str) -> Iterator[Row]:
+def _rows(text: TextFile, delimiter: str) -> Iterator[NumberedRow]:
     lines_of_row: list[str] = []
     start, length = 1, 0
 

@@ -40,7 +40,7 @@ _OPENING_CHARACTERS = 1_500
 
 @dataclass
 class DocumentDates:
-    """`place` names where the first date was found. `version` is that of a version table."""
+    """A document's dates, the `place` that gave the first, and its version table's `version`."""
 
     effective_at: datetime | None = None
     ends_at: datetime | None = None

@@ -131,7 +131,7 @@ def _content_of(file: InputFile, kind: str, options: ImportOptions) -> Content:
 
 
 def _read(file: InputFile, kind: str, options: ImportOptions) -> Content:
-    """Each reader's library is loaded only for a file of its format."""
+    """Call the format's reader, whose library is loaded only now."""
     if kind == "pdf":
         from sentinel.imports.formats.pdf.process import read_pdf
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import number_in
 from sentinel.imports.column_names import is_known_name
-from sentinel.imports.tables import Row, Table, count_filled
+from sentinel.imports.tables import NumberedRow, Table, count_filled
 from sentinel.text.dates import is_date
 from sentinel.text.severity import level_of_word
 
@@ -50,7 +50,7 @@ def known_names(cells: list[str]) -> int:
     return sum(map(is_known_name, {cell for cell in cells if 0 < len(cell) <= _LONGEST_HEADING}))
 
 
-def _likeliest_row(top: list[Row]) -> int:
+def _likeliest_row(top: list[NumberedRow]) -> int:
     widest = max((count_filled(cells) for _, cells in top), default=0)
     best = best_known = 0
     for number, cells in top:

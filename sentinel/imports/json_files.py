@@ -12,8 +12,8 @@ from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import clean_text
 from sentinel.imports.column_names import names_a_text_column
 from sentinel.imports.files import MIB, InputFile
-from sentinel.imports.flattening import flatten
 from sentinel.imports.json_lines import decode_lines
+from sentinel.imports.nested_fields import flatten
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.slack import are_slack_messages, slack_table
 from sentinel.imports.source import (
@@ -24,7 +24,7 @@ from sentinel.imports.source import (
     Source,
     checked_record,
 )
-from sentinel.imports.tables import MAX_COLUMNS, Row, Table
+from sentinel.imports.tables import MAX_COLUMNS, NumberedRow, Table
 from sentinel.imports.text_files import read_text
 from sentinel.schemas import codec
 from sentinel.schemas.memory import MemoryInput
@@ -68,7 +68,7 @@ def json_parts(file: InputFile, options: ImportOptions) -> list[Source | Table |
 
 
 def _decode(raw: bytes | str) -> object:
-    """Lenient, since exports hold NaN and NULs. A memory is checked strictly afterwards."""
+    """Decode leniently, since exports hold NaN and NULs. A memory is checked afterwards."""
     try:
         return json.loads(raw, parse_constant=lambda _: None, strict=False)
     except json.JSONDecodeError as error:
@@ -145,7 +145,7 @@ def _part(
 
 
 def _are_memories(sample: list[dict[str, Any]]) -> bool:
-    """A slip in a memory must be reported: read as a column, a misspelt `scopes` would leak it."""
+    """Whether these are meant as memories. Read as a column, a misspelt `scopes` would leak."""
     with_text = [item for item in sample if "text" in item]
     keys = {key for item in with_text for key in item}
     unknown = keys.difference(_MEMORY_FIELDS)
@@ -176,7 +176,7 @@ def _table(file: InputFile, unit: str, items: Items) -> Table:
                 f"{file.name}, {unit} {number}: More than {MAX_COLUMNS:,} different fields."
             )
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[NumberedRow]:
         for number, item in items():
             if isinstance(item, dict):
                 fields = flatten(item)

@@ -21,17 +21,16 @@ MAX_FOLDER_DEPTH = 40
 MAX_HELD_ZIP_BYTES = 256 * MIB
 _HIDDEN = "Hidden or temporary. Name it to import it."
 _LINK = "A link, which may lead out of the folder. Name it to import it."
+_KIND = "m?adr|rfc|decision|record|post|mortem|postmortem|incident|report|review|rca|document|blank"
 _TEMPLATE = re.compile(
-    r"(?:(?:0+|n+|x+|y{4}|mm|dd|m?adr|rfc|decision|record|post|mortem|postmortem|incident|report"
-    r"|review|rca|policy|document|blank)?[-_ ]){0,6}template(?:[-_ ].*)?",
+    rf"(?:(?:0+|n+|x+|yyyy|mm|dd|policy|{_KIND})?[-_ ]){{0,6}}template(?:[-_ ](?:{_KIND}|v\d+))*",
     re.IGNORECASE,
 )
-_ABOUT_TEMPLATES = re.compile(r"template[-_ ].*(?:policy|standard|procedure)", re.IGNORECASE)
 
 
 @dataclass
 class Listing:
-    """`folders` holds each folder and zip that was named, even an empty one."""
+    """The files to read, and those left out. `folders` holds each folder and zip that was named."""
 
     files: list[InputFile] = field(default_factory=list)
     left_out: list[Skipped] = field(default_factory=list)
@@ -39,6 +38,7 @@ class Listing:
 
 
 def list_paths(paths: Iterable[Path]) -> Listing:
+    """List files, folders and zips that are on disk."""
     listing = Listing()
     for path in dict.fromkeys(paths):
         if path.is_dir():
@@ -83,7 +83,7 @@ def _add(listing: Listing, found: Iterable[InputFile | Skipped]) -> None:
         elif each.suffix == ".zip":
             # Beside the documents in force, a zip more often holds their old editions.
             listing.left_out.append(Skipped(each.name, "A zip. Name it to import it."))
-        elif _TEMPLATE.fullmatch(each.stem) and not _ABOUT_TEMPLATES.match(each.stem):
+        elif _TEMPLATE.fullmatch(each.stem):
             listing.left_out.append(Skipped(each.name, "A template. Name it to import it."))
         else:
             files.append(each)
@@ -170,7 +170,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _latest_editions_first(files: list[InputFile]) -> list[InputFile]:
-    """In one import the first record with an id counts, so `export (1)` precedes `export`."""
+    """Put `export (1)` before `export`, since in one import the first record with an id counts."""
 
     def steps(file: InputFile) -> list[str]:
         return [*file.name.split("/")[:-1], file.stem]

@@ -9,9 +9,9 @@ import yaml
 
 from sentinel.imports import field_names
 from sentinel.imports.cells import clean_text, name_of
-from sentinel.imports.flattening import flatten
 from sentinel.imports.formats.blocks import Content
 from sentinel.imports.formats.text import BLOCK_PARSER
+from sentinel.imports.nested_fields import flatten
 from sentinel.text.dates import find_dates
 from sentinel.text.markup import VisibleText
 
@@ -35,7 +35,7 @@ _SECTION_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Outline:
-    """`fields` and `sections` are keyed by names as `name_of` gives them."""
+    """A document's parts. `fields` and `sections` are keyed by names as `name_of` gives them."""
 
     title: str | None
     body: str

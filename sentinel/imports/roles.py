@@ -22,8 +22,8 @@ _KEY_SHAPE = re.compile(r"(?=.*\d)\S{1,64}|[A-Z0-9]{6,32}|[a-z0-9]{12}|\w{1,10} 
 
 
 @dataclass(frozen=True)
-class Column:
-    """`sample` holds its filled cells from the first rows."""
+class TableColumn:
+    """A table's column. `sample` holds its filled cells from the first rows."""
 
     index: int
     heading: str
@@ -43,7 +43,7 @@ class Column:
 
     @property
     def holds_counted_dates(self) -> bool:
-        """Serial numbers or Unix times, which mean nothing to a reader as they are."""
+        """Whether its dates are serial numbers or Unix times."""
         return bool(_DATE_NAME.search(self.name)) and self.mostly(
             lambda cell: is_date(cell, counts_too=True) and not is_date(cell)
         )
@@ -53,8 +53,8 @@ class Column:
 
 
 def assign_roles(
-    columns: list[Column], overrides: dict[Role, str], place: str
-) -> dict[Role, Column]:
+    columns: list[TableColumn], overrides: dict[Role, str], place: str
+) -> dict[Role, TableColumn]:
     """Each role's column: as the user named it, else by its name, else by its values."""
     roles = {role: _named(columns, name, place) for role, name in overrides.items() if name}
     for role in get_args(Role):
@@ -77,7 +77,7 @@ def assign_roles(
     return {role: roles[role] for role in get_args(Role) if role in roles}
 
 
-def unreadable_date_column(columns: list[Column]) -> Column | None:
+def unreadable_date_column(columns: list[TableColumn]) -> TableColumn | None:
     """A column that is plainly meant to say when, in a form that can't be read."""
     for column in columns:
         is_named = rank_of("date", column.name) in (0, 1) and column.name != "data"
@@ -89,7 +89,7 @@ def unreadable_date_column(columns: list[Column]) -> Column | None:
 
 
 def advice_on(
-    columns: list[Column], roles: dict[Role, Column], chosen: dict[Role, str]
+    columns: list[TableColumn], roles: dict[Role, TableColumn], chosen: dict[Role, str]
 ) -> list[str]:
     """Say what wasn't understood, and which option would help."""
     advice = []
@@ -109,12 +109,12 @@ def advice_on(
     return advice
 
 
-def _free(columns: list[Column], roles: dict[Role, Column]) -> list[Column]:
+def _free(columns: list[TableColumn], roles: dict[Role, TableColumn]) -> list[TableColumn]:
     taken = {column.index for column in roles.values()}
     return [column for column in columns if column.index not in taken]
 
 
-def _named(columns: list[Column], name: str, place: str) -> Column:
+def _named(columns: list[TableColumn], name: str, place: str) -> TableColumn:
     exact = [column for column in columns if column.heading == name]
     if found := exact or [column for column in columns if column.name == name_of(name)]:
         return found[0]
@@ -122,7 +122,7 @@ def _named(columns: list[Column], name: str, place: str) -> Column:
     raise InvalidInputError(f"{place}: No column is called {name!r}. It has: {headings}.")
 
 
-def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
+def _best_by_name(role: Role, columns: list[TableColumn]) -> TableColumn | None:
     ranks = {
         column.index: rank
         for column in columns
@@ -137,11 +137,11 @@ def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
 
     is_register = any(column.is_likelihood for column in columns)
 
-    def is_an_axis(column: Column) -> bool:
+    def is_an_axis(column: TableColumn) -> bool:
         """In a register, impact is only half of a risk's rating."""
         return role == "severity" and is_register and not _is_a_rating(column)
 
-    def is_second_best(column: Column) -> bool:
+    def is_second_best(column: TableColumn) -> bool:
         if role == "date":
             return len(column.sample) < 0.8 * fullest or (
                 column.name == "start date" and has_created
@@ -156,7 +156,7 @@ def _best_by_name(role: Role, columns: list[Column]) -> Column | None:
     )
 
 
-def _is_a_rating(column: Column) -> bool:
+def _is_a_rating(column: TableColumn) -> bool:
     """Whether it rates a whole risk: in words, or by a score that only a product could reach."""
     scores = [number_in(cell) or 0 for cell in column.sample]
     return not column.is_impact and (
@@ -164,7 +164,7 @@ def _is_a_rating(column: Column) -> bool:
     )
 
 
-def _values_fit(role: Role, column: Column) -> bool:
+def _values_fit(role: Role, column: TableColumn) -> bool:
     match role:
         case "id":
             return column.mostly(_KEY_SHAPE.fullmatch)
@@ -193,11 +193,11 @@ def _values_fit(role: Role, column: Column) -> bool:
             return True
 
 
-def _is_text(column: Column) -> bool:
+def _is_text(column: TableColumn) -> bool:
     return column.mostly(lambda cell: LETTER.search(cell) and not is_date(cell))
 
 
-def _promote_short_body(columns: list[Column], roles: dict[Role, Column]) -> None:
+def _promote_short_body(columns: list[TableColumn], roles: dict[Role, TableColumn]) -> None:
     """With no title column, a description is the title unless another column names the subject."""
     named = [c for c in _free(columns, roles) if c.name.startswith("name of ") and _is_text(c)]
     if named:
@@ -208,7 +208,7 @@ def _promote_short_body(columns: list[Column], roles: dict[Role, Column]) -> Non
         roles["body"] = body
 
 
-def _id_by_values(columns: list[Column]) -> Column | None:
+def _id_by_values(columns: list[TableColumn]) -> TableColumn | None:
     for column in columns[:1]:
         is_unique = len(set(column.sample)) == len(column.sample) > 1
         if is_unique and all(map(TICKET_KEY.fullmatch, column.sample)):
@@ -216,7 +216,7 @@ def _id_by_values(columns: list[Column]) -> Column | None:
     return None
 
 
-def _date_by_values(columns: list[Column]) -> Column | None:
+def _date_by_values(columns: list[TableColumn]) -> TableColumn | None:
     dated = [
         column
         for column in columns
@@ -228,7 +228,7 @@ def _date_by_values(columns: list[Column]) -> Column | None:
     return min(dated, key=lambda column: bool(REVISED.search(column.name)), default=None)
 
 
-def _severity_by_values(columns: list[Column]) -> Column | None:
+def _severity_by_values(columns: list[TableColumn]) -> TableColumn | None:
     rated = [
         column
         for column in columns
@@ -243,7 +243,7 @@ def _severity_by_values(columns: list[Column]) -> Column | None:
     )
 
 
-def _title_by_values(columns: list[Column]) -> Column | None:
+def _title_by_values(columns: list[TableColumn]) -> TableColumn | None:
     texts = [column for column in columns if _is_text(column)]
     phrases = [
         column for column in texts if column.mostly(lambda cell: " " in cell or not cell.isascii())
@@ -252,11 +252,11 @@ def _title_by_values(columns: list[Column]) -> Column | None:
     return next(iter(varied or phrases or texts), None)
 
 
-def _body_by_values(columns: list[Column]) -> Column | None:
+def _body_by_values(columns: list[TableColumn]) -> TableColumn | None:
     return next((c for c in columns if c.mostly(lambda cell: len(cell.split()) > 12)), None)
 
 
-_BY_VALUES: dict[Role, Callable[[list[Column]], Column | None]] = {
+_BY_VALUES: dict[Role, Callable[[list[TableColumn]], TableColumn | None]] = {
     "id": _id_by_values,
     "date": _date_by_values,
     "severity": _severity_by_values,

@@ -14,7 +14,7 @@ from sentinel.imports.cells import LETTER, label_of, sentence
 from sentinel.imports.column_names import REVISED
 from sentinel.imports.headers import find_header
 from sentinel.imports.options import DateOrder, ImportOptions, Role
-from sentinel.imports.roles import Column, advice_on, assign_roles, unreadable_date_column
+from sentinel.imports.roles import TableColumn, advice_on, assign_roles, unreadable_date_column
 from sentinel.imports.scales import row_rater
 from sentinel.imports.source import (
     Mapping,
@@ -24,7 +24,7 @@ from sentinel.imports.source import (
     Source,
     checked_record,
 )
-from sentinel.imports.tables import Row, Table
+from sentinel.imports.tables import NumberedRow, Table
 from sentinel.text import dates
 
 _SAMPLE_ROWS = 500
@@ -180,7 +180,7 @@ class _TableReader:
         return "\n".join(filter(None, lines))
 
     def _detail_columns(self) -> list[tuple[str, list[int]]]:
-        """In an order of their own, so that moving a column changes no memory."""
+        """The labelled columns, in a fixed order, so that moving one changes no memory."""
         first = [self.roles[role] for role in _DETAILS_FIRST if role in self.roles]
         by_label = defaultdict(list)
         for column in [
@@ -191,14 +191,14 @@ class _TableReader:
                 by_label[_label(column)].append(column.index)
         return list(by_label.items())
 
-    def _sampled_columns(self) -> list[Column]:
+    def _sampled_columns(self) -> list[TableColumn]:
         samples: list[list[str]] = [[] for _ in self.headings]
         for _, cells, reason in islice(self.body.rows(), _SAMPLE_ROWS):
             if not reason:
                 for sample, cell in zip(samples, cells, strict=False):
                     if cell:
                         sample.append(cell[:_SAMPLE_CELL_CHARACTERS])
-        return [Column(at, heading, samples[at]) for at, heading in enumerate(self.headings)]
+        return [TableColumn(at, heading, samples[at]) for at, heading in enumerate(self.headings)]
 
     def _why_empty(self, cells: list[str]) -> str | None:
         if self._cell(cells, "title") or self._cell(cells, "body"):
@@ -208,7 +208,7 @@ class _TableReader:
             return None
         return f"Has no text to remember, only {', '.join(filter(None, cells))[:80]!r}"
 
-    def _record_rows(self) -> Iterator[Row]:
+    def _record_rows(self) -> Iterator[NumberedRow]:
         for number, cells, reason in self._rows():
             self.last_number = number
             if not reason:
@@ -271,5 +271,5 @@ class _TableReader:
         return self.roles[role].name if role in self.roles else ""
 
 
-def _label(column: Column) -> str:
+def _label(column: TableColumn) -> str:
     return label_of(column.heading) or f"Column {column.index + 1}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sentinel.imports.cells import number_in
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.roles import Column
+from sentinel.imports.roles import TableColumn
 from sentinel.schemas.fields import Category, RiskLevel
 from sentinel.text.normalise import normalise
 from sentinel.text.severity import (
@@ -31,14 +31,16 @@ def stated_level(severity: str, options: ImportOptions) -> RiskLevel | None:
 
 
 def row_rater(
-    severity: Column, columns: list[Column], category: Category, options: ImportOptions
+    severity: TableColumn, columns: list[TableColumn], category: Category, options: ImportOptions
 ) -> RowRater:
     rate_numbers = _number_rater(severity, columns, category)
     return lambda cells: stated_level(cells[severity.index], options) or rate_numbers(cells)
 
 
-def _number_rater(severity: Column, columns: list[Column], category: Category) -> RowRater:
-    def by(rate: Callable[[float], RiskLevel | None], *factors: Column) -> RowRater:
+def _number_rater(
+    severity: TableColumn, columns: list[TableColumn], category: Category
+) -> RowRater:
+    def by(rate: Callable[[float], RiskLevel | None], *factors: TableColumn) -> RowRater:
         def rate_row(cells: list[str]) -> RiskLevel | None:
             product = 1.0
             for factor in factors:
@@ -77,12 +79,12 @@ def _number_rater(severity: Column, columns: list[Column], category: Category) -
     return lambda _cells: None
 
 
-def _numbers(*columns: Column) -> list[float]:
+def _numbers(*columns: TableColumn) -> list[float]:
     read = (number_in(cell) for column in columns for cell in column.sample)
     return [number for number in read if number is not None]
 
 
-def _scale(*axes: Column) -> int:
+def _scale(*axes: TableColumn) -> int:
     highest = max(_numbers(*axes), default=0)
     says_five = any("5" in axis.heading for axis in axes)
     if highest <= 3 and len(axes[0].sample) >= _ROWS_THAT_SHOW_A_SCALE and not says_five:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sentinel.imports.files import InputFile
 from sentinel.imports.source import Skipped
-from sentinel.imports.tables import Row, Table
+from sentinel.imports.tables import NumberedRow, Table
 
 _HEADINGS = ["Id", "Date", "Text", "In reply to", "Author", "Channel", "Files", "Reactions"]
 _TIMESTAMP = re.compile(r"\d{9,10}\.\d{1,6}")
@@ -32,7 +32,7 @@ def slack_table(file: InputFile, messages: list[dict[str, Any]]) -> Table:
     channel = file.folder_name if _CHANNEL.fullmatch(file.folder_name) else ""
     with file.parsing("day of Slack messages"):
         texts = {message["ts"]: _text(message, file.people) for message in messages}
-        rows: list[Row] = [
+        rows: list[NumberedRow] = [
             (number, _cells(message, texts, channel, file.people))
             for number, message in enumerate(messages, 1)
             if not _NOTICE.fullmatch(message.get("subtype") or "")

@@ -12,17 +12,17 @@ from sentinel.schemas.fields import Category
 
 MAX_COLUMNS = 5_000
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """`read` starts again from the top each time. `unit` is what a row's number counts."""
+    """A file's rows. `read` starts from the top; `unit` is what a row's number counts."""
 
     file: InputFile
     format: str
     unit: str
-    read: Callable[[], Iterator[Row]]
+    read: Callable[[], Iterator[NumberedRow]]
     sheet: str | None = None
     encoding: str | None = None
     headings: list[str] | None = None
@@ -42,7 +42,7 @@ class Table:
     def where(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
 
-    def rows(self, after: int = 0, *, with_blanks: bool = False) -> Iterator[Row]:
+    def rows(self, after: int = 0, *, with_blanks: bool = False) -> Iterator[NumberedRow]:
         """The rows that hold anything, cleaned. `with_blanks` gives the others too, as no cells."""
         for number, raw in self.read():
             if len(raw) > MAX_COLUMNS:

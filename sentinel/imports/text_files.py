@@ -18,7 +18,7 @@ _DETECTED_BYTES = 16 * MIB
 
 
 class TextFile:
-    """`encoding` is None for UTF-8, so that a report names only the others."""
+    """A file read as text. `encoding` is None for UTF-8, so a report names only the others."""
 
     def __init__(self, file: InputFile, options: ImportOptions) -> None:
         self.file = file

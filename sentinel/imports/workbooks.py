@@ -18,7 +18,7 @@ from sentinel.imports.number_formats import displayed
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.sheet_styles import SheetStyles, column_index, read_styles
 from sentinel.imports.source import Skipped
-from sentinel.imports.tables import Row, Table
+from sentinel.imports.tables import NumberedRow, Table
 
 MAX_WORKBOOK_BYTES = 256 * MIB
 MAX_CELLS = 20_000_000
@@ -128,7 +128,7 @@ def _table(
     return table
 
 
-def _rows(sheet: CalamineSheet, styles: SheetStyles) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, styles: SheetStyles) -> Iterator[NumberedRow]:
     if not sheet.start:
         return
     margin = sheet.start[1]

@@ -6,7 +6,7 @@ from sentinel.imports.documents import read_document
 from sentinel.imports.files import InputFile
 from sentinel.imports.listing import list_paths
 from sentinel.imports.options import ImportOptions
-from sentinel.imports.reading import is_document, read_tables
+from sentinel.imports.readers import is_document, read_tables
 from sentinel.imports.source import Record, Skipped, Source, skipped_source
 from tests.support.pdf import at, pdf_of
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sentinel.imports.formats.blocks import BULLET, Block, Cell, Grid, Paragraph, numeral
+from sentinel.imports.formats.blocks import BULLET, ContentBlock, Grid, GridCell, Paragraph, numeral
 
 _UNSEEN = re.compile(
     r"^////+\n(?s:.*?)(?:^////+$|\Z)|^//(?!/).*\n?|\[\.?line-through\](#{1,2})[^#]*+\1 ?", re.M
@@ -16,10 +16,10 @@ _NOT_TEXT = re.compile(r"\[.*\]|([-=*_.])\1{3,}|\+|:[\w!-]+:|")
 _NUMERALS = "1aiAI"
 
 
-def asciidoc_blocks(text: str) -> tuple[list[Block], bool]:
+def asciidoc_blocks(text: str) -> tuple[list[ContentBlock], bool]:
     """A document's blocks, and whether it had comments or struck text."""
     text, unseen = _UNSEEN.subn("", text)
-    blocks: list[Block] = []
+    blocks: list[ContentBlock] = []
     for at, piece in enumerate(_TABLE.split(text)):
         blocks += [_grid(piece)] if at % 2 else _paragraphs(piece)
     return blocks, unseen > 0
@@ -62,12 +62,12 @@ def _grid(text: str) -> Grid:
     """The first line, or else the first group of lines, shows how many cells make a row."""
     pieces = _CELL.split(text)[1:]
     cells = [
-        Cell(blocks=[Paragraph(text=words)], columns=int(columns or 1), rows=int(rows or 1))
+        GridCell(blocks=[Paragraph(text=words)], columns=int(columns or 1), rows=int(rows or 1))
         for columns, rows, words in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
     ]
     in_first = [len(_CELL.findall(text.strip().partition(end)[0])) for end in ("\n", "\n\n")]
     width = sum(cell.columns for cell in cells[: in_first[0] if in_first[0] > 1 else in_first[1]])
-    rows: list[list[Cell]] = []
+    rows: list[list[GridCell]] = []
     # How many places of each row are filled, by its own cells and by those merged from above.
     filled: dict[int, int] = {}
     for cell in cells:

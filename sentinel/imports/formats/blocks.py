@@ -44,8 +44,8 @@ class Paragraph(Struct, kw_only=True):
     is_bold: bool = False
 
 
-class Cell(Struct, kw_only=True):
-    blocks: list["Block"]
+class GridCell(Struct, kw_only=True):
+    blocks: list["ContentBlock"]
     columns: int = 1
     rows: int = 1
     is_header: bool = False
@@ -54,10 +54,10 @@ class Cell(Struct, kw_only=True):
 class Grid(Struct):
     """A table as HTML has it: a merged cell is given once, in its first row."""
 
-    rows: list[list[Cell]]
+    rows: list[list[GridCell]]
 
 
-Block = Paragraph | Grid
+ContentBlock = Paragraph | Grid
 
 
 class Content(Struct, kw_only=True):
@@ -71,7 +71,7 @@ class Content(Struct, kw_only=True):
     left_out: list[Skipped] = []
 
 
-def paragraphs_in(blocks: Iterable[Block]) -> list[Paragraph]:
+def paragraphs_in(blocks: Iterable[ContentBlock]) -> list[Paragraph]:
     """Every paragraph that has words, those within tables too."""
     found: list[Paragraph] = []
     for block in blocks:

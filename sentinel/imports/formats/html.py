@@ -12,10 +12,10 @@ from sentinel.imports.formats.blocks import (
     SUPERSCRIPTS,
     TICKED,
     UNTICKED,
-    Block,
-    Cell,
     Content,
+    ContentBlock,
     Grid,
+    GridCell,
     Paragraph,
     is_only_a_stamp,
     numeral,
@@ -86,7 +86,7 @@ def _title_outside(page: Any, main: Any, opening: list[Paragraph]) -> str:
 class _PageReader:
     def __init__(self, styles: StyleSheet) -> None:
         self._styles = styles
-        self._blocks: list[Block] = []
+        self._blocks: list[ContentBlock] = []
         self._pieces: list[str] = []
         self._is_all_bold = True
         # For the paragraph being read: its heading level, its list's depth and its marker.
@@ -97,7 +97,7 @@ class _PageReader:
         self.has_unseen_text = False
         self.pictures = self._characters = 0
 
-    def blocks(self, element: Any) -> list[Block]:
+    def blocks(self, element: Any) -> list[ContentBlock]:
         """The blocks within an element, apart from whatever is being read around it."""
         outer = self._blocks, self._level, self._depth, self._marker
         self._blocks, self._level, self._depth, self._marker = [], 0, 0, ""
@@ -184,8 +184,8 @@ class _PageReader:
                 rows.append([self._cell(cell, is_header) for cell in row.xpath("td|th")])
         self._blocks.append(Grid(rows))
 
-    def _cell(self, element: Any, is_header: bool) -> Cell:
-        return Cell(
+    def _cell(self, element: Any, is_header: bool) -> GridCell:
+        return GridCell(
             blocks=self.blocks(element) if self._is_shown(element) else [],
             columns=min(max(_number(element, "colspan", 1), 1), _MOST_SPAN),
             rows=min(abs(_number(element, "rowspan", 1)) or _MOST_SPAN, _MOST_SPAN),

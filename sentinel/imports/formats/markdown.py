@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from sentinel.imports.formats.blocks import BULLET, Block, Grid, as_text, refuse_long_text
+from sentinel.imports.formats.blocks import BULLET, ContentBlock, Grid, as_text, refuse_long_text
 from sentinel.imports.formats.pipe_tables import area_of, table_pieces, unboxed
 
 _MARKDOWN_NUMBER = re.compile(r"\d{1,3}[.)]")
 _LONGEST_HEADING = 200
 
 
-def to_markdown(blocks: Iterable[Block]) -> str:
+def to_markdown(blocks: Iterable[ContentBlock]) -> str:
     pieces: list[str] = []
     # The open list items: how far each is indented in the document, and its text in the Markdown.
     items: list[tuple[float, int]] = []

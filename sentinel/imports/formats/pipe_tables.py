@@ -6,9 +6,9 @@ from itertools import pairwise
 from sentinel.imports.field_names import is_field_name
 from sentinel.imports.formats.blocks import (
     BULLET,
-    Block,
-    Cell,
+    ContentBlock,
     Grid,
+    GridCell,
     as_text,
     paragraphs_in,
     refuse_long_text,
@@ -18,7 +18,7 @@ _LONGEST_LABEL = 60
 _MOST_HEADER_ROWS = 3
 
 
-def unboxed(blocks: Iterable[Block]) -> Iterator[Block]:
+def unboxed(blocks: Iterable[ContentBlock]) -> Iterator[ContentBlock]:
     """Open each table that only frames or arranges its contents."""
     for block in blocks:
         if isinstance(block, Grid) and _is_layout(block):
@@ -48,10 +48,10 @@ def table_pieces(grid: Grid) -> Iterator[str]:
     texts = {id(cell): _cell_text(cell) for row in grid.rows for cell in row}
     rows = [row for row in _laid_out(grid, texts) if any(texts.get(id(cell)) for cell in row)]
 
-    def words(row: list[Cell]) -> list[str]:
+    def words(row: list[GridCell]) -> list[str]:
         return [texts.get(id(cell), "") for cell in row]
 
-    def is_one_cell(row: list[Cell]) -> bool:
+    def is_one_cell(row: list[GridCell]) -> bool:
         return len(row) > 1 and all(cell is row[0] for cell in row)
 
     while rows and is_one_cell(rows[0]):
@@ -91,9 +91,9 @@ def table_pieces(grid: Grid) -> Iterator[str]:
         yield "\n".join([*opening, *lines])
 
 
-def _laid_out(grid: Grid, texts: dict[int, str]) -> list[list[Cell]]:
+def _laid_out(grid: Grid, texts: dict[int, str]) -> list[list[GridCell]]:
     """The cell at each place of the table, with rows of one length."""
-    places: list[dict[int, Cell]] = [{} for _ in grid.rows]
+    places: list[dict[int, GridCell]] = [{} for _ in grid.rows]
     width = characters = 0
     for number, row in enumerate(grid.rows):
         column = 0
@@ -110,10 +110,10 @@ def _laid_out(grid: Grid, texts: dict[int, str]) -> list[list[Cell]]:
                 taken.update(dict.fromkeys(range(column, column + cell.columns), cell))
     # Word and PDF often have grid lines at which no cell starts.
     starts = sorted({at for row in places for at in row if row[at] is not row.get(at - 1)})
-    return [[row.get(at) or Cell(blocks=[]) for at in starts] for row in places]
+    return [[row.get(at) or GridCell(blocks=[]) for at in starts] for row in places]
 
 
-def _cell_text(cell: Cell) -> str:
+def _cell_text(cell: GridCell) -> str:
     """A cell on one line, with its paragraphs and items kept apart by punctuation."""
     text = ""
     for block in unboxed(cell.blocks):
@@ -130,16 +130,16 @@ def _cell_text(cell: Cell) -> str:
     return text
 
 
-def _distinct(row: list[Cell]) -> list[Cell]:
+def _distinct(row: list[GridCell]) -> list[GridCell]:
     return list({id(cell): cell for cell in row}.values())
 
 
-def _stands_out(cell: Cell) -> bool:
+def _stands_out(cell: GridCell) -> bool:
     paragraphs = paragraphs_in(cell.blocks)
     return cell.is_header or (bool(paragraphs) and all(each.is_bold for each in paragraphs))
 
 
-def _is_a_form(rows: list[list[Cell]], texts: dict[int, str]) -> bool:
+def _is_a_form(rows: list[list[GridCell]], texts: dict[int, str]) -> bool:
     """Whether labels stand beside their values, as on a cover, and not above them."""
     rows = [_distinct(row) for row in rows]
     if any(len(row) not in (2, 4) for row in rows):
@@ -169,8 +169,8 @@ def _labelled(cells: list[str]) -> Iterator[str]:
             yield f"{label.rstrip(': ')}: {value}".strip() if label else value
 
 
-def _could_name_columns(row: list[Cell]) -> bool:
-    """A first row is the header, unless it is set like the rest and holds a sentence."""
+def _could_name_columns(row: list[GridCell]) -> bool:
+    """Whether a first row may be the header: not if it holds a sentence in plain type."""
     texts = [
         each.text.strip()
         for cell in row
@@ -180,7 +180,7 @@ def _could_name_columns(row: list[Cell]) -> bool:
     return not any(text.endswith(".") and text.count(" ") > 3 for text in texts)
 
 
-def _spread_groups(rows: list[list[Cell]]) -> None:
+def _spread_groups(rows: list[list[GridCell]]) -> None:
     """Merge a group's name with the empty cells to its right, where the next row divides it."""
     if len(rows) > 2 and not paragraphs_in(rows[1][0].blocks):
         top, under = ([bool(paragraphs_in(cell.blocks)) for cell in row] for row in rows[:2])
@@ -189,7 +189,7 @@ def _spread_groups(rows: list[list[Cell]]) -> None:
                 rows[0][at] = rows[0][at - 1]
 
 
-def _header_depth(rows: list[list[Cell]]) -> int:
+def _header_depth(rows: list[list[GridCell]]) -> int:
     """How many rows name the columns: the first, and those that divide its merged cells."""
     if len(rows) == 1 or not _could_name_columns(rows[0]):
         return 0

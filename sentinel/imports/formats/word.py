@@ -14,10 +14,10 @@ from sentinel.imports.formats.blocks import (
     SYMBOLS,
     TICKED,
     UNTICKED,
-    Block,
-    Cell,
     Content,
+    ContentBlock,
     Grid,
+    GridCell,
     Paragraph,
     is_only_a_stamp,
     paragraphs_in,
@@ -76,7 +76,7 @@ def read_word(file: InputFile) -> Content:
 
 
 class _WordReader:
-    """The library's own `text` leaves out insertions, content controls and text boxes."""
+    """Walks the XML, since the library's `text` omits insertions, controls and text boxes."""
 
     def __init__(self, styles: Styles, parts: dict[str, list[Any]]) -> None:
         self._styles = styles
@@ -88,16 +88,16 @@ class _WordReader:
             for note in part
         }
         self._note_count = 0
-        self._waiting_notes: list[Block] = []
-        self._boxes: list[Block] = []
+        self._waiting_notes: list[ContentBlock] = []
+        self._boxes: list[ContentBlock] = []
         self._is_all_bold = True
         self.has_unseen_text = False
         self.pictures = self._characters = 0
 
-    def body(self, element: Any) -> list[Block]:
+    def body(self, element: Any) -> list[ContentBlock]:
         """The document's blocks. Footnotes close their section, and so keep its heading."""
-        blocks: list[Block] = []
-        notes: list[Block] = []
+        blocks: list[ContentBlock] = []
+        notes: list[ContentBlock] = []
         for block in self.blocks(element):
             if isinstance(block, Paragraph) and block.level:
                 blocks += notes
@@ -107,7 +107,7 @@ class _WordReader:
             self._waiting_notes.clear()
         return blocks + notes
 
-    def blocks(self, parent: Any) -> Iterator[Block]:
+    def blocks(self, parent: Any) -> Iterator[ContentBlock]:
         for element in _children(parent, f"{W}p", f"{W}tbl", f"{W}altChunk"):
             if element.tag == f"{W}p":
                 yield from self._paragraph(element)
@@ -116,7 +116,7 @@ class _WordReader:
             else:
                 self.pictures += 1
 
-    def _paragraph(self, element: Any) -> list[Block]:
+    def _paragraph(self, element: Any) -> list[ContentBlock]:
         outer = self._boxes, self._is_all_bold
         self._boxes, self._is_all_bold = [], True
         own = element.find(f"{W}pPr")
@@ -190,16 +190,16 @@ class _WordReader:
         return mark
 
     def _grid(self, table: Any) -> Grid:
-        rows: list[list[Cell]] = []
+        rows: list[list[GridCell]] = []
         # By its first column, each cell that a later row may carry on.
-        above: dict[int, Cell] = {}
+        above: dict[int, GridCell] = {}
         for row in _children(table, f"{W}tr"):
             properties = [row.find(f"{W}trPr")]
             if is_on(properties, "del"):
                 continue
             column = min(number_of(properties, "gridBefore"), _MOST_COLUMNS)
-            cells = [Cell(blocks=[], columns=column)] if column > 0 else []
-            starts: dict[int, Cell] = {}
+            cells = [GridCell(blocks=[], columns=column)] if column > 0 else []
+            starts: dict[int, GridCell] = {}
             for element in _children(row, f"{W}tc"):
                 own = element.find(f"{W}tcPr")
                 width = min(max(number_of([own], "gridSpan"), 1), _MOST_COLUMNS)
@@ -211,7 +211,7 @@ class _WordReader:
                 else:
                     blocks = [block for block in self.blocks(element) if paragraphs_in([block])]
                     is_header = is_on(properties, "tblHeader")
-                    starts[column] = Cell(blocks=blocks, columns=width, is_header=is_header)
+                    starts[column] = GridCell(blocks=blocks, columns=width, is_header=is_header)
                     cells.append(starts[column])
                 column += width
             rows.append(cells)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.errors import TooLargeError
-from sentinel.imports.formats.blocks import Cell, Grid, Paragraph
+from sentinel.imports.formats.blocks import Grid, GridCell, Paragraph
 from sentinel.imports.formats.markdown import to_markdown
 from sentinel.text.clauses import split_clauses
 from tests.support.imports import document_at, write
@@ -111,7 +111,7 @@ def test_spans_that_multiply_a_table_past_the_limit_are_refused(read):
 )
 def test_each_value_is_named_by_the_header_over_it(spans):
     def cell(text, columns=1):
-        return Cell(blocks=[Paragraph(text=text)], columns=columns)
+        return GridCell(blocks=[Paragraph(text=text)], columns=columns)
 
     rows, expected = [[cell(f"H{at}") for at in range(5)]], []
     for number, kinds in enumerate(spans):

@@ -255,3 +255,36 @@ def test_a_header_that_changes_with_the_chapter_goes_and_a_numbered_heading_stay
     ]
 
     assert text_of(*pages).replace("#", "").split("\n\n")[2:4] == [" Rule 2", "Leave is fine."]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.randoms(use_true_random=True))
+def test_no_layout_loses_a_word(chance):
+    numbers = iter(range(1_000))
+    written = []
+
+    def phrase():
+        words = [f"{chance.choice('wW')}{next(numbers)}x" for _ in range(chance.randint(1, 3))]
+        written.extend(words)
+        opening = chance.choice(["", "", "", "1. ", "- ", "(a) "])
+        return opening + " ".join(words) + chance.choice(["", "", ".", ":"])
+
+    def page():
+        commands, y = [], 700
+        for _ in range(chance.randint(1, 10)):
+            y -= chance.choice([7, 14, 14, 20, 40])
+            style = {"size": chance.choice([9, 11, 11, 11, 14]), "bold": chance.random() < 0.2}
+            lefts = chance.sample([60, 220, 380], chance.randint(1, 3))
+            commands += [at(x + chance.choice([0, 0, 20]), y, phrase(), **style) for x in lefts]
+            if chance.random() < 0.15:
+                y -= 14
+                commands += grid([y, y - 20, y - 40])[chance.randint(0, 1) : -chance.randint(1, 2)]
+                commands += [at(x, y - down, phrase()) for x in (60, 220) for down in (14, 34)]
+                y -= 54
+            if y < 220:
+                break
+        return commands
+
+    text = text_of(*(page() for _ in range(chance.randint(1, 3))))
+
+    assert [word for word in written if word not in text] == []

@@ -6,22 +6,24 @@ from itertools import pairwise
 from sentinel.imports.formats.blocks import BULLET
 from sentinel.imports.formats.pdf.shapes import (
     WIDE_GAP,
-    Item,
-    Line,
+    Extent,
+    PageItem,
+    TextLine,
     ends_a_sentence,
     lines_of,
     runs_on,
 )
 from sentinel.imports.formats.pdf.unruled_tables import unruled_table
 
-Span = tuple[float, float]
 _DEEPEST = 4
 _FULL_LINE_WORDS = 6
 
 
-def in_reading_order(items: list[Item], depth: int = 0) -> Iterator[tuple[list[Item], bool]]:
+def in_reading_order(
+    items: list[PageItem], depth: int = 0
+) -> Iterator[tuple[list[PageItem], bool]]:
     """Runs of lines that are read downwards, each with whether it is one of several columns."""
-    run: list[Item] = []
+    run: list[PageItem] = []
     at = 0
     while at < len(items):
         band, gutters = _band(items, at) if depth < _DEEPEST else ([], [])
@@ -41,11 +43,11 @@ def in_reading_order(items: list[Item], depth: int = 0) -> Iterator[tuple[list[I
     yield run, depth > 0
 
 
-def _band(items: list[Item], start: int) -> tuple[list[Item], list[Span]]:
+def _band(items: list[PageItem], start: int) -> tuple[list[PageItem], list[Extent]]:
     """The lines from `start` on that a strip of white runs down between, and those strips."""
     first = items[start]
     is_level_with_next = start + 1 < len(items) and items[start + 1].top < first.baseline + 2
-    if not (is_level_with_next or (isinstance(first, Line) and len(first.parts) > 1)):
+    if not (is_level_with_next or (isinstance(first, TextLine) and len(first.parts) > 1)):
         return [], []
     narrowest = WIDE_GAP * min(item.size for item in items[start : start + 3])
     filled = _merged(_spans(first), narrowest)
@@ -60,12 +62,14 @@ def _band(items: list[Item], start: int) -> tuple[list[Item], list[Span]]:
     return (items[start:end], gutters) if end - start > 1 and gutters else ([], [])
 
 
-def _spans(item: Item) -> list[Span]:
-    return [(each.left, each.right) for each in (item.parts if isinstance(item, Line) else [item])]
+def _spans(item: PageItem) -> list[Extent]:
+    return [
+        (each.left, each.right) for each in (item.parts if isinstance(item, TextLine) else [item])
+    ]
 
 
-def _merged(spans: list[Span], narrowest: float) -> list[Span]:
-    merged: list[Span] = []
+def _merged(spans: list[Extent], narrowest: float) -> list[Extent]:
+    merged: list[Extent] = []
     for left, right in sorted(spans):
         if merged and left - merged[-1][1] < narrowest:
             merged[-1] = (merged[-1][0], max(merged[-1][1], right))
@@ -74,15 +78,15 @@ def _merged(spans: list[Span], narrowest: float) -> list[Span]:
     return merged
 
 
-def _gutters(filled: list[Span]) -> list[Span]:
+def _gutters(filled: list[Extent]) -> list[Extent]:
     return [(before[1], after[0]) for before, after in pairwise(filled)]
 
 
-def _share_a_gutter(before: list[Span], after: list[Span]) -> bool:
+def _share_a_gutter(before: list[Extent], after: list[Extent]) -> bool:
     return any(a < d and c < b for a, b in _gutters(before) for c, d in _gutters(after))
 
 
-def _text_columns(band: list[Item], gutters: list[Span]) -> list[list[Item]] | None:
+def _text_columns(band: list[PageItem], gutters: list[Extent]) -> list[list[PageItem]] | None:
     """The band as columns, if each holds running text of its own."""
     cuts = [float("-inf"), *((left + right) / 2 for left, right in gutters), float("inf")]
     columns = [_between(band, left, right) for left, right in pairwise(cuts)]
@@ -91,12 +95,16 @@ def _text_columns(band: list[Item], gutters: list[Span]) -> list[list[Item]] | N
     return columns
 
 
-def _bottom(columns: list[list[Item]]) -> float:
+def _bottom(columns: list[list[PageItem]]) -> float:
     """Where the columns end: at a heading just under them all, or else at their last line."""
     first, second = columns[:2]
     end = max(column[-1].baseline for column in columns[1:])
     for before, item in pairwise(first):
-        if item.top > end and isinstance(item, Line) and item.top - before.baseline > item.size / 2:
+        if (
+            item.top > end
+            and isinstance(item, TextLine)
+            and item.top - before.baseline > item.size / 2
+        ):
             is_a_heading = item.is_bold or item.size > before.size + 0.5
             is_level = before.baseline < end + 3 * before.size
             if is_a_heading and is_level and not runs_on(first[-1].text, second[0].text):
@@ -105,18 +113,22 @@ def _bottom(columns: list[list[Item]]) -> float:
     return float("inf")
 
 
-def _between(band: list[Item], left: float, right: float) -> list[Item]:
+def _between(band: list[PageItem], left: float, right: float) -> list[PageItem]:
     words = [
-        w for item in band if isinstance(item, Line) for w in item.words if left < w.left < right
+        w
+        for item in band
+        if isinstance(item, TextLine)
+        for w in item.words
+        if left < w.left < right
     ]
-    tables = [item for item in band if not isinstance(item, Line) and left < item.left < right]
+    tables = [item for item in band if not isinstance(item, TextLine) and left < item.left < right]
     return sorted([*lines_of(words), *tables], key=lambda item: item.top)
 
 
-def _is_running_text(column: list[Item]) -> bool:
+def _is_running_text(column: list[PageItem]) -> bool:
     texts = [item.text for item in column]
     in_sentences = sum(
-        not isinstance(item, Line)
+        not isinstance(item, TextLine)
         or bool(item.marker and len(item.words) > 2)
         or len(item.words) >= _FULL_LINE_WORDS
         or (len(item.text) > 12 * len(item.words) and not item.text.isascii())
@@ -133,12 +145,12 @@ def _is_running_text(column: list[Item]) -> bool:
     return has_bullets or (has_a_sentence and in_sentences * 2 >= len(column))
 
 
-def _pairs_up(columns: list[list[Item]]) -> bool:
+def _pairs_up(columns: list[list[PageItem]]) -> bool:
     """Whether the columns have a header, and their sentences start level: a table of prose."""
     starts = []
     for column in columns:
         heading, *lines = column
-        is_a_header = isinstance(heading, Line) and len(heading.words) < _FULL_LINE_WORDS
+        is_a_header = isinstance(heading, TextLine) and len(heading.words) < _FULL_LINE_WORDS
         if not (lines and is_a_header) or ends_a_sentence(heading.text):
             return False
         if runs_on(heading.text, lines[0].text) or any(

@@ -8,8 +8,8 @@ import pypdfium2
 from sentinel.errors import TooLargeError
 from sentinel.imports.formats.blocks import (
     SCAN,
-    Block,
     Content,
+    ContentBlock,
     Paragraph,
     is_only_a_stamp,
     refuse_long_text,
@@ -21,7 +21,7 @@ from sentinel.imports.formats.pdf.margins import remove_margins
 from sentinel.imports.formats.pdf.pages import read_page
 from sentinel.imports.formats.pdf.paragraphs import Run, Typesetting
 from sentinel.imports.formats.pdf.ruled_tables import items_of
-from sentinel.imports.formats.pdf.shapes import Item, Line, Page
+from sentinel.imports.formats.pdf.shapes import PageItem, PdfPage, TextLine
 from sentinel.imports.source import Skipped
 
 MAX_PAGES = 2_000
@@ -57,8 +57,8 @@ def pdf_content(pdf: bytes) -> Content:
         has_unseen_text=any(page.has_unseen_text for page in pages),
         pictures=sum(page.pictures for page in pages if page.words and not page.is_a_picture),
     )
-    if worded := [text[:60] for text in margins if re.search(r"[^\W\d]{2}", text)]:
-        notes.append(f"Left out as headers, footers or stamps: {'; '.join(worded[:3])}")
+    if any(re.search(r"[^\W\d]{2}", text) for text in margins):
+        notes.append("Running headers, footers and stamps were left out.")
     return Content(
         text=to_markdown(blocks),
         title=document.get_metadata_value("Title"),
@@ -68,11 +68,11 @@ def pdf_content(pdf: bytes) -> Content:
     )
 
 
-def _pages(document: pypdfium2.PdfDocument) -> list[Page]:
+def _pages(document: pypdfium2.PdfDocument) -> list[PdfPage]:
     if len(document) > MAX_PAGES:
         raise TooLargeError(f"Has more than {MAX_PAGES:,} pages. Split it.")
     form = document.formenv.raw if document.formenv else None
-    pages: list[Page] = []
+    pages: list[PdfPage] = []
     characters = 0
     for page in document:
         pages.append(read_page(page, form))
@@ -82,7 +82,7 @@ def _pages(document: pypdfium2.PdfDocument) -> list[Page]:
     return pages
 
 
-def _why_unread(page: Page) -> str | None:
+def _why_unread(page: PdfPage) -> str | None:
     text = " ".join(word.text for word in page.words)
     inside = [word.text for word in page.words if 0.08 < word.baseline / page.height < 0.92]
     if not text or (page.is_a_picture and is_only_a_stamp(" ".join(inside))):
@@ -90,12 +90,12 @@ def _why_unread(page: Page) -> str | None:
     return _NO_CHARACTERS if len(_UNMAPPED.findall(text)) * 3 > len(text) else None
 
 
-def _body_size(pages: list[list[Item]]) -> float:
+def _body_size(pages: list[list[PageItem]]) -> float:
     """The size of most of the text. A table counts for little, since its text is often smaller."""
     sizes = Counter[float]()
     for items in pages:
         for item in items:
-            sizes[item.size] += len(item.text) if isinstance(item, Line) else 80
+            sizes[item.size] += len(item.text) if isinstance(item, TextLine) else 80
     return sizes.most_common(1)[0][0] if sizes else 0
 
 
@@ -107,7 +107,7 @@ def _right_edge(rights: list[float], page_width: float) -> float:
     return edge if is_reached_often else max(edge, 0.72 * page_width)
 
 
-def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
+def _runs(pages: list[PdfPage], items: list[list[PageItem]]) -> list[Run]:
     """Each page's runs of lines. A page of short lines takes its edges from the others."""
     lefts: dict[tuple[int, int], float] = {}
     rights: dict[int, list[float]] = {}
@@ -129,7 +129,7 @@ def _runs(pages: list[Page], items: list[list[Item]]) -> list[Run]:
     return runs
 
 
-def _without_contents(blocks: list[Block]) -> list[Block]:
+def _without_contents(blocks: list[ContentBlock]) -> list[ContentBlock]:
     """Leave out each line of a table of contents: a heading, a row of dots and a page number."""
 
     def letters(text: str) -> str:

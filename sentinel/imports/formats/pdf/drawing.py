@@ -30,7 +30,7 @@ class Mark(NamedTuple):
 
 @dataclass
 class Drawing:
-    """`grounds` are the areas against which white text would show."""
+    """A page's shapes. `grounds` are the areas against which white text would show."""
 
     rules: list[Box] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)

@@ -12,7 +12,7 @@ _LINES_PER_BREAK = 40
 
 
 class LineJoiner:
-    """Goes by how the document writes the same words elsewhere."""
+    """Joins lines, going by how their document writes the same words elsewhere."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         text = "\n".join(lines).lower()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sentinel.imports.formats.pdf.shapes import Item, Line, ends_a_sentence
+from sentinel.imports.formats.pdf.shapes import PageItem, TextLine, ends_a_sentence
 from sentinel.imports.formats.running_lines import is_a_page_number, running_keys
 
 # As shares of the page's height: where a header may be, and where nothing else usually is.
@@ -13,9 +13,11 @@ _MOST_LINES = 5
 _SAME_PLACE = 4
 
 
-def remove_margins(pages: list[list[Item]], heights: list[float], body_size: float) -> list[str]:
+def remove_margins(
+    pages: list[list[PageItem]], heights: list[float], body_size: float
+) -> list[str]:
     """Remove what runs along the top and bottom of each page, and give its text."""
-    removed: list[Item] = []
+    removed: list[PageItem] = []
     for is_top in (True, False):
         margin = _Margin(pages, heights, body_size, is_top)
         found = [margin.running_items(number) for number in range(len(pages))]
@@ -29,7 +31,7 @@ class _Margin:
     """The top, or the bottom, of every page."""
 
     def __init__(
-        self, pages: list[list[Item]], heights: list[float], body_size: float, is_top: bool
+        self, pages: list[list[PageItem]], heights: list[float], body_size: float, is_top: bool
     ) -> None:
         self._heights, self._body_size, self._is_top = heights, body_size, is_top
         self._inwards = [items if is_top else items[::-1] for items in pages]
@@ -40,7 +42,7 @@ class _Margin:
                 for key in self._keys(item, number):
                     self._places[key][number] = self._distance(item, number)
 
-    def running_items(self, number: int) -> list[Item]:
+    def running_items(self, number: int) -> list[PageItem]:
         """The outermost items of a page that are no part of its text, and stand apart from it."""
         items = self._inwards[number]
         count = 0
@@ -62,7 +64,7 @@ class _Margin:
         is_whole_page = count == len(items) and not any(map(_is_a_page_number, items))
         return [] if is_whole_page else items[:count]
 
-    def _outermost(self, number: int) -> list[Item]:
+    def _outermost(self, number: int) -> list[PageItem]:
         depth = _MARGIN * self._heights[number]
         return [
             item
@@ -70,22 +72,22 @@ class _Margin:
             if max(self._distance(item, number), item.baseline - item.top) < depth
         ]
 
-    def _distance(self, item: Item, number: int) -> float:
+    def _distance(self, item: PageItem, number: int) -> float:
         return item.top if self._is_top else self._heights[number] - item.baseline
 
-    def _keys(self, item: Item, number: int) -> list[str]:
-        """Headings may be numbered as their pages are, so theirs is no page number."""
+    def _keys(self, item: PageItem, number: int) -> list[str]:
+        """What it may share with other pages. A heading's number is not taken for the page's."""
         is_outer = self._distance(item, number) < _OUTER_MARGIN * self._heights[number]
         if not is_outer and (item.size > self._body_size or ends_a_sentence(item.text)):
             return [item.text]
-        parts = item.parts if isinstance(item, Line) and len(item.parts) > 1 else []
+        parts = item.parts if isinstance(item, TextLine) and len(item.parts) > 1 else []
         own_numbers = [part.text for part in parts[:1] + parts[-1:] if part.text.isdigit()]
         return [
             *running_keys(item.text, number),
             *(key for text in own_numbers for key in running_keys(text, number) if key != text),
         ]
 
-    def _repeats(self, item: Item, number: int) -> bool:
+    def _repeats(self, item: PageItem, number: int) -> bool:
         distance = self._distance(item, number)
         for places in (self._places[key] for key in self._keys(item, number)):
             nearby = (places.get(number + step) for step in (-2, -1, 1, 2))
@@ -95,39 +97,41 @@ class _Margin:
         return False
 
 
-def _gap(one: Item, other: Item) -> float:
+def _gap(one: PageItem, other: PageItem) -> float:
     return max(one.top, other.top) - min(one.baseline, other.baseline)
 
 
-def _is_a_page_number(item: Item) -> bool:
-    if not isinstance(item, Line):
+def _is_a_page_number(item: PageItem) -> bool:
+    if not isinstance(item, TextLine):
         return False
     # A row of a table may hold a bare number too.
     labels = [part.text for part in item.parts if part.text[0].isupper()]
     return any(map(is_a_page_number, [item.text, *labels]))
 
 
-def _heads_columns(item: Item, inner: Item | None, is_outer: bool) -> bool:
+def _heads_columns(item: PageItem, inner: PageItem | None, is_outer: bool) -> bool:
     """Whether a line that repeats is the header of a table that runs over several pages."""
-    if not (isinstance(item, Line) and isinstance(inner, Line)) or _is_a_page_number(item):
+    if not (isinstance(item, TextLine) and isinstance(inner, TextLine)) or _is_a_page_number(item):
         return False
     is_close = _gap(item, inner) < (1.2 if is_outer else 2) * item.size
     return is_close and len(item.parts) > 1 and len(inner.parts) > 1 and item.top < inner.top
 
 
-def _is_a_lone_header(item: Item, inner: Item | None, body_size: float, is_later: bool) -> bool:
-    """A header that no other page repeats is small, over the title, or in mid-sentence."""
-    if not inner or not isinstance(item, Line) or ends_a_sentence(item.text):
+def _is_a_lone_header(
+    item: PageItem, inner: PageItem | None, body_size: float, is_later: bool
+) -> bool:
+    """Whether a line that no page repeats is small, over the title, or in mid-sentence."""
+    if not inner or not isinstance(item, TextLine) or ends_a_sentence(item.text):
         return False
-    is_over = item.top < inner.top and isinstance(inner, Line)
+    is_over = item.top < inner.top and isinstance(inner, TextLine)
     interrupts = is_over and is_later and inner.text[0].islower() and not item.text[0].islower()
     is_small = item.size < 0.92 * body_size or (is_over and item.size < 0.85 * inner.size)
     is_apart = _gap(item, inner) > 0.9 * min(body_size, item.size) or item.top < _EDGE
     return is_apart and (is_small or interrupts)
 
 
-def _texts(item: Item) -> list[str]:
-    if isinstance(item, Line):
+def _texts(item: PageItem) -> list[str]:
+    if isinstance(item, TextLine):
         return [part.text for part in item.parts]
     cells = (cell for row in item.rows for cell in row)
     return [line.text for cell in cells for line in cell.lines]

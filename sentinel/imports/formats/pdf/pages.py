@@ -12,7 +12,7 @@ import pypdfium2.raw as pdfium
 from sentinel.imports.formats.blocks import SYMBOLS
 from sentinel.imports.formats.pdf.drawing import is_white, read_drawing
 from sentinel.imports.formats.pdf.marks import annotation_words, drawn_words, struck_out_boxes
-from sentinel.imports.formats.pdf.shapes import Box, Page, Word
+from sentinel.imports.formats.pdf.shapes import Box, PdfPage, Word
 
 # PDFium writes the hyphen at a line's end as U+0002, and goes on with no line break.
 _WORD = re.compile("[^\\s\x00\x02\ufffe]+[\x02\ufffe]?")
@@ -35,7 +35,7 @@ class _Style(NamedTuple):
     is_white: bool
 
 
-def read_page(page: Any, form: Any) -> Page:
+def read_page(page: Any, form: Any) -> PdfPage:
     text_page = page.get_textpage()
     try:
         return _PageReader(page, text_page.raw).read(form)
@@ -67,9 +67,9 @@ class _PageReader:
         self._strokes = sorted((rule for rule in strokes if rule.width > rule.height), key=_middle)
         self._has_unseen_text = False
 
-    def read(self, form: Any) -> Page:
+    def read(self, form: Any) -> PdfPage:
         drawing = self._drawing
-        page = Page(self._bounds.width, self._bounds.height, [], drawing.rules)
+        page = PdfPage(self._bounds.width, self._bounds.height, [], drawing.rules)
         area = sum(picture.width * picture.height for picture in drawing.pictures)
         page.is_a_picture = area > _SCAN_SHARE * page.width * page.height
         page.pictures = len(drawing.pictures)
@@ -118,7 +118,7 @@ class _PageReader:
         return [rule for rule in level if rule.left < word.right and rule.right > word.left]
 
     def _is_seen(self, word: Word, style: _Style, strokes: list[Box]) -> bool:
-        """Invisible text over a picture is its OCR, and counts as seen."""
+        """Whether a reader sees it unstruck. Invisible text over a picture is its OCR."""
         x, y = word.centre
         behind = self._drawing.pictures if style.is_invisible else self._drawing.grounds
         is_blank = (style.is_invisible or style.is_white) and not any(b.holds(x, y) for b in behind)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from sentinel.imports.formats.blocks import BULLET, Block, Cell, Grid, Paragraph
+from sentinel.imports.formats.blocks import BULLET, ContentBlock, Grid, GridCell, Paragraph
 from sentinel.imports.formats.pdf.continued_tables import extend_table
 from sentinel.imports.formats.pdf.hyphens import LineJoiner
 from sentinel.imports.formats.pdf.shapes import (
-    Item,
-    Line,
+    PageItem,
     PlacedCell,
     PlacedTable,
+    TextLine,
     ends_a_sentence,
     runs_on,
 )
@@ -32,7 +32,7 @@ _MOST_HEADING_LINES = 3
 class Run(NamedTuple):
     """Lines that are read downwards, and the edges of the column that they are set in."""
 
-    items: list[Item]
+    items: list[PageItem]
     left: float
     right: float
 
@@ -41,7 +41,7 @@ class Run(NamedTuple):
 class _Group:
     """The lines of one paragraph. `run` is that of its last line."""
 
-    lines: list[Line]
+    lines: list[TextLine]
     run: Run
     marker: str
     indent: float
@@ -63,13 +63,13 @@ class Typesetting:
             round((line.baseline - before.baseline) / line.size, 1)
             for run in runs
             for before, line in pairwise(run.items)
-            if isinstance(before, Line)
-            and isinstance(line, Line)
+            if isinstance(before, TextLine)
+            and isinstance(line, TextLine)
             and runs_on(before.text, line.text)
         )
         self._pitch = max(pitches.most_common(1)[0][0], 1.1) if pitches else _USUAL_PITCH
 
-    def blocks(self, runs: list[Run]) -> list[Block]:
+    def blocks(self, runs: list[Run]) -> list[ContentBlock]:
         groups = self._groups(runs)
         sizes = sorted(
             {round(g.lines[0].size) for g in groups if isinstance(g, _Group) and self._is_large(g)},
@@ -79,7 +79,7 @@ class Typesetting:
         later = [round(g.lines[0].size) for g in groups[6:] if isinstance(g, _Group)]
         first_level = 2 if sizes and sizes[0] in later else 1
         levels = {size: first_level + rank for rank, size in enumerate(sizes)}
-        blocks: list[Block] = []
+        blocks: list[ContentBlock] = []
         open_items: list[_Group] = []
         for group in groups:
             if isinstance(group, PlacedTable):
@@ -117,7 +117,7 @@ class Typesetting:
         return groups
 
     def _interrupted(
-        self, groups: list[_Group | PlacedTable], item: Item
+        self, groups: list[_Group | PlacedTable], item: PageItem
     ) -> _Group | PlacedTable | None:
         """What was being read when a page or column ended, looking past its footnotes."""
         for group in groups[:-12:-1]:
@@ -128,7 +128,7 @@ class Typesetting:
                 return group
         return None
 
-    def _continues(self, group: _Group, line: Line, run: Run) -> bool:
+    def _continues(self, group: _Group, line: TextLine, run: Run) -> bool:
         """Whether the break before a line is only a wrap."""
         last = group.lines[-1]
         size = max(line.size, last.size)
@@ -176,7 +176,7 @@ class Typesetting:
     def _grid(self, table: PlacedTable) -> Grid:
         return Grid([[self._cell(cell) for cell in row] for row in table.rows])
 
-    def _cell(self, cell: PlacedCell) -> Cell:
+    def _cell(self, cell: PlacedCell) -> GridCell:
         left = min((line.left for line in cell.lines), default=0)
         right = cell.box.right - (left - cell.box.left)
         # A row that a page break cut has lines from two pages.
@@ -185,26 +185,26 @@ class Typesetting:
             if not runs or line.baseline < runs[-1].items[-1].baseline:
                 runs.append(Run([], left, right))
             runs[-1].items.append(line)
-        blocks: list[Block] = [
+        blocks: list[ContentBlock] = [
             self._paragraph(group) for group in self._groups(runs) if isinstance(group, _Group)
         ]
-        return Cell(blocks=blocks, columns=cell.columns, rows=cell.rows)
+        return GridCell(blocks=blocks, columns=cell.columns, rows=cell.rows)
 
 
-def _is_full(group: _Group, line: Line, is_open: bool) -> bool:
+def _is_full(group: _Group, line: TextLine, is_open: bool) -> bool:
     """Whether the line's first word would not have fitted on the one before, or hardly."""
     needed = min(line.words[0].right - line.left, 8 * line.size) + line.size
     return group.room < needed + (0.12 * (group.run.right - group.run.left) if is_open else 0)
 
 
-def _is_a_figure(last: Line, line: Line) -> bool:
+def _is_a_figure(last: TextLine, line: TextLine) -> bool:
     """Whether what looks like an item's number may end a sentence: "a limit of / 30. Then"."""
     is_spaced = line.words[1].left - line.words[0].right > 0.6 * line.size
     is_listed = last.text.endswith((" and", " or", ",")) or line.marker in ("1.", BULLET)
     return not (is_spaced or is_listed)
 
 
-def _breaks_off(line: Line, is_below: bool) -> bool:
+def _breaks_off(line: TextLine, is_below: bool) -> bool:
     """Whether a short line without a full stop is still in the middle of a sentence."""
     if line.is_bold or len(line.words) < 3:
         return line.text.endswith((",", "-", "\xad"))

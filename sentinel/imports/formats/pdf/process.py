@@ -3,6 +3,7 @@
 PDFium is not safe to share between threads, and puts no bound on what a page expands to.
 """
 
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -34,14 +35,14 @@ def read_pdf(file: InputFile) -> Content:
         raise InvalidInputError(
             f"{file.name}: Not a readable PDF ({cause}). Save it again, without a password."
         )
-    if reader.returncode == 1:
+    if reader.returncode in (1, -signal.SIGINT, -signal.SIGTERM):
         raise RuntimeError(
             f"The PDF reader failed: {reader.stderr.decode(errors='replace')[-2000:]}"
         )
     if reader.returncode:
         raise TooLargeError(
             f"{file.name}: Takes more than {MAX_MEMORY_BYTES // MIB} MiB or {MAX_CPU_SECONDS} "
-            "seconds to read. Split it, or print it to a new PDF."
+            "seconds to read, or is damaged. Split it, or print it to a new PDF."
         )
     content = msgspec.msgpack.decode(reader.stdout, type=Content)
     for skipped in content.left_out:

@@ -5,8 +5,8 @@ from typing import Any
 
 from sentinel.imports.formats.pdf.shapes import (
     Box,
-    Item,
-    Page,
+    PageItem,
+    PdfPage,
     PlacedCell,
     PlacedTable,
     Word,
@@ -21,7 +21,7 @@ _MOST_CROSSINGS = 4_000
 Edge = dict[str, Any]
 
 
-def items_of(page: Page) -> list[Item]:
+def items_of(page: PdfPage) -> list[PageItem]:
     """A page's ruled tables and its other lines, from the top down."""
     words = page.words
     tables = []
@@ -39,7 +39,7 @@ def _within(box: Box, words: list[Word]) -> list[Word]:
     return [w for w in words if box.top < w.baseline < box.bottom + 4 and box.holds(*w.centre)]
 
 
-def _table(within: dict[Box, list[Word]], page: Page) -> PlacedTable:
+def _table(within: dict[Box, list[Word]], page: PdfPage) -> PlacedTable:
     lefts, tops = sorted({box.left for box in within}), sorted({box.top for box in within})
     rows: list[list[PlacedCell]] = [[] for _ in tops]
     for box, words in sorted(within.items()):

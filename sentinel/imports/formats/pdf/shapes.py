@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from sentinel.imports.formats.blocks import SUPERSCRIPTS
+from sentinel.text import blocks
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _LEFT_TO_RIGHT = re.compile("[A-Za-z]")
@@ -19,6 +20,9 @@ _MARKER = re.compile(
 # As shares of the font's size: the gap between columns, and between two baselines of one line.
 WIDE_GAP = 0.9
 _SAME_LINE = 0.4
+
+# A left and a right edge.
+Extent = tuple[float, float]
 
 
 class Box(NamedTuple):
@@ -53,14 +57,13 @@ class Word(Struct):
 
     def text_beside(self, other: "Word") -> str:
         """Its text, in superscript figures if it is raised, so that "50¹" isn't read as 501."""
-        is_raised = (
-            self.size < 0.9 * other.size and self.baseline < other.baseline - 0.15 * other.size
-        )
+        rise = (other.baseline - self.baseline) / max(other.size, 1)
+        is_raised = self.size < 0.9 * other.size and 0.15 < rise < 0.48
         return self.text.translate(SUPERSCRIPTS) if is_raised else self.text
 
 
 @dataclass
-class Line:
+class TextLine:
     """Words on one baseline, from left to right."""
 
     words: list[Word]
@@ -94,7 +97,7 @@ class Line:
         return first.text if is_bare or _MARKER.fullmatch(first.text) else ""
 
     @cached_property
-    def parts(self) -> list["Line"]:
+    def parts(self) -> list["TextLine"]:
         """The line, cut at each wide gap but the one after a bullet or number."""
         groups = [[self.words[0]]]
         for word in self.words[1:]:
@@ -104,12 +107,12 @@ class Line:
             if word.left - last[-1].right > widest * self.size:
                 groups.append([])
             groups[-1].append(word)
-        return [self] if len(groups) == 1 else [Line(group) for group in groups]
+        return [self] if len(groups) == 1 else [TextLine(group) for group in groups]
 
 
 @dataclass
 class PlacedCell:
-    lines: list[Line]
+    lines: list[TextLine]
     box: Box
     columns: int = 1
     rows: int = 1
@@ -129,12 +132,12 @@ class PlacedTable:
         self.text = "\n".join(line.text for line in lines)
 
 
-Item = Line | PlacedTable
+PageItem = TextLine | PlacedTable
 
 
 @dataclass
-class Page:
-    """`rules` are its straight lines. `asides` is text that runs across it or up its side."""
+class PdfPage:
+    """What a page shows. `rules` are its straight lines, and `asides` its slanted text."""
 
     width: float
     height: float
@@ -147,7 +150,7 @@ class Page:
     has_unseen_text: bool = False
 
 
-def lines_of(words: Iterable[Word]) -> list[Line]:
+def lines_of(words: Iterable[Word]) -> list[TextLine]:
     """Words as lines, from the top down."""
     groups: list[list[Word]] = []
     for word in sorted(words, key=attrgetter("baseline")):
@@ -157,7 +160,7 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
         ):
             groups.append([])
         groups[-1].append(word)
-    return [Line(_with_superscripts(sorted(group, key=attrgetter("left")))) for group in groups]
+    return [TextLine(_with_superscripts(sorted(group, key=attrgetter("left")))) for group in groups]
 
 
 def _with_superscripts(words: list[Word]) -> list[Word]:
@@ -165,7 +168,11 @@ def _with_superscripts(words: list[Word]) -> list[Word]:
     for word in words[1:]:
         last = joined[-1]
         text = word.text_beside(last)
-        if text != word.text and word.left - last.right < last.size / 2:
+        if (
+            word.text.strip(",.").isdigit()
+            and text != word.text
+            and word.left - last.right < last.size / 2
+        ):
             joined[-1] = structs.replace(last, text=last.text + text, right=word.right)
         else:
             joined.append(word)
@@ -173,7 +180,8 @@ def _with_superscripts(words: list[Word]) -> list[Word]:
 
 
 def ends_a_sentence(text: str) -> bool:
-    return text.rstrip("\"'’”)]⁰¹²³⁴⁵⁶⁷⁸⁹").endswith((".", "!", "?", "。", "！", "？"))
+    """Whether a line ends a sentence, even if a footnote's number follows it."""
+    return blocks.ends_a_sentence(text.rstrip("⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
 
 def runs_on(before: str, after: str) -> bool:

@@ -2,18 +2,24 @@
 
 from itertools import pairwise
 
-from sentinel.imports.formats.pdf.shapes import Box, Item, Line, PlacedCell, PlacedTable
+from sentinel.imports.formats.pdf.shapes import (
+    Box,
+    Extent,
+    PageItem,
+    PlacedCell,
+    PlacedTable,
+    TextLine,
+)
 
-Span = tuple[float, float]
 # As shares of the font's size: between rows at most, and between columns at least.
 _WIDEST_ROW_GAP = 3.5
 _CLEAR_GAP = 1.5
 
 
-def unruled_table(band: list[Item], gutters: list[Span]) -> tuple[PlacedTable, int] | None:
+def unruled_table(band: list[PageItem], gutters: list[Extent]) -> tuple[PlacedTable, int] | None:
     """The table that a band opens with, and how many of its lines that takes."""
-    tables_at = (at for at, item in enumerate(band) if not isinstance(item, Line))
-    lines = _own_lines([i for i in band[: next(tables_at, None)] if isinstance(i, Line)])
+    tables_at = (at for at, item in enumerate(band) if not isinstance(item, TextLine))
+    lines = _own_lines([i for i in band[: next(tables_at, None)] if isinstance(i, TextLine)])
     lines = [_with_spread_groups(lines), *lines[1:]] if len(lines) > 2 else lines
     columns = _columns(lines)
     rows = _rows(lines, columns)
@@ -26,7 +32,7 @@ def unruled_table(band: list[Item], gutters: list[Span]) -> tuple[PlacedTable, i
     return PlacedTable([_cells(row, columns) for row in rows], box), len(lines)
 
 
-def _own_lines(lines: list[Line]) -> list[Line]:
+def _own_lines(lines: list[TextLine]) -> list[TextLine]:
     """The lines down to the first heading or paragraph."""
     own = lines[:1]
     for before, line in pairwise(lines):
@@ -43,13 +49,13 @@ def _own_lines(lines: list[Line]) -> list[Line]:
     return own
 
 
-def _with_spread_groups(lines: list[Line]) -> Line:
+def _with_spread_groups(lines: list[TextLine]) -> TextLine:
     """The first line, with each name that is centred over two columns widened to cover them."""
     first, second = lines[:2]
     if len(first.parts) >= len(second.parts) or second.left <= first.parts[0].right:
         return first
-    widened = Line(first.words)
-    widened.parts = [Line(part.words) for part in first.parts]
+    widened = TextLine(first.words)
+    widened.parts = [TextLine(part.words) for part in first.parts]
     for part in widened.parts:
         for one, other in pairwise(second.parts):
             if one.right < (part.left + part.right) / 2 < other.left and part.left > one.left + 3:
@@ -57,9 +63,9 @@ def _with_spread_groups(lines: list[Line]) -> Line:
     return widened
 
 
-def _columns(lines: list[Line]) -> list[Span]:
+def _columns(lines: list[TextLine]) -> list[Extent]:
     """Where the columns lie. The fullest lines say first, so that a merged cell joins none."""
-    columns: list[Span] = []
+    columns: list[Extent] = []
     for line in sorted(lines, key=lambda line: -len(line.parts)):
         for part in line.parts:
             covered = _covered(part, columns)
@@ -85,13 +91,13 @@ def _columns(lines: list[Line]) -> list[Span]:
     return columns
 
 
-def _covered(part: Line, columns: list[Span]) -> list[int]:
+def _covered(part: TextLine, columns: list[Extent]) -> list[int]:
     return [
         at for at, (left, right) in enumerate(columns) if part.left <= right and left <= part.right
     ]
 
 
-def _rows(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
+def _rows(lines: list[TextLine], columns: list[Extent]) -> list[list[TextLine]]:
     """Group the lines of cells that wrap."""
     steps = [line.baseline - before.baseline for before, line in pairwise(lines)]
     rows = [lines[:1]]
@@ -120,7 +126,7 @@ def _rows(lines: list[Line], columns: list[Span]) -> list[list[Line]]:
     return rows
 
 
-def _is_numbered_text(rows: list[list[Line]], columns: list[Span]) -> bool:
+def _is_numbered_text(rows: list[list[TextLine]], columns: list[Extent]) -> bool:
     """Whether the first column only holds the numbers of the clauses beside it."""
     return len(columns) == 2 and all(
         row[0].marker or row[0].words[0].text.isdigit() or row[0].left >= columns[1][0]
@@ -128,7 +134,7 @@ def _is_numbered_text(rows: list[list[Line]], columns: list[Span]) -> bool:
     )
 
 
-def _cells(row: list[Line], columns: list[Span]) -> list[PlacedCell]:
+def _cells(row: list[TextLine], columns: list[Extent]) -> list[PlacedCell]:
     cells = [
         PlacedCell([], Box(left, row[0].top, right, row[-1].baseline)) for left, right in columns
     ]

@@ -105,7 +105,7 @@ def test_an_unknown_zone_or_encoding_is_refused(field):
 
 def test_importing_the_package_loads_no_reader():
     heavy = {"pypdfium2", "pdfplumber", "docx", "lxml", "python_calamine", "numpy", "chardet"}
-    code = "import sys, sentinel.imports.reading; print(*sys.modules)"
+    code = "import sys, sentinel.imports.readers; print(*sys.modules)"
 
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
