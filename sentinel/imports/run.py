@@ -26,7 +26,7 @@ from sentinel.imports.listing import Listing
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.origins import Catalogue, exact_digest
 from sentinel.imports.places import Layout, layout_of
-from sentinel.imports.reading import is_document, read_tables
+from sentinel.imports.readers import is_document, read_tables
 from sentinel.imports.report import ImportPreview, ImportResult
 from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.reader import MemoryReader
