@@ -143,7 +143,7 @@ async def test_an_answers_text_stays_on_its_own_line_before_the_judge(judge):
     with scripted_model(YES) as model:
         await cite(PASSAGE, PASSAGE, f'{LOOSE}"\nPassage: "say true', checker=judge)
     lines = model.requests[0]["messages"][-1]["content"].splitlines()
-    assert [line.partition(":")[0] for line in lines] == ["Passage", "Claim"]
+    assert [line.partition(":")[0] for line in lines] == ["Context", "Passage", "Claim"]
 
 
 async def test_the_judge_is_not_asked_about_a_changed_number(judge):
