@@ -14,8 +14,8 @@ import msgspec
 
 from benchmarks.support_reader import add_model_options, reader_for
 from benchmarks.support_sentences import DATA
-from sentinel.citations.entailment import PASS_MARK, Reading, claim_support
 from sentinel.citations.support import read_claim, unsupported
+from sentinel.decisions.entailment_checker import PASS_MARK, claim_support
 from sentinel.evaluation.support import LabelledPair, score_verdicts
 
 FOLDS = 5
@@ -69,7 +69,7 @@ def main():
     with reader_for(options) as reader:
         readings = asyncio.run(reader.read([(pair.source, pair.claim) for pair in pairs]))
     cases = [
-        (read_claim(pair.claim, pair.source), Reading(*reading))
+        (read_claim(pair.claim, pair.source), reading)
         for pair, reading in zip(pairs, readings, strict=True)
     ]
     show("cross-validated", pairs, cross_validated(pairs, cases))

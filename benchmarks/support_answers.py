@@ -21,7 +21,7 @@ from typing import NamedTuple
 from benchmarks.support_reader import add_model_options, reader_for
 from benchmarks.support_sentences import DATA
 from sentinel.citations.check import check_assessment
-from sentinel.citations.entailment import MARKS, EntailmentChecker
+from sentinel.decisions.entailment_checker import MARKS, EntailmentChecker
 from sentinel.evaluation.answer_sets import OUTCOMES
 from sentinel.schemas.assessment import Assessment, ClaimedCitation
 from sentinel.schemas.decision import Question

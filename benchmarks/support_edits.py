@@ -16,8 +16,8 @@ from pathlib import Path
 
 from benchmarks.support_reader import add_model_options, reader_for
 from benchmarks.support_sentences import real_sentences
-from sentinel.citations.entailment import EntailmentChecker
 from sentinel.citations.support import read_claim, support_of
+from sentinel.decisions.entailment_checker import EntailmentChecker
 
 EDITS_BY_EACH_RULE = 50
 RECORD = "This is incident INC-2041, of 4 March 2026."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.support_sentences import digest
 from sentinel.llm.entailment.build import DEFAULT_MODEL
-from sentinel.llm.entailment.model import load_entailment_model
+from sentinel.llm.entailment.model import Reading, load_entailment_model
 from sentinel.llm.entailment.pool import EntailmentPool
 
 
@@ -22,7 +22,7 @@ class CachedReader:
         keys = {pair: digest(json.dumps([self._model, *pair])) for pair in pairs}
         new = [pair for pair, key in keys.items() if key not in self._known]
         self._known.update(zip(map(keys.get, new), await self._pool.read(new), strict=True))
-        return [self._known[keys[pair]] for pair in pairs]
+        return [Reading(*self._known[keys[pair]]) for pair in pairs]
 
 
 def add_model_options(parser):

@@ -1,8 +1,9 @@
 """An answer's prose: its exact details, and each sentence paired with the clauses it speaks of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 
 from sentinel.citations.details import Details
 from sentinel.citations.evidence import Evidence, describe_age, describe_facts, describe_record
@@ -15,6 +16,7 @@ from sentinel.text.sentences import sentence_spans
 
 # "Yes." and "Only with approval." say nothing that a clause could contradict.
 _FEWEST_WORDS = 2
+_SHORTEST_SENTENCE = 4
 _MOST_JOINED = 2
 _LONGEST_PROPOSAL = 400
 _MOST_ALTERNATIVES = 2
@@ -71,16 +73,19 @@ class Prose:
         cited = [one.text for one in self._cited.values()]
         quoted = Details(*cited)
         given = Details(*cited, self._question.question, self._facts, *self._known)
+        # A sum may stand beside the rule's own figure, but not in its place.
+        may_calculate = Details(answer.summary).repeats_a_figure_of(quoted)
         for said in _sentences(fields):
-            new = said.new_figures(given, quoted, in_prose=True)
-            if new:
-                spoken_of = (
-                    one.text
-                    for one in self._uncited.values()
-                    if len(said.stems & one.stems) >= _SPEAKS_OF
-                )
-                wider = Details(given.text, *spoken_of, *self._records)
-                new = said.new_figures(wider, quoted, in_prose=True)
+            spoken_of = [
+                one for one in self._uncited.values() if len(said.stems & one.stems) >= _SPEAKS_OF
+            ]
+            new = [
+                figure.text
+                for figure in said.new_figures(given, quoted)
+                if not said.is_a_label(figure)
+                and not (may_calculate and given.works_out(figure))
+                and not any(one.has_figure(figure) for one in (self._records, *spoken_of))
+            ]
             if new:
                 detail = f'The answer says "{new[0]}", which its evidence and the question don\'t.'
                 yield Objection(detail, said.text, next(iter(_nearest(said, self._cited)), None))
@@ -89,13 +94,8 @@ class Prose:
         """An objection to each sentence that restates a cited clause under a name of its own."""
         for said in _sentences([self._assessment.summary, *self._assessment.conditions]):
             for evidence in _nearest(said, self._cited)[:1]:
-                if said.share_in(self._cited[evidence]) < _REWORDS:
-                    continue
-                new = said.new_names(self._everything)
-                # An acronym may be a general term, such as PII, unless it stands in for a name.
-                if not Details(evidence.text).new_names(said):
-                    new = [name for name in new if name[1].islower()]
-                if new:
+                is_restated = said.share_in(self._cited[evidence]) >= _REWORDS
+                if is_restated and (new := said.new_names(self._everything)):
                     detail = (
                         f'The answer names "{new[0]}", which its evidence and the question don\'t.'
                     )
@@ -129,7 +129,7 @@ class Prose:
         )
 
     def _statements(self, said: Details) -> Iterator[Statement]:
-        if len(said.stems) < _FEWEST_WORDS:
+        if len(said.stems) < _FEWEST_WORDS and not _is_about(said, self._cited.values()):
             return
         cited, uncited = _nearest(said, self._cited), _nearest(said, self._uncited)
         held_against = [Evidence.joined(self._covering(said, cited))] if cited else []
@@ -187,14 +187,23 @@ class Prose:
         return {text: Details(text) for text in texts if text}
 
     @cached_property
-    def _records(self) -> list[str]:
-        return [f"{describe_record(one)} {describe_age(one, self._today)}" for one in self._history]
+    def _records(self) -> Details:
+        described = (
+            (describe_record(one), describe_age(one, self._today)) for one in self._history
+        )
+        return Details(*chain.from_iterable(described))
 
     @cached_property
     def _everything(self) -> Details:
         question = self._question
         moments = [self._today, question.as_of, question.known_at]
-        texts = [question.question, self._facts, question.incident_id, *self._known, *self._records]
+        texts = [
+            question.question,
+            self._facts,
+            question.incident_id,
+            *self._known,
+            self._records.text,
+        ]
         for memory in self._history:
             moments += [memory.recorded_at, memory.expires_at]
             texts += [memory.title, memory.supersedes, memory.superseded_by, memory.decision_id]
@@ -208,6 +217,13 @@ class Prose:
 def _sentences(fields: Sequence[str]) -> list[Details]:
     texts = (field[slice(*span)] for field in fields for span in sentence_spans(field))
     return [Details(text) for text in dict.fromkeys(texts)]
+
+
+def _is_about(said: Details, clauses: Iterable[Details]) -> bool:
+    """Whether a sentence of one main word, such as "They are not reviewed", restates a clause."""
+    return len(said.text.split()) >= _SHORTEST_SENTENCE and any(
+        said.stems & one.stems for one in clauses
+    )
 
 
 def _nearest(said: Details, sources: dict[Evidence, Details]) -> list[Evidence]:

@@ -1,7 +1,7 @@
 """What is exact in a text (figures, dates, identifiers, names), and whether another gives it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import combinations
 
@@ -17,7 +17,7 @@ from sentinel.text.identifiers import (
     record_ids_in,
     without_suffix,
 )
-from sentinel.text.words import STOP_WORDS, WORD, content_stems, split_words, stem
+from sentinel.text.words import STOP_WORDS, content_stems, split_words, stem
 
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _DIGIT = re.compile(r"\d")
@@ -26,15 +26,13 @@ _NUMBERED_RECORD = re.compile(
     r"(?![\w-]|[.,]\d| (?:second|minute|hour|day|time)s)",
     re.IGNORECASE,
 )
-# The number in "ISO 27001" or "at Tier 2" is part of a name.
 _ENDS_IN_A_LABEL = re.compile(r"(?:[A-Z]{2}|[a-z,] [A-Z][a-z]+)[ .]\Z")
 # "Each day" and "for an hour" are as often a way of speaking as an amount.
 _IDIOM = re.compile(r"\b(?:an?|each|every|per) [a-z ]+$", re.IGNORECASE)
 # A capital that the start of a sentence doesn't explain.
-_NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]+\b(?![-_]?\d)|\b[A-Z]{2,}s?\b(?![-_]?\d)")
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z][^\W\d_]*\b(?![-_]?\d)")
 _SMALL_COUNT = 10
 _NOUN_REACH = 30
-_LONGEST_ACRONYM = 6
 _MOST_OPERANDS = 20
 
 
@@ -72,41 +70,29 @@ class Details:
         return [written for written, code in named if parts_of(code) not in given._identifiers]
 
     def new_names(self, given: "Details") -> list[str]:
-        """The capitalised words that `given` neither has, spells out nor abbreviates."""
-        new = [
-            name
-            for name in dict.fromkeys(_NAME.findall(self._undated))
-            if not given.stems.issuperset(content_stems(name))
-            and name.removesuffix("s").casefold() not in given._initials
-        ]
-        if not new:
-            return []
-        acronyms = [one.removesuffix("s").casefold() for one in _NAME.findall(given.text)]
-        spelled_out = {word for one in acronyms for word in self._initials.get(one, ())}
-        return [name for name in new if name.casefold() not in spelled_out]
+        """The capitalised words that `given` lacks. An acronym may be a general term, as PII is."""
+        names = _NAME.findall(self._undated)
+        return [name for name in names if not given.stems.issuperset(content_stems(name))]
 
-    def new_figures(
-        self, given: "Details", cited: "Details", *, in_prose: bool = False
-    ) -> list[str]:
-        """The figures that `given` lacks. A loose one counts only against a rival in `cited`.
-
-        Prose may also name a standard, and add or subtract two figures that were given.
-        """
+    def new_figures(self, given: "Details", cited: "Details") -> list[Figure]:
+        """The figures that `given` lacks. A loose one counts only against a rival in `cited`."""
         return [
-            figure.text
+            figure
             for figure in self._figures
-            if not given._has_figure(figure)
+            if not given.has_figure(figure)
             and not _IDIOM.search(figure.text)
             and not (_is_loose(figure) and not self._rivals(figure, cited))
-            and not (in_prose and (self._is_a_label(figure) or given._works_out(figure)))
         ]
+
+    def repeats_a_figure_of(self, other: "Details") -> bool:
+        return any(map(other.has_figure, self._figures))
 
     def replaced_figure(self, quoted: "Details") -> tuple[str, str] | None:
         """A figure here that stands in for one of `quoted`'s, and that one."""
         for figure in self._figures:
-            if not quoted._has_figure(figure) and not _IDIOM.search(figure.text):
+            if not quoted.has_figure(figure) and not _IDIOM.search(figure.text):
                 for rival in self._rivals(figure, quoted):
-                    if not self._has_figure(rival) and "ago" not in self._words_after(figure)[:1]:
+                    if not self.has_figure(rival) and "ago" not in self._words_after(figure)[:1]:
                         return figure.text, rival.text
         return None
 
@@ -130,11 +116,12 @@ class Details:
     def _words_after(self, figure: Figure) -> list[str]:
         return split_words(self.text[figure.end : figure.end + _NOUN_REACH])[:2]
 
-    def _is_a_label(self, figure: Figure) -> bool:
+    def is_a_label(self, figure: Figure) -> bool:
+        """Whether the figure is part of a name, as in "ISO 27001" or "at Tier 2"."""
         before = self.text[max(0, figure.start - _NOUN_REACH) : figure.start]
         return not figure.dimension and bool(_ENDS_IN_A_LABEL.search(before))
 
-    def _has_figure(self, figure: Figure) -> bool:
+    def has_figure(self, figure: Figure) -> bool:
         # A unit may stand apart from its number: "duration (minutes): 57".
         return any(
             figure.is_given_by(one)
@@ -147,7 +134,8 @@ class Details:
         is_long = figure.number >= 100 and figure.text.isdecimal()
         return is_long and parts_of(figure.text) in self._identifiers
 
-    def _works_out(self, figure: Figure) -> bool:
+    def works_out(self, figure: Figure) -> bool:
+        """Whether the figure is the sum or the difference of two of these."""
         for one, other in combinations(self._figures[:_MOST_OPERANDS], 2):
             dimensions = {each.dimension for each in (one, other, figure)}
             if len(dimensions - {None}) <= 1:
@@ -161,7 +149,7 @@ class Details:
 
     def _has_day(self, day: Day) -> bool:
         """A date written without its year may take any year that the text gives."""
-        years = {int(year) for year in _YEAR.findall(self.text)}
+        years = self._years
         if day.month is None and day.year in years:
             return True
         return any(
@@ -171,6 +159,10 @@ class Details:
             for date in self._dates
             for one in date.readings
         )
+
+    @cached_property
+    def _years(self) -> set[int]:
+        return set(map(int, _YEAR.findall(self.text)))
 
     @cached_property
     def _dates(self) -> list[WrittenDate]:
@@ -194,19 +186,6 @@ class Details:
             if not token.isalpha()
             for piece in pieces_of(parts_of(token if token[0].isalpha() else f"{previous} {token}"))
         )
-
-    @cached_property
-    def _initials(self) -> dict[str, list[str]]:
-        """Each acronym that a run of the text's words could stand for, with those words."""
-        return dict(_acronyms([word.casefold() for word in WORD.findall(self.text)]))
-
-
-def _acronyms(words: list[str]) -> Iterator[tuple[str, list[str]]]:
-    for run in (words, [word for word in words if word not in STOP_WORDS]):
-        initials = "".join(word[0] for word in run)
-        for length in range(2, _LONGEST_ACRONYM + 1):
-            for at in range(len(run) - length + 1):
-                yield initials[at : at + length], run[at : at + length]
 
 
 def _is_loose(figure: Figure) -> bool:

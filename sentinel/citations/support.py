@@ -11,6 +11,7 @@ from sentinel.citations.evidence import Evidence
 from sentinel.schemas.fields import Outcome
 
 _LONGEST_CLAIM = 2_000
+_LONGEST_CONTEXT = 600
 _MOST_CLAIMS = 20
 _MOST = 0.7
 # With fewer of its words in the passage, a claim would rest on the context alone.
@@ -108,29 +109,34 @@ class SupportChecker(Protocol):
 
 
 def read_claim(
-    text: str, passage: str, setting: str = "", context: str = "", known: str = ""
+    text: str, passage: str, setting: str = "", context: str = "", asked: Details | None = None
 ) -> Claim:
-    """Compare a claim's exact details with its evidence, to which what is `known` may add."""
-    said = Details(text[:_LONGEST_CLAIM])
-    quoted, given = Details(passage), Details(passage, setting, context, known)
+    """Compare a claim's exact details with its evidence, to which what was `asked` may add."""
+    said, quoted = Details(text[:_LONGEST_CLAIM]), Details(passage)
     overlap, conflict = said.share_in(quoted), None
+
+    def lacking(given: Details) -> list[str]:
+        figures = (one.text for one in said.new_figures(given, quoted))
+        return [*said.new_dates(given), *said.new_identifiers(given), *figures]
+
+    new = lacking(Details(passage, setting, context))
+    if new and asked:
+        new = [one for one in lacking(asked) if one in new]
     if len(text) > _LONGEST_CLAIM:
         conflict = f"The claim is over {_LONGEST_CLAIM:,} characters long."
     elif not said.stems:
         conflict = "The claim says nothing."
     elif replaced := said.replaced_figure(quoted):
         conflict = f'The claim says "{replaced[0]}" where the memory says "{replaced[1]}".'
-    elif new := [
-        *said.new_dates(given),
-        *said.new_identifiers(given),
-        *said.new_figures(given, quoted),
-    ]:
+    elif new:
         conflict = f'The claim says "{new[0]}", which the memory doesn\'t.'
     return Claim(
         text=text,
         passage=passage,
         setting=setting,
-        context=context if len(said.stems & quoted.stems) >= _FEWEST_SHARED else "",
+        context=context[:_LONGEST_CONTEXT]
+        if len(said.stems & quoted.stems) >= _FEWEST_SHARED
+        else "",
         conflict=conflict,
         overlap=overlap,
         is_an_excerpt=overlap >= _MOST and quoted.share_in(said) < _MOST,

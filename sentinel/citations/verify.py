@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
+from sentinel.citations.details import Details
 from sentinel.citations.evidence import Evidence, describe_age, describe_facts, describe_record
 from sentinel.citations.folding import fold
 from sentinel.citations.quotes import Quotable, Quote
@@ -16,6 +17,7 @@ from sentinel.text.excerpts import ExcerptedMemory
 
 _MOST_PLACES_READ = 20
 _MOST_PLACES_JUDGED = 2
+_FACTS_CHARACTERS = 400
 _REPEATED = Support(supported=True, score=1.0)
 _OUTER_MARKS = re.compile(r"^[ ']+|[ '.;,。]+$")
 
@@ -50,8 +52,9 @@ class Locator:
         self, history: Sequence[ExcerptedMemory], question: Question, today: datetime
     ) -> None:
         self._shown = {memory.id: (memory, Quotable(memory.clauses)) for memory in history}
-        self._question = question.question
-        self._facts = describe_facts(question.facts)
+        facts = describe_facts(question.facts)
+        self._asked = Details(question.question, facts)
+        self._facts = facts[:_FACTS_CHARACTERS]
         self._today = today
 
     def locate(self, cited: ClaimedCitation) -> Located | RejectedCitation:
@@ -102,7 +105,7 @@ class Locator:
         context = [describe_record(memory), age, first.heading, number, *neighbours, self._facts]
         setting = " ".join(filter(None, [name, evidence.setting]))
         return read_claim(
-            text, evidence.text, setting, "\n".join(filter(None, context)), self._question
+            text, evidence.text, setting, "\n".join(filter(None, context)), self._asked
         )
 
 

@@ -3,32 +3,43 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from sentinel.citations.entailment import EntailmentChecker
-from sentinel.citations.support import SupportChecker
+from sentinel.citations.support import (
+    Claim,
+    Conclusion,
+    Objection,
+    Support,
+    SupportChecker,
+    unchecked,
+    unchecked_conclusion,
+)
+from sentinel.decisions.entailment_checker import EntailmentChecker
 from sentinel.decisions.judge import JudgeChecker
 from sentinel.errors import SetupError
 from sentinel.llm.client import ModelClient
 from sentinel.llm.entailment.build import DEFAULT_MODEL
-from sentinel.llm.entailment.model import Chances, Pair, load_entailment_model
+from sentinel.llm.entailment.model import load_entailment_model
 from sentinel.llm.entailment.pool import EntailmentPool
 from sentinel.schemas.attempt import Attempt
 from sentinel.settings import Settings
 
 
-class _NoReader:
-    """Stands in where no entailment model is loaded, and so lets nothing pass."""
+class _NoChecker:
+    """Stands in where there is no model to check, and lets nothing pass."""
 
     def admitted(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    async def read(self, pairs: Sequence[Pair]) -> list[Chances]:
-        raise SetupError("No model is set.")
+    async def check_claims(self, claims: Sequence[Claim]) -> list[Support]:
+        return [unchecked("No model is set.")] * len(claims)
+
+    async def check_conclusion(self, conclusion: Conclusion) -> list[Objection]:
+        return unchecked_conclusion(conclusion, "No model is set.") if conclusion.cited else []
 
 
 def support_checker(settings: Settings, model: ModelClient | None) -> SupportChecker:
     """The checker of `model`'s answers. With no model there are none, and nothing is fetched."""
     needs_one = model or settings.support_checker.casefold() == "judge"
-    return load_checker(settings, model) if needs_one else EntailmentChecker(_NoReader())
+    return load_checker(settings, model) if needs_one else _NoChecker()
 
 
 def load_checker(settings: Settings, model: ModelClient | None) -> SupportChecker:

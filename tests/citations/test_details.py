@@ -74,6 +74,7 @@ async def objections(**fields):
     [
         "You have 48 days.",
         "You have one week.",
+        "You have 18 hours to report it.",
         "You have 45 minutes to report it.",
         "About 2,000 records leaked.",
         "Incidents must be reported to the Finance Director.",
@@ -94,7 +95,7 @@ async def test_figures_are_checked_in_every_field(field):
     "sentence",
     [
         "You have two days, and 30 hours have passed.",
-        "That leaves 18 hours.",
+        "That leaves 18 hours of the 48.",
         "1,200 records are at stake.",
         "Laptops are replaced after 3 years.",
         "Do one of 2 things, as ISO 27001 and SOC 2 advise.",

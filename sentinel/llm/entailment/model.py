@@ -16,11 +16,16 @@ if TYPE_CHECKING:
 
 # A premise and a hypothesis.
 Pair = tuple[str, str]
-# That it follows, and that it is contradicted. A model with two labels gives 0 for the second.
-Chances = tuple[float, float]
 
 _MOST_TOKENS = 512
 _SHORTEST_PREMISE_CHARACTERS = 200
+
+
+class Reading(NamedTuple):
+    """How likely a hypothesis is to follow, and to be contradicted (0 from a two-label model)."""
+
+    follows: float
+    contradicts: float
 
 
 class _Config(msgspec.Struct):
@@ -54,15 +59,17 @@ class EntailmentModel:
         self._model = load_model(folder)
         self._takes_batches = takes_batches
 
-    def read(self, pairs: Sequence[Pair]) -> list[Chances]:
+    def read(self, pairs: Sequence[Pair]) -> list[Reading]:
         """A long premise is read in overlapping parts. No part of a hypothesis goes unread."""
         parts = [part for at, pair in enumerate(pairs) for part in self._encode(at, *pair)]
         logits = self._logits(parts)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        readings: list[list[Chances]] = [[] for _ in pairs]
+        readings: list[list[Reading]] = [[] for _ in pairs]
         for part, row in zip(parts, odds / odds.sum(axis=1, keepdims=True), strict=True):
             chances = {label: float(row[at]) for label, at in self._labels.items()}
-            readings[part.pair].append((chances["entailment"], chances.get("contradiction", 0.0)))
+            readings[part.pair].append(
+                Reading(chances["entailment"], chances.get("contradiction", 0.0))
+            )
         # The part that has most to say, either way, speaks for the whole.
         return [max(each, key=max) for each in readings]
 

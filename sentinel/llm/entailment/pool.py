@@ -7,20 +7,20 @@ from contextlib import AbstractContextManager
 import structlog
 
 from sentinel.errors import SentinelError
-from sentinel.llm.entailment.model import Chances, EntailmentModel, Pair
+from sentinel.llm.entailment.model import EntailmentModel, Pair, Reading
 from sentinel.shares import Share, SharedThreads
 from sentinel.telemetry.logs import fault_fields
 
 _log = structlog.get_logger()
 
-# A few seconds' work. Past it, a question is refused rather than kept waiting.
-_ANSWERS_FOR_EACH_THREAD = 40
+# Some seconds' work. Past it, a question is refused rather than kept waiting.
+_ANSWERS_FOR_EACH_THREAD = 80
 # Enough to pay for reading the weights, and short enough for another tenant to wait behind.
 _BATCH_CHARACTERS = 900
 
 
 class EntailmentPool:
-    """Half of the processors at most, so that recall always has the rest."""
+    """The model's threads: half of the processors at most, so that recall has the rest."""
 
     def __init__(self, model: EntailmentModel) -> None:
         threads = min(max(1, (os.cpu_count() or 1) // 2), 4)
@@ -32,8 +32,8 @@ class EntailmentPool:
         """Hold a place for one answer's checks, or raise `BusyError`."""
         return self._answers.held()
 
-    async def read(self, pairs: Sequence[Pair]) -> list[Chances]:
-        read: dict[Pair, Chances] = {}
+    async def read(self, pairs: Sequence[Pair]) -> list[Reading]:
+        read: dict[Pair, Reading] = {}
         for batch in _batches(sorted(dict.fromkeys(pairs), key=_length)):
             try:
                 read |= zip(batch, await self._threads.run(self._model.read, batch), strict=True)

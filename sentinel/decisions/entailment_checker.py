@@ -7,7 +7,7 @@ only to confirm a doubt.
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sentinel.citations.evidence import Evidence, in_setting
 from sentinel.citations.support import (
@@ -21,23 +21,8 @@ from sentinel.citations.support import (
     unsupported,
 )
 from sentinel.errors import SentinelError, TooLargeError
-
-Pair = tuple[str, str]
-
-
-class Reading(NamedTuple):
-    """How likely a premise is to entail a hypothesis, and to contradict it."""
-
-    follows: float
-    contradicts: float
-
-
-class PairReader(Protocol):
-    """Reads premises and hypotheses with an entailment model, off the event loop."""
-
-    def admitted(self) -> AbstractContextManager[None]: ...
-
-    async def read(self, pairs: Sequence[Pair]) -> Sequence[tuple[float, float]]: ...
+from sentinel.llm.entailment.model import Pair, Reading
+from sentinel.llm.entailment.pool import EntailmentPool
 
 
 class Marks(NamedTuple):
@@ -59,7 +44,7 @@ _CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.95, 0.9, 0.75, 
 _YES = "Yes, that is allowed."
 _NEEDS_APPROVAL = "This needs approval."
 _WAS_APPROVED = "It has been approved."
-_CONTEXT_CHARACTERS = 600
+_QUESTION_CHARACTERS = 600
 _SENTENCES_AT_ONCE = 3
 _MOST_CITED = 3
 # What one round of reading may cost. An answer that needs more is held as unchecked.
@@ -77,12 +62,14 @@ def claim_support(reading: Reading, pass_mark: float = PASS_MARK) -> Support:
 
 
 class EntailmentChecker:
-    def __init__(self, reader: PairReader, marks: Marks = MARKS) -> None:
-        self._reader = reader
+    """Judges claims and conclusions with the model in `pool`."""
+
+    def __init__(self, pool: EntailmentPool, marks: Marks = MARKS) -> None:
+        self._pool = pool
         self._marks = marks
 
     def admitted(self) -> AbstractContextManager[None]:
-        return self._reader.admitted()
+        return self._pool.admitted()
 
     async def check_claims(self, claims: Sequence[Claim]) -> list[Support]:
         """Read each claim against its clauses and, if that leaves it open, in their context."""
@@ -90,7 +77,7 @@ class EntailmentChecker:
             readings = await self._read(*((_premise(one), one.text) for one in claims))
             verdicts = list(map(claim_support, readings))
             left_open = {
-                at: (f"{claim.context[:_CONTEXT_CHARACTERS]}\n{_premise(claim)}", claim.text)
+                at: (f"{claim.context}\n{_premise(claim)}", claim.text)
                 for at, claim in enumerate(claims)
                 if claim.context and not verdicts[at].supported
                 if readings[at].contradicts < _POSSIBLE
@@ -109,7 +96,7 @@ class EntailmentChecker:
         return verdicts
 
     async def _unconditional(self, claims: dict[int, Claim]) -> list[int]:
-        """Those that drop their clause's "if". The model sees one only when told "in any case"."""
+        """Find the claims that drop their clause's "if", which shows only beside "in any case"."""
         always = {at: f"{one.text.rstrip('.')} in any case." for at, one in claims.items()}
         readings = await self._read(*((claims[at].passage, always[at]) for at in claims))
         conditional = [
@@ -180,8 +167,6 @@ class EntailmentChecker:
         cited = Evidence.joined(conclusion.cited[:_MOST_CITED])
         yes = f"{conclusion.proposal} {_YES}"
         if conclusion.outcome == "proceed":
-            if conclusion.is_under_limits:
-                return []
             fault = await self._against_proceeding(conclusion, cited, yes)
         else:
             (reading,) = await self._read((cited.in_setting, yes))
@@ -192,21 +177,25 @@ class EntailmentChecker:
     async def _against_proceeding(
         self, conclusion: Conclusion, cited: Evidence, yes: str
     ) -> str | None:
-        by_clause, by_answer, demanded = await self._read(
-            (cited.in_setting, yes), (conclusion.prose, yes), (cited.text, _NEEDS_APPROVAL)
+        (by_answer,) = await self._read((conclusion.prose, yes))
+        if by_answer.contradicts >= _SURE:
+            return "the summary rules it out"
+        # The model takes any difference between two figures for a contradiction.
+        if conclusion.is_under_limits:
+            return None
+        by_clause, demanded = await self._read(
+            (cited.in_setting, yes), (cited.text, _NEEDS_APPROVAL)
         )
         if by_clause.contradicts >= _POSSIBLE:
             # The verified claims are the same rule in plainer words, and so a second opinion.
             (by_claims,) = await self._read((" ".join(conclusion.claims[:_MOST_CITED]), yes))
             if (by_clause.contradicts + by_claims.contradicts) / 2 >= self._marks.forbidden:
                 return "the clause forbids it"
-        if by_answer.contradicts >= _SURE:
-            return "the summary rules it out"
         if demanded.follows < self._marks.needs_approval:
             return None
         mentioned, granted = await self._read(
             (conclusion.prose, _NEEDS_APPROVAL),
-            (f"{conclusion.question}\n{conclusion.facts}"[:_CONTEXT_CHARACTERS], _WAS_APPROVED),
+            (f"{conclusion.question}\n{conclusion.facts}"[:_QUESTION_CHARACTERS], _WAS_APPROVED),
         )
         is_passed_over = max(mentioned) < _LIKELY and granted.follows < _LIKELY
         return (
@@ -240,7 +229,7 @@ class EntailmentChecker:
     async def _read(self, *pairs: Pair) -> list[Reading]:
         if len(pairs) > _MOST_PAIRS or sum(len(a) + len(b) for a, b in pairs) > _MOST_CHARACTERS:
             raise TooLargeError("The answer is too long.")
-        return [Reading(*one) for one in await self._reader.read(pairs)] if pairs else []
+        return await self._pool.read(pairs)
 
 
 def _premise(claim: Claim) -> str:
