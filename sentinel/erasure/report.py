@@ -10,6 +10,7 @@ from sentinel.audits.erasing import runs_reporting
 from sentinel.db.database import Transaction
 from sentinel.decisions.erasing import attempts_with_text, rulings_resting_on
 from sentinel.decisions.grounds import Version
+from sentinel.erasure.limits import words_in_id
 from sentinel.erasure.plan import Plan
 from sentinel.erasure.redaction import Cause
 
@@ -78,6 +79,7 @@ async def with_plan(transaction: Transaction, report: Erasure, plan: Plan) -> Er
 
     return structs.replace(
         with_reach(report, plan),
+        warnings=_united(report.warnings, *(words_in_id(one, survey.source) for one in source_ids)),
         audit_runs=_united(
             report.audit_runs, plan.runs, await runs_reporting(transaction, source_ids)
         ),

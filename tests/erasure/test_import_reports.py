@@ -17,3 +17,17 @@ async def test_a_name_in_a_files_name_goes_with_its_memory(sentinel, admin, aske
 
     assert await holders() == set()
     assert await problems(sentinel) == []
+
+
+async def test_an_id_that_spells_a_name_is_not_passed_over_in_silence(admin):
+    named = {
+        "id": "jane-roe-complaint",
+        "text": "She was shouted at.",
+        "source": "Jane Roe complaint.md",
+    }
+    await admin.write(named, {"id": "INC-2041", "text": "In INC-2041 the disk filled."})
+
+    [warning] = ok(await admin.delete("/memories/jane-roe-complaint"))["warnings"]
+
+    assert "id repeats words" in warning
+    assert ok(await admin.delete("/memories/INC-2041"))["warnings"] == []
