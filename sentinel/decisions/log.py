@@ -4,7 +4,7 @@ Time alone ends a ruling, so every read goes through a `Log`, and opening one fi
 rulings that have lapsed.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -30,6 +30,10 @@ from sentinel.shares import giving_way
 PLAN_EACH_TIME = "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off"
 
 _SELECT = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE {READABLE}"
+_BY_IDS = f"""
+    SELECT found.* FROM unnest((SELECT $5::text[])) AS wanted (decision),
+    LATERAL ({_SELECT} AND id = decision OFFSET 0) AS found
+"""
 _WITH_FLAG = f"""
     SELECT found.* FROM decision_terms, LATERAL ({_SELECT} AND id = decision_id AND {{}} OFFSET 0)
         AS found
@@ -101,10 +105,17 @@ async def find_decisions(
     return [one.as_read_by(caller) for one in await find_stored(log, caller, condition, *arguments)]
 
 
+async def read_all_stored(log: Log, caller: Caller, ids: Sequence[str]) -> list[StoredDecision]:
+    """Return these decisions in the order given. One that isn't readable is not found."""
+    rows = await log.rows(_BY_IDS, *reader(caller), ids)
+    found = {one.id: one for one in (stored_from(row, log.now) for row in rows)}
+    if missing := [one for one in ids if one not in found]:
+        raise NotFoundError(f"There is no decision with the id {missing[0]!r}.")
+    return [found[one] for one in ids]
+
+
 async def read_stored(log: Log, caller: Caller, decision_id: str) -> StoredDecision:
-    for found in await find_stored(log, caller, "id = $5", decision_id):
-        return found
-    raise NotFoundError(f"There is no decision with the id {decision_id!r}.")
+    return (await read_all_stored(log, caller, [decision_id]))[0]
 
 
 async def read_decision(log: Log, caller: Caller, decision_id: str) -> Decision:

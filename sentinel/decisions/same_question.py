@@ -15,15 +15,27 @@ from sentinel.schemas.caller import SERVER_KEYS, Caller
 from sentinel.schemas.decision import Answer, Citation, Question
 from sentinel.schemas.fields import RISK_RANK
 from sentinel.schemas.memory import Memory
+from sentinel.schemas.review import RulingClause
 
 AnyMemory = TypeVar("AnyMemory", bound=Memory)
 
 # The latest that was ever upheld: if that has been rejected since, an older one doesn't return.
 _LATEST = f"""
     SELECT {DECISION_COLUMNS} FROM decisions
-    WHERE namespace = $1 AND {IN_SCOPE} AND audience = ANY($3) AND question_key = $4
-      AND asker_scopes = $5 AND incident_id IS NOT DISTINCT FROM $6 AND ruled_at IS NOT NULL
+    WHERE namespace = $1 AND {IN_SCOPE} AND question_key = $4 AND asker_scopes = $5
+      AND incident_id IS NOT DISTINCT FROM $6 AND ruled_at IS NOT NULL
+      AND (audience = ANY($3) OR (audience = '{SERVER_KEYS}' AND disclosure <> 'verdict'))
     ORDER BY ruled_at DESC, id DESC LIMIT 1
+"""
+# Where each quote has moved to, if its memory has been edited elsewhere, in UTF-16 code units.
+_MOVED = r"""
+    SELECT place, version,
+           at + length(regexp_replace(left(text, at), '[^\U00010000-\U0010FFFF]+', '', 'g'))
+    FROM unnest($2::text[], $3::integer[], $4::text[])
+         WITH ORDINALITY AS cited (memory_id, seen, quote, place), LATERAL (
+        SELECT version, text, strpos(text, quote) - 1 AS at FROM memories
+        WHERE namespace = $1 AND id = memory_id AND replaced_at IS NULL AND version > seen OFFSET 0
+    ) AS latest WHERE at >= 0
 """
 
 
@@ -33,6 +45,7 @@ class StandingRuling:
 
     decision: StoredDecision
     caller: Caller
+    citations: list[Citation]
 
     @property
     def disclosure(self) -> Disclosure:
@@ -74,7 +87,7 @@ class StandingRuling:
             model_confidence=1.0,
             tradeoffs=[],
             governance_flags=[],
-            citations=_citations_of(lead),
+            citations=self.citations,
             rejected_citations=[],
             warnings=[one for one in blank.warnings if one.code == "policy_expired"],
         )
@@ -91,11 +104,13 @@ async def find_ruling(
 ) -> StandingRuling | None:
     """Return the standing ruling on this question, with these facts, incident and scopes."""
     rows = await database.read(
-        *(caller.namespace, _LATEST, caller.scope_limit, [SERVER_KEYS, *caller.history_audiences]),
+        *(caller.namespace, _LATEST, caller.scope_limit, caller.history_audiences),
         *(question_key(question), sorted(caller.named_scopes), question.incident_id),
     )
     found = stored_from(rows[0], now) if rows else None
-    return StandingRuling(found, caller) if found and _is_in_force(found, now) else None
+    if not (found and _is_in_force(found, now)):
+        return None
+    return StandingRuling(found, caller, await _cite(database, caller, found.verdict.clauses))
 
 
 def _is_in_force(decision: StoredDecision, now: datetime) -> bool:
@@ -106,8 +121,12 @@ def _is_in_force(decision: StoredDecision, now: datetime) -> bool:
     )
 
 
-def _citations_of(ruled: StoredDecision) -> list[Citation]:
-    return [
-        Citation(**structs.asdict(clause), claim=clause.quote, support=1.0)
-        for clause in ruled.verdict.clauses
-    ]
+async def _cite(database: Database, caller: Caller, clauses: list[RulingClause]) -> list[Citation]:
+    """Cite a ruling's clauses where they now stand."""
+    citations = [Citation(**structs.asdict(one), claim=one.quote, support=1.0) for one in clauses]
+    if cited := [(one.memory_id, one.version, one.quote) for one in clauses]:
+        moved = await database.read(caller.namespace, _MOVED, *zip(*cited, strict=True))
+        for place, version, start in moved:
+            own = citations[place - 1]
+            own.version, own.start, own.end = version, start, start + own.end - own.start
+    return citations

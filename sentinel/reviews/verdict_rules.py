@@ -10,6 +10,7 @@ from sentinel.decisions.life_cycle import UPHELD, VerdictStatus
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import accepted_words, is_exception
 from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
+from sentinel.reviews.repeats import Repeat
 from sentinel.reviews.ruling_clauses import ChangedClause
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Answer
@@ -64,6 +65,16 @@ def check_repeats(read: StoredDecision, repeats: Sequence[StoredDecision]) -> No
             )
         if repeat.state.review_status not in AWAITING_REVIEW:
             raise ConflictError(f"repeats: {repeat.id} no longer awaits review. Leave it out.")
+
+
+def check_share(review: Review, repeats: Sequence[Repeat]) -> None:
+    """Refuse a ruling that would leave another person's repeat with no words to read."""
+    for repeat in repeats:
+        if repeat.disclosure == "shared" and review.verdict != "reject" and not review.share:
+            raise InvalidInputError(
+                f"share: {repeat.id} is another person's question, and this verdict closes it too. "
+                "Put the ruling in words that they may read."
+            )
 
 
 def check_revision(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec import structs
 
@@ -16,7 +17,7 @@ from sentinel.decisions.grounds import (
     with_fresh_ends,
 )
 from sentinel.decisions.life_cycle import Reviewed
-from sentinel.decisions.log import Log, change_log, open_log, read_decision, read_stored
+from sentinel.decisions.log import Log, change_log, open_log, read_all_stored
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import is_exception, standing_of
 from sentinel.decisions.store.decisions import record_verdict
@@ -86,13 +87,14 @@ class Verdicts:
                 plan = await _plan(log, caller, ids, request)
             encoding = await self._encode(caller, plan) if plan.is_retained else None
             async with change_log(self._journal, caller) as (change, log):
-                named = [await read_stored(log, caller, one) for one in ids]
+                named = await read_all_stored(log, caller, ids)
                 grounds = await with_fresh_ends(log, plan.basis.grounds.values(), log.now)
                 if named == plan.named and all(one.stands(log.now) for one in grounds):
                     repeats = await repeats_closing_with(log, plan.decision, ids)
+                    rules.check_share(plan.review, repeats)
                     await _apply(change, plan, grounds, repeats, encoding)
                     await receipt.record(change, " ".join(ids))
-                    return [await read_decision(log, caller, one) for one in ids]
+                    return [one.as_read_by(caller) for one in await read_all_stored(log, caller, ids)]
         raise ConflictError("This decision kept changing, so nothing was recorded. Read it again.")
 
     async def _encode(self, caller: Caller, plan: _Plan) -> tuple[str, bytes]:
@@ -103,7 +105,7 @@ class Verdicts:
 
 
 async def _plan(log: Log, caller: Caller, ids: list[str], request: ReviewRequest) -> _Plan:
-    read, *repeats = named = [await read_stored(log, caller, one) for one in ids]
+    read, *repeats = named = await read_all_stored(log, caller, ids)
     decision = rules.decision_to_rule_on(read)
     rules.check_reviewer(caller, decision, *named)
     rules.check_repeats(read, repeats)
@@ -145,15 +147,6 @@ async def _apply(
 ) -> None:
     decision, review, answer = plan.decision, plan.review, plan.decision.answer
     is_upheld = review.status != "rejected"
-    if (
-        is_upheld
-        and not review.share
-        and (private := [one for one in repeats if one.disclosure == "shared"])
-    ):
-        raise InvalidInputError(
-            f"share: {private[0].id} is another person's question, and this verdict closes it too. "
-            "Put the ruling in words that they may read."
-        )
     ends_at = review.valid_until
     if is_upheld and (plan.basis.is_partial or not grounds):
         ends_at = first_end((), ends_at, change.rules.expiry("policy", change.now))
@@ -170,32 +163,7 @@ async def _apply(
         await retain(change, slot, decision, review, grounds_end_at, encoding)
         memory_id = slot.memory_id
 
-    def retention(is_retained: bool) -> RetentionReason:
-        return "reviewed" if is_retained else "low_signal" if is_upheld else "rejected"
-
-    standing = standing_of(answer, review, erased=bool(decision.state.erased_at))
-    own = Reviewed(
-        revision=review.revision,
-        status=rules.status_of(review),
-        retention=retention(plan.is_retained),
-        outcome=standing.outcome,
-        risk_level=standing.risk_level,
-        valid_until=review.valid_until,
-        ends_at=ends_at,
-        shared=review.share is not None,
-        grounds=[one.ground for one in grounds],
-    )
-    events = {decision.id: own} | {
-        repeat.id: structs.replace(
-            own,
-            retention=retention(plan.is_retained and repeat.memory_id == memory_id),
-            ruling=decision.id,
-            disclosure=repeat.disclosure,
-            shared=False,
-            grounds=None,
-        )
-        for repeat in repeats
-    }
+    events = _events(plan, grounds, repeats, ends_at, memory_id)
     quoted = plan.basis.quoted | {(one.ground.memory_id, one.ground.version) for one in grounds}
     quoted -= {(one, version) for one, version, _ in seen_by(answer)}
     await clear_grounds(change, decision.id, [repeat.id for repeat in repeats])
@@ -207,5 +175,40 @@ async def _apply(
         grounds_end_at=grounds_end_at,
         memory_id=memory_id,
         overruled=rules.overruled_by(answer, review),
-        is_exception=is_exception(standing, review),
+        is_exception=is_exception(standing_of(answer, review), review),
     )
+
+
+def _events(
+    plan: _Plan,
+    grounds: list[TrackedGround],
+    repeats: list[Repeat],
+    ends_at: datetime | None,
+    memory_id: str | None,
+) -> dict[str, Reviewed]:
+    """Return the verdict's event for the decision ruled on, and for each repeat that it closes."""
+    decision, review = plan.decision, plan.review
+    standing = standing_of(decision.answer, review, erased=bool(decision.state.erased_at))
+    unretained: RetentionReason = "rejected" if review.status == "rejected" else "low_signal"
+    own = Reviewed(
+        revision=review.revision,
+        status=rules.status_of(review),
+        retention="reviewed" if plan.is_retained else unretained,
+        outcome=standing.outcome,
+        risk_level=standing.risk_level,
+        valid_until=review.valid_until,
+        ends_at=ends_at,
+        shared=review.share is not None,
+        grounds=[one.ground for one in grounds],
+    )
+    return {decision.id: own} | {
+        repeat.id: structs.replace(
+            own,
+            retention=own.retention if repeat.memory_id == memory_id else unretained,
+            ruling=decision.id,
+            disclosure=repeat.disclosure,
+            shared=False,
+            grounds=None,
+        )
+        for repeat in repeats
+    }

@@ -153,6 +153,15 @@ async def test_one_verdict_tells_other_people_nothing_of_the_question_that_was_r
     assert await problems(sentinel) == []
 
 
+async def test_a_keys_repeat_doesnt_pass_a_persons_ruling_on(model, asker, reviewer, ana, bo):
+    model.says(assessment(risk_level="HIGH"))
+    hers, keys = [await who.ask(QUESTION) for who in (ana, asker)]
+    ok(await send_verdict(reviewer, hers, repeats=[keys["id"]]))
+
+    assert (await asker.ask(QUESTION))["ruling"]
+    assert (await bo.ask(QUESTION))["ruling"] is None
+
+
 async def test_a_verdict_on_a_persons_repeat_doesnt_reach_the_public_ruling(
     sentinel, model, asker, reviewer, ana
 ):

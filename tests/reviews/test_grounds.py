@@ -53,6 +53,17 @@ async def test_a_ruling_reopens_for_its_own_clause_and_for_nothing_else(
     assert await problems(sentinel) == []
 
 
+async def test_a_repeat_cites_the_clause_where_it_now_stands(admin, asker, reviewer, decision):
+    await reviewer.review(decision["id"], "approve")
+    moved = edited(("## Losses", "A new paragraph 😀.\n\n## Losses"))
+    await admin.write(moved)
+
+    (cited,) = (await asker.ask(QUESTION))["citations"]
+
+    units = moved["text"].encode("utf-16-le")[2 * cited["start"] : 2 * cited["end"]]
+    assert (cited["version"], cited["quote"], units.decode("utf-16-le")) == (2, RULE, RULE)
+
+
 async def test_a_verdict_on_a_rewritten_clause_is_refused_and_told_what_changed(
     admin, reviewer, decision
 ):
