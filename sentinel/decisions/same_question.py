@@ -123,7 +123,10 @@ def _is_in_force(decision: StoredDecision, now: datetime) -> bool:
 
 async def _cite(database: Database, caller: Caller, clauses: list[RulingClause]) -> list[Citation]:
     """Cite a ruling's clauses where they now stand."""
-    citations = [Citation(**structs.asdict(one), claim=one.quote, support=1.0) for one in clauses]
+    citations = [
+        Citation(**structs.asdict(one), claim=one.clause or one.quote, support=1.0)
+        for one in clauses
+    ]
     if cited := [(one.memory_id, one.version, one.quote) for one in clauses]:
         moved = await database.read(caller.namespace, _MOVED, *zip(*cited, strict=True))
         for place, version, start in moved:

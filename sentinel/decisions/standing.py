@@ -34,15 +34,19 @@ def accepted_words(answer: Answer, review: Review, disclosure: Disclosure = "who
     """Return the answer with its correction, if any, laid over it."""
     correction, rationale = review.correction or Correction(), review.rationale or ""
     outcome = correction.outcome or answer.outcome
-    # The first words argued for an outcome that the reviewer has reversed.
-    is_reversed = answer.outcome not in (outcome, "undetermined")
+    # The first advice was for another outcome, and the first summary may have argued for it.
+    is_changed = outcome != answer.outcome
+    is_reversed = is_changed and (answer.model_outcome or answer.outcome) not in (
+        outcome,
+        "undetermined",
+    )
     keeps_summary = disclosure == "whole" and not is_reversed
     words = Standing(
         outcome=outcome,
         risk_level=correction.risk_level or answer.risk_level,
         summary=correction.summary or (answer.summary if keeps_summary else rationale),
         recommendation=correction.recommendation
-        or (rationale if is_reversed else answer.recommendation),
+        or (rationale if is_changed else answer.recommendation),
         conditions=answer.conditions if correction.conditions is None else correction.conditions,
         by="reviewer" if review.verdict else answer.engine,
     )

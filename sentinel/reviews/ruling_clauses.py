@@ -58,6 +58,7 @@ class RulingBasis:
                 title=memory["title"] or clause.title,
                 heading=clause.heading,
                 lead_in=clause.lead_in,
+                clause=clause.text,
             )
 
 

@@ -112,16 +112,13 @@ def review_on_screen(decision: StoredDecision, ruled_on: StoredDecision) -> Revi
     if review.verdict in (None, "reject") or (source.ruled and not has_a_ruling_to_change(source)):
         return Review(status=review.status)
     words = accepted_words(source.lead.answer, review, source.state.disclosure)
-    answer, names = ruled_on.answer, ["summary", "recommendation", "outcome"]
-    differing = [
-        name
-        for name in (*names, "risk_level", "conditions")
-        if getattr(words, name) != getattr(answer, name)
-        or (name in names and answer.outcome not in (words.outcome, "undetermined"))
-    ]
     words.conditions = [condition for condition in words.conditions if condition.strip()]
-    changes = {name: value for name in differing if (value := getattr(words, name)) != ""}
-    correction = structs.replace(review.correction or Correction(), **changes)
+    correction = review.correction or Correction()
+    # Whatever came from its rationale, or from another decision's answer, is written into it.
+    for name in ("outcome", "risk_level", "conditions", "summary", "recommendation"):
+        so_far = accepted_words(ruled_on.answer, Review(status="corrected", correction=correction))
+        if getattr(words, name) not in (getattr(so_far, name), ""):
+            correction = structs.replace(correction, **{name: getattr(words, name)})
     return structs.replace(
         review,
         correction=None if correction == Correction() else correction,

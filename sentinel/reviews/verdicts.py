@@ -22,7 +22,7 @@ from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import is_exception, standing_of
 from sentinel.decisions.store.decisions import record_verdict
 from sentinel.decisions.store.grounds import clear_grounds, insert_memories
-from sentinel.errors import ConflictError, InvalidInputError
+from sentinel.errors import ConflictError
 from sentinel.ledger.journal import Change, Journal
 from sentinel.memory.store import retract_decision_versions, set_grounds_end
 from sentinel.recall.embedding_pool import EmbeddingPool
@@ -94,7 +94,9 @@ class Verdicts:
                     rules.check_share(plan.review, repeats)
                     await _apply(change, plan, grounds, repeats, encoding)
                     await receipt.record(change, " ".join(ids))
-                    return [one.as_read_by(caller) for one in await read_all_stored(log, caller, ids)]
+                    return [
+                        one.as_read_by(caller) for one in await read_all_stored(log, caller, ids)
+                    ]
         raise ConflictError("This decision kept changing, so nothing was recorded. Read it again.")
 
     async def _encode(self, caller: Caller, plan: _Plan) -> tuple[str, bytes]:

@@ -17,7 +17,7 @@ from sentinel.schemas.fields import (
 )
 from sentinel.schemas.memory import Passage
 from sentinel.schemas.recall import RecallOptions
-from sentinel.schemas.review import Review
+from sentinel.schemas.review import ClauseText, Review
 
 MOST_IDS_LISTED = 100
 
@@ -84,6 +84,7 @@ class Citation(Struct, kw_only=True):
     title: str | None = None
     heading: str | None = None
     lead_in: str | None = None
+    clause: ClauseText = None
 
 
 class RejectedCitation(Struct, kw_only=True):

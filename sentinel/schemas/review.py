@@ -17,6 +17,9 @@ from sentinel.schemas.fields import (
 )
 
 Verdict = Literal["approve", "reject", "correct"]
+ClauseText = Annotated[
+    str | None, Meta(description="The whole clause that holds the quote, without markup.")
+]
 
 
 class CorrectionCitation(Input, kw_only=True):
@@ -73,6 +76,7 @@ class RulingClause(Struct, kw_only=True):
     title: str | None = None
     heading: str | None = None
     lead_in: str | None = None
+    clause: ClauseText = None
 
 
 class Review(Struct, kw_only=True):

@@ -73,6 +73,18 @@ async def test_approving_a_correction_keeps_its_words_and_its_end_date(
     assert approved["ruling"]["valid_until"] == corrected["ruling"]["valid_until"]
 
 
+async def test_giving_an_outcome_replaces_the_first_advice_and_keeps_the_rule(
+    admin, asker, reviewer
+):
+    await admin.write(POLICY)
+    first = await asker.ask(QUESTION)
+
+    await reviewer.review(first["id"], "correct", "In time.", correction={"outcome": "proceed"})
+
+    standing = (await rule_again(admin, first))["standing"]
+    assert (standing["summary"], standing["recommendation"]) == (first["summary"], "In time.")
+
+
 async def test_the_second_of_two_reviewers_is_told_of_the_first(admin, reviewer, decision):
     await reviewer.review(decision["id"], "correct", correction=CORRECTION)
 
