@@ -39,7 +39,11 @@ AUTHORSHIP: dict[type[Struct], dict[Authorship, str]] = {
         "kept": "id asked_by asked_via model follows answered_by",
     },
     RecallOptions: {"asked": "tags", "kept": "scopes"},
-    Citation: {"copied": "quote title heading lead_in", "generated": "claim", "kept": "memory_id"},
+    Citation: {
+        "copied": "quote clause title heading lead_in",
+        "generated": "claim",
+        "kept": "memory_id",
+    },
     RejectedCitation: {"generated": "quote claim detail", "named_id": "memory_id"},
     DecisionWarning: {"generated": "detail sentence clause", "named_id": "memory_id"},
     HistoryEntry: {"copied": "excerpt source title", "kept": "id"},
@@ -48,7 +52,7 @@ AUTHORSHIP: dict[type[Struct], dict[Authorship, str]] = {
     Review: {"remark": "rationale share", "kept": "by reopened_because"},
     Correction: {"remark": "summary recommendation conditions"},
     CorrectionCitation: {"copied": "quote", "kept": "memory_id"},
-    RulingClause: {"copied": "quote title heading lead_in", "kept": "memory_id"},
+    RulingClause: {"copied": "quote clause title heading lead_in", "kept": "memory_id"},
     GivenFeedback: {"remark": "note", "kept": "by"},
 }
 # A mask can be longer than what it hides, and a stored field must keep within its limit.
