@@ -99,7 +99,9 @@ async def _model(settings: Settings) -> str:
 async def _support_checker(settings: Settings) -> str:
     async with configured_model(settings) as model:
         await asyncio.to_thread(support_checker, settings, model)
-    return settings.support_checker
+    if model is None:
+        return "With no model there is nothing to check, so no checker is fetched."
+    return f"{settings.support_checker}: it loads."
 
 
 async def _hindsight(settings: Settings) -> str:

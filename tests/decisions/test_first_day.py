@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.harness import ok
+from tests.support.model import clauses_shown
 from tests.support.shared_data import shared_data
 
 
@@ -89,6 +90,60 @@ async def test_the_command_leads_with_the_standing_outcome_and_gates_on_it(comma
     assert shown.count("that they have posted") == 1
     assert (status, ruled_status) == (5, 3)
     assert "Outcome Do not proceed Ruling By admin" in ruled
+
+
+DEADLINES = [("Critical", 1), ("High", 7), ("Medium", 30), ("Low", 90)]
+AS_A_LIST = "Findings must be fixed within:\n" + "".join(
+    f"- {severity} severity: {days} days\n" for severity, days in DEADLINES
+)
+AS_A_TABLE = "<table><tr><th>Severity of finding</th><th>Deadline to fix</th></tr>" + "".join(
+    f"<tr><td>{severity}</td><td>{days} days</td></tr>" for severity, days in DEADLINES
+)
+OTHER_SECTIONS = "".join(
+    f"## {subject}\n"
+    + f"{subject} requests go through the staff portal to the team's manager. " * 12
+    + "\n\n"
+    for subject in ("Travel", "Parking", "Printing", "Catering", "Furniture")
+)
+
+
+@pytest.mark.parametrize("deadlines", [AS_A_LIST, AS_A_TABLE + "</table>"], ids=["list", "table"])
+async def test_the_deadline_asked_about_is_the_one_quoted(admin, deadlines):
+    await admin.write({"category": "policy", "text": f"# Remediation\n\n{deadlines}"})
+
+    decision = await admin.ask("What is the deadline to fix a high-severity finding?")
+
+    assert "High" in decision["citations"][0]["claim"]
+    assert "7 days" in decision["summary"].partition("”")[0]
+    assert "<td>" not in decision["summary"]
+
+
+async def test_a_policy_that_names_the_tool_is_found_whatever_the_sign_off(admin):
+    rule = "Never enter customer information into ChatGPT or similar tools."
+    await admin.write({"category": "policy", "text": f"{OTHER_SECTIONS}## AI\n{rule}"}, CHAT_POLICY)
+    question = "I have a long support ticket to summarise. Can I paste it into ChatGPT?"
+
+    plain, polite = await admin.ask(question), await admin.ask(f"{question} Thanks.")
+
+    assert plain["citations"][0]["quote"] == rule
+    assert plain["citations"] == polite["citations"]
+
+
+async def test_the_prompt_holds_the_rule_its_exception_and_its_term_and_no_whole_file(model, admin):
+    rule = "Restricted Data must not be stored on laptops."
+    exception = "Auditors may keep a copy for one week."
+    term = "“Restricted Data” means payroll and health records."
+    text = (
+        f"# Handbook\n\n## Definitions\n{term}\n\n{OTHER_SECTIONS * 4}"
+        f"## Storage\n{rule}\n\n### Exceptions\n{exception}\n"
+    )
+    await admin.write({"id": "HANDBOOK", "category": "policy", "text": text})
+
+    await admin.ask("Can I store restricted data on my laptop?")
+
+    shown = clauses_shown(model.requests[0])["HANDBOOK"]
+    assert {rule, exception, term} <= set(shown)
+    assert len(model.system_prompt.partition("## Relevant")[2]) < len(text) / 2
 
 
 @pytest.mark.slow

@@ -48,6 +48,18 @@ def test_the_rule_leads_under_its_title_then_the_precedent_and_one_line_of_advic
     assert (answer.outcome, answer.risk_level) == ("undetermined", "HIGH")
 
 
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("Deleting is prohibited. Blanking counts too.", "Deleting is prohibited."),
+        ("Deleting is common. Blanking counts too.", "Blanking counts too."),
+        ("- Deleting is prohibited.\n- Blanking counts too.", "Blanking counts too."),
+    ],
+)
+def test_a_rule_goes_ahead_of_the_sentence_that_elaborates_on_it(text, first):
+    assert quotes(policy(text, matching={"Blanking": 0.7, "Deleting": 0.65}))[0] == first
+
+
 def test_a_barely_related_policy_does_not_lead_a_closer_record():
     barely = policy("Contractors must use a second factor.", similarity=0.35)
 

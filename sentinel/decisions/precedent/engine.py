@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sentinel.decisions.precedent.quotes import Quote, best_of, leading_rules
 from sentinel.decisions.precedent.rating import Rating, rate, risk_rank
-from sentinel.decisions.precedent.restriction import policy_applies
+from sentinel.decisions.precedent.restriction import policy_applies, rule_first
 from sentinel.prompting.prompt import date_order
 from sentinel.schemas.assessment import Assessment
 from sentinel.schemas.decision import Citation, Question
@@ -35,7 +35,7 @@ class QuotedAssessment(NamedTuple):
 
 def assess_decision(question: Question, history: Sequence[ExcerptedMemory]) -> QuotedAssessment:
     """Quote the leading policy clauses, then the closest precedents. `history` is best first."""
-    rating, rules = rate(question, history), leading_rules(history)
+    rating, rules = rate(question, history), rule_first(leading_rules(history))
     precedents = [
         quote for record in _precedents(rating, rules, history) for quote in best_of(record)
     ]

@@ -1,4 +1,4 @@
-"""Whether a quoted rule restricts what was asked, so that a person should rule on it."""
+"""Which quoted rules restrict what was asked, so that they lead and a person rules on it."""
 
 import math
 import re
@@ -36,6 +36,22 @@ def policy_applies(
     if sum(len(memory.matches) for memory in history) < _FEW_MATCHES:
         bar /= 2
     return max(rule.memory.margin for rule in rules) >= bar
+
+
+def rule_first(rules: Sequence[Quote]) -> list[Quote]:
+    """Put a restricting sentence ahead of the one after it, which elaborates on it."""
+    ordered: list[Quote] = []
+    for rule in rules:
+        sequels = (at for at, other in enumerate(ordered) if _is_elaborated_by(rule, other))
+        ordered.insert(next(sequels, len(ordered)), rule)
+    return ordered
+
+
+def _is_elaborated_by(rule: Quote, other: Quote) -> bool:
+    first, then = rule.clauses[-1], other.clauses[0]
+    is_next = other.memory is rule.memory and then.position == first.position + 1
+    in_one_paragraph = first.kind == then.kind == "sentence" and then.gap.count("\n") < 2
+    return is_next and in_one_paragraph and bool(_RESTRICTS.search(first.text))
 
 
 def _restricts(text: str) -> bool:
