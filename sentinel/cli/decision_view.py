@@ -79,7 +79,7 @@ def _place(citation: Citation) -> str:
 
 
 def _reading(citation: Citation) -> str:
-    """The quote without markup, after its lead-in."""
-    quote = " ".join(VisibleText(citation.quote).text.split())
+    """The whole clause that is quoted, without markup and after its lead-in."""
+    quote = citation.clause or " ".join(VisibleText(citation.quote).text.split())
     is_led = citation.lead_in and not quote.startswith(citation.lead_in)
     return f'{citation.lead_in} "{quote}"' if is_led else f'"{quote}"'

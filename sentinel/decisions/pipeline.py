@@ -286,7 +286,7 @@ def _from_precedent(context: DecisionContext) -> Answer:
     else:
         assess = assess_reflection if request.kind == "reflection" else assess_decision
         assessment, citations = assess(request.question, context.shown)
-    nothing = DecisionWarning(code="no_history", detail="No related history was found.")
+    nothing = DecisionWarning(code="no_history", detail="No closely related history was found.")
     checked = Checked(
         citations=citations,
         rejected_citations=[],

@@ -1,12 +1,12 @@
 """HTTP calls to one endpoint: a bounded number in flight, each with a bounded reply."""
 
-import asyncio
 from dataclasses import dataclass
 
 import httpx
 
 from sentinel.llm.endpoint import Endpoint
 from sentinel.llm.errors import ModelError, ModelUnavailableError
+from sentinel.shares import Turns
 
 MAX_REPLY_BYTES = 2 * 1024 * 1024
 _CONNECT_SECONDS = 10
@@ -28,7 +28,7 @@ class Connections:
 
     def __init__(self, endpoint: Endpoint, most_in_flight: int) -> None:
         self._endpoint = endpoint
-        self._slots = asyncio.Semaphore(most_in_flight)
+        self._slots = Turns("model calls", most_in_flight)
         self._tls = httpx.create_ssl_context()
         self._clients: list[httpx.AsyncClient] = []
         self._idle = [self._new_client()]
@@ -44,7 +44,7 @@ class Connections:
             await client.aclose()
 
     async def _send(self, method: str, url: httpx.URL, body: bytes | None) -> Response:
-        async with self._slots:
+        async with self._slots.turn():
             client = self._idle.pop() if self._idle else self._new_client()
             try:
                 async with client.stream(method, url, content=body) as response:

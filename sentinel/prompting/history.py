@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import groupby, starmap
+from itertools import groupby
 from operator import attrgetter
 
 from msgspec import structs
@@ -19,6 +19,7 @@ _PLAIN_ID = re.compile(ID_PATTERN)
 _LONGEST_CONTEXT = 200
 # What a memory's best clause keeps when there is no room for all that qualifies it.
 _FEWEST_QUALIFIERS = 3
+_NO_HEADING = '  heading: ""\n'
 _LABEL_KINDS = ("heading", "lead_in")
 _REVIEW_STATES = {
     None: "source record",
@@ -37,7 +38,9 @@ class _Entry:
     memory: ExcerptedMemory
     header: str
     clauses: dict[int, Clause] = field(default_factory=dict)
-    labels: set[tuple[str, str]] = field(default_factory=set)
+    # The text written for each clause, by position, and for each heading and lead-in.
+    lines: dict[int, str] = field(default_factory=dict)
+    labels: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def in_order(self) -> list[Clause]:
@@ -52,10 +55,10 @@ class _Entry:
         for (section, lead_in), run in groupby(own or clauses, attrgetter("heading", "lead_in")):
             if section != heading:
                 heading = section
-                lines.append(_label_line("heading", heading or ""))
+                lines.append(self.labels.get(("heading", heading or ""), _NO_HEADING))
             if lead_in:
-                lines.append(_label_line("lead-in", lead_in))
-            lines += map(_clause_line, run)
+                lines.append(self.labels["lead-in", lead_in])
+            lines += (self.lines[clause.position] for clause in run)
         return "".join(lines)
 
     def as_shown(self) -> ExcerptedMemory:
@@ -80,11 +83,16 @@ def fit_history(
         new = [clause for clause in clauses if clause.position not in entry.clauses]
         if not new or sum(len(clause.text) for clause in new) > characters_left:
             continue
-        labels = {label for clause in new for label in _labels(clause)} - entry.labels
-        lines = ["" if entry.clauses else entry.header, *starmap(_label_line, labels)]
-        added = "".join([*lines, *map(_clause_line, new)])
+        labels = {
+            label: f"  {label[0]}: {quoted(label[1])}\n"
+            for label in {label for clause in new for label in _labels(clause)}
+            - entry.labels.keys()
+        }
+        lines = {clause.position: _clause_line(clause) for clause in new}
+        added = "".join(["" if entry.clauses else entry.header, *labels.values(), *lines.values()])
         if len(added) <= characters_left and (cost := estimate_tokens(added)) <= tokens_left:
             entry.clauses |= {clause.position: clause for clause in new}
+            entry.lines |= lines
             entry.labels |= labels
             taken.append((entry, new))
             characters_left, tokens_left = characters_left - len(added), tokens_left - cost
@@ -128,10 +136,6 @@ def _labels(clause: Clause) -> Iterator[tuple[str, str]]:
         yield "heading", clause.heading
     if clause.lead_in:
         yield "lead-in", clause.lead_in
-
-
-def _label_line(name: str, words: str) -> str:
-    return f"  {name}: {quoted(words)}\n"
 
 
 def _clause_line(clause: Clause) -> str:

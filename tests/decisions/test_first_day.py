@@ -58,7 +58,7 @@ async def test_with_no_model_a_restricting_rule_is_quoted_first_and_reviewed(adm
     await admin.write(CHAT_POLICY)
 
     restricted = await asker.ask(TYPO)
-    off_topic = await asker.ask("Should we get an office dog?")
+    off_topic = await asker.ask("Can I bring my dog to the office?")
     ok(await admin.patch("/settings", json={"flag_policy_applies": False}))
     unflagged = await asker.ask(TYPO)
 
@@ -70,6 +70,7 @@ async def test_with_no_model_a_restricting_rule_is_quoted_first_and_reviewed(adm
     assert restricted["governance_flags"] == ["policy_applies"]
     for decision in (off_topic, unflagged):
         assert (decision["governance_flags"], decision["review"]["status"]) == ([], "not_required")
+    assert off_topic["citations"] == []
     assert unflagged["citations"][0] == first
 
 

@@ -121,7 +121,7 @@ def test_a_leading_rule_that_restricts_is_flagged(text, is_flagged):
 
 
 def test_a_short_question_must_be_further_above_the_floor_to_be_flagged():
-    rule = policy("Laptops must be locked.", margin=0.08)
+    rule = policy("Laptops must be locked. " * 30, margin=0.08)
     short = Question(question="Can I put stickers on my laptop?")
     long = Question(
         question="I work in cafés most days. Can I leave my laptop open on the table while I order?"

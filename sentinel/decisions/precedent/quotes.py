@@ -1,5 +1,6 @@
 """Which clauses an answer with no model quotes: the leading rules, and each record's gist."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +9,13 @@ from sentinel.citations.check import CLOSELY_RELATED
 from sentinel.schemas.decision import Citation
 from sentinel.text.clauses import Clause
 from sentinel.text.excerpts import ClauseMatch, ExcerptedMemory
+from sentinel.text.words import content_stems
 
 MOST_RULES = 3
-# With no model to pass over it, a faint match would be quoted as if it mattered.
-_LEAST_SIMILARITY = 0.25
+# With no model to pass over it, a faint match would be quoted as if it mattered. The floor is
+# for a short question, then a long one.
+_LEAST_SIMILARITY = (0.3, 0.2)
+_FEW_AND_MANY_WORDS = (4, 10)
 _SHARE_OF_BEST = 0.7
 _SHORT_RECORD_CHARACTERS = 500
 _OPENING_CLAUSES = 3
@@ -32,12 +36,8 @@ class Quote:
     @property
     def text(self) -> str:
         """As a person reads it: on from its lead-in, and without markup."""
-        first, *rest = self.clauses
-        text = first.statement
-        for clause in rest:
-            # A list's items and a record's fields often have no stop of their own.
-            text += f"; {clause.text}" if text[-1].isalnum() else f" {clause.text}"
-        return text
+        lead_in = self.clauses[0].lead_in
+        return f"{lead_in} {self._own_words()}" if lead_in else self._own_words()
 
     def citation(self) -> Citation:
         memory, first, last = self.memory, self.clauses[0], self.clauses[-1]
@@ -54,15 +54,33 @@ class Quote:
             title=memory.shown_title,
             heading=first.heading,
             lead_in=first.lead_in,
+            clause=self._own_words(),
         )
 
+    def _own_words(self) -> str:
+        words = self.clauses[0].text
+        for clause in self.clauses[1:]:
+            # A list's items and a record's fields often have no stop of their own.
+            words += f"; {clause.text}" if words[-1].isalnum() else f" {clause.text}"
+        return words
 
-def leading_rules(history: Sequence[ExcerptedMemory]) -> list[Quote]:
+
+def by_length(question: str, short_and_long: tuple[float, float]) -> float:
+    """A bar that slides with the number of different words in the question.
+
+    One word in common lifts a short question's score far more than a long one's.
+    """
+    (few, many), (short, long) = _FEW_AND_MANY_WORDS, short_and_long
+    words = min(max(few, len(set(content_stems(question)))), many)
+    return short + (long - short) * math.log(words / few, many / few)
+
+
+def leading_rules(question: str, history: Sequence[ExcerptedMemory]) -> list[Quote]:
     """The policy clauses that bear most on the question, best first, each wording once."""
     sources = [memory for memory in history if not memory.decision_id]
     best_record = max((one.similarity for one in sources if one.category != "policy"), default=0)
     least = max(
-        _LEAST_SIMILARITY,
+        by_length(question, _LEAST_SIMILARITY),
         _SHARE_OF_BEST * max((one.similarity for one in sources), default=0),
         # A rule goes ahead of a closer record only if it is close itself.
         min(best_record, CLOSELY_RELATED),

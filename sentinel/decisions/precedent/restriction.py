@@ -1,13 +1,11 @@
 """Which quoted rules restrict what was asked, so that they lead and a person rules on it."""
 
-import math
 import re
 from collections.abc import Sequence
 
-from sentinel.decisions.precedent.quotes import Quote
+from sentinel.decisions.precedent.quotes import Quote, by_length
 from sentinel.text.excerpts import ExcerptedMemory
 from sentinel.text.figures import find_figures
-from sentinel.text.words import content_stems
 
 # How English forbids, requires or reserves something. With no model, nothing else can tell.
 _RESTRICTS = re.compile(
@@ -16,12 +14,11 @@ _RESTRICTS = re.compile(
     re.IGNORECASE,
 )
 # Most handbooks say "must" somewhere near any topic, so the policy has to be well clear of the
-# relevance floor. One shared word lifts a short question far above that, and a long one hardly
-# at all, so the bar falls to nothing as the number of different words rises.
-_FEW_AND_MANY_WORDS = (4, 10)
-_MARGIN_FOR_FEW_WORDS = 0.22
-# A chance match is less likely to lead where only a few clauses matched at all.
+# relevance floor: by this much for a short question, and for a long one.
+_LEAST_MARGIN = (0.22, 0.0)
+# Among only a few clauses, one that scores this well is no chance match.
 _FEW_MATCHES = 20
+_CLEAR_SIMILARITY = 0.33
 
 
 def policy_applies(
@@ -30,12 +27,10 @@ def policy_applies(
     """Whether the leading rules are close to the question, and one of them restricts."""
     if not any(_restricts(rule.text) for rule in rules):
         return False
-    few, many = _FEW_AND_MANY_WORDS
-    words = max(few, len(set(content_stems(question))))
-    bar = _MARGIN_FOR_FEW_WORDS * (1 - math.log(words / few, many / few))
-    if sum(len(memory.matches) for memory in history) < _FEW_MATCHES:
-        bar /= 2
-    return max(rule.memory.margin for rule in rules) >= bar
+    is_small = sum(len(memory.matches) for memory in history) < _FEW_MATCHES
+    if is_small and any(rule.memory.similarity >= _CLEAR_SIMILARITY for rule in rules):
+        return True
+    return max(rule.memory.margin for rule in rules) >= by_length(question, _LEAST_MARGIN)
 
 
 def rule_first(rules: Sequence[Quote]) -> list[Quote]:
