@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Literal
 from sentinel.errors import RateLimitedError, SetupError
 from sentinel.schemas.caller import Caller
 from sentinel.settings import Settings
+from sentinel.shares import current_party
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
 
 WINDOW_SECONDS = 60
+END_USER_SHARES = 5
 REDIS_TIMEOUT_SECONDS = 0.5
 REDIS_REST_SECONDS = 2
 
@@ -33,12 +35,16 @@ class Limits:
         self._windows: dict[str, tuple[int, float]] = {}
 
     async def count_request(self, caller: Caller) -> None:
-        """Each end user has an allowance of their own, so one can't use up another's."""
+        """Count a request against its key's allowance, or against its end user's own."""
         who = f"{caller.namespace} {caller.key_id} {caller.name if caller.is_end_user else ''}"
         await self._count(who, self._settings.rate_limit, "requests")
 
     async def count_model_call(self, namespace: str) -> None:
-        limit = self._settings.model_calls_per_minute
+        """Count a call against the namespace's budget, of which one end user gets a fifth."""
+        limit, party = self._settings.model_calls_per_minute, current_party(namespace)
+        if party.is_end_user:
+            own = f"{namespace} model {party.member}"
+            await self._count(own, math.ceil(limit / END_USER_SHARES), "model calls for one person")
         await self._count(namespace, limit, "model calls for this namespace")
 
     async def health(self) -> Literal["local", "shared", "redis_down_limiting_locally"]:

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from tests.support.frontend import token_for
 from tests.support.harness import eventually, ok, refused
 from tests.support.model import MODEL_SETTINGS, assessment
 from tests.support.servers import Redis
@@ -75,6 +76,17 @@ async def test_a_namespace_has_a_budget_of_model_calls(model, start):
 
     assert "model calls" in refused(response, 429)
     await (await sentinel.user("asker", namespace="other")).ask("Why?")
+
+
+async def test_one_end_user_cannot_spend_the_namespace_s_model_calls(model, start):
+    sentinel = await start(**MODEL_SETTINGS, model_calls_per_minute=5)
+    key = await sentinel.user("asker")
+    ann, ben = [sentinel.bearer(await token_for(key, name)) for name in ("ann", "ben")]
+
+    sent = [await ann.post("/decisions", json={"question": "Why?"}) for _ in range(6)]
+
+    assert [response.status_code for response in sent] == [201, *[429] * 5]
+    await ben.ask("Why?")
 
 
 async def test_past_the_bound_on_requests_in_flight_the_rest_are_refused(model, start):

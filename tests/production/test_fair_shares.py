@@ -8,14 +8,11 @@ import pytest
 
 from sentinel.api import bodies
 from sentinel.shares import Party, working_for
+from tests.support.frontend import token_for
 from tests.support.harness import NAMESPACE, eventually, ok, refused
 
 RECALL = b'{"query": "backups"}'
 QUESTION = b'{"question": "Should we?"}'
-
-
-async def end_user(sentinel, key, name):
-    return sentinel.bearer(ok(await key.post("/tokens", json={"subject": name}), 201)["token"])
 
 
 async def stalling(start, may_end=None):
@@ -42,7 +39,7 @@ async def test_one_token_s_stalled_bodies_leave_room_for_everyone_else(
     sentinel, asker, count, size, monkeypatch
 ):
     monkeypatch.setattr(bodies, "LONGEST_PAUSE_SECONDS", 120)
-    greedy, colleague = [await end_user(sentinel, asker, name) for name in ("ann", "ben")]
+    greedy, colleague = [sentinel.bearer(await token_for(asker, name)) for name in ("ann", "ben")]
     other = await sentinel.user("admin", namespace="globex")
     stalled = [
         asyncio.create_task(greedy.post("/decisions", content=stalling(b" " * size)))
@@ -103,6 +100,22 @@ async def test_nobody_can_take_the_whole_pool(sentinel, admin, party, share):
     assert len(held) == share
     may_end.set()
     await asyncio.gather(*holders)
+
+
+async def test_ten_verifies_take_turns_and_leave_the_pool_to_others(sentinel, admin):
+    other = await sentinel.user("admin", namespace="globex")
+
+    async def all_have_arrived():
+        return sentinel.app.state.admission.in_flight == 10
+
+    async with sentinel.services.database.heavy_work(NAMESPACE):
+        verifies = asyncio.gather(*(admin.post("/verify") for _ in range(10)))
+        await eventually(all_have_arrived)
+        await admin.write({"text": "Their own writes go on too."})
+        ok(await other.post("/verify"))
+        assert await all_have_arrived()
+
+    assert [response.status_code for response in await verifies] == [200] * 10
 
 
 async def test_heavy_work_takes_turns_within_a_tenant_and_leaves_one_for_another(sentinel):
