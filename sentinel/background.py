@@ -5,12 +5,17 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+import structlog
+
 from sentinel.db.worker import work_forever
 from sentinel.errors import SentinelError
 from sentinel.jobs import job_kinds
+from sentinel.telemetry.logs import fault_fields
 from sentinel.telemetry.tracing import exporting_spans
 from sentinel.ttl.schedule import ask_for_sweeps
 from sentinel.wiring import Services
+
+_log = structlog.get_logger()
 
 
 @asynccontextmanager
@@ -22,7 +27,7 @@ async def running_in_background(services: Services) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def running_jobs(services: Services) -> AsyncIterator[None]:
-    """All that a worker does. It answers no questions, so it warms no index."""
+    """Run jobs and the sweep's timer. A worker answers no questions, so it warms no index."""
     async with _running(*_job_work(services)):
         yield
 
@@ -38,6 +43,8 @@ def _job_work(services: Services) -> list[Coroutine[Any, Any, None]]:
 async def _running(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
     with exporting_spans():
         tasks = [asyncio.create_task(one) for one in work]
+        for task in tasks:
+            task.add_done_callback(_log_failure)
         try:
             yield
         finally:
@@ -46,8 +53,13 @@ async def _running(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
             await asyncio.wait(tasks)
 
 
+def _log_failure(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        _log.error("unexpected_error", **fault_fields(error))
+
+
 async def _warm_indexes(services: Services) -> None:
-    """So that a namespace's first question doesn't wait. Half the budget is left for demand."""
+    """Load indexes ahead of their first questions, up to half of the memory budget."""
     indexes = services.indexes
     with suppress(SentinelError):
         for namespace in await services.database.namespaces():

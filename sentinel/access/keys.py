@@ -23,7 +23,7 @@ _KEYS = """
 
 
 class KeyRequest(Input, kw_only=True):
-    """`name` is who the key's actions are recorded as. The scope `*` holds every scope."""
+    """A key whose actions are recorded as `name`. The scope `*` holds every scope."""
 
     name: Label
     roles: Annotated[list[Role], Meta(min_length=1, max_length=5)]
@@ -40,7 +40,7 @@ class Key(Struct, kw_only=True):
 
 
 class NewKey(Key, kw_only=True):
-    """`key` is shown this once."""
+    """A key with its secret, `key`, which is shown this once."""
 
     key: str
 

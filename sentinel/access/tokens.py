@@ -14,7 +14,7 @@ from sentinel.schemas.fields import Input, Label, Labels
 
 
 class TokenRequest(Input, kw_only=True):
-    """`subject` names the end user. Without `scopes`, the token holds the key's own."""
+    """A token for the end user `subject`. Without `scopes`, it holds the key's own."""
 
     subject: Label
     scopes: Labels | None = None

@@ -25,7 +25,7 @@ _in_sorted_order = msgspec.json.Encoder(enc_hook=codec.plain_instant, order="sor
 
 @dataclass
 class Call:
-    """`content` is the request in a canonical form, by which a repeat is recognised."""
+    """An authenticated request. `content` is its canonical form, by which a repeat is known."""
 
     request: Request[Any, Any, Any]
     services: Services

@@ -30,8 +30,9 @@ Route = Callable[..., Awaitable[Any]]
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`returns` names the JSON type where a route may also return a `Response` of its own.
+    """A route, with what OpenAPI needs to describe it.
 
+    `returns` names the JSON type where a route may also return a `Response` of its own.
     `errors` are statuses beyond those that any route can give, each with when it happens.
     `other_media` maps further media types of the answer to what they hold. `upload` describes a
     body of raw bytes, which the route reads for itself. Only an upload or a `large_body` may pass

@@ -18,7 +18,7 @@ _log = structlog.get_logger()
 
 
 class Problem(Struct, kw_only=True):
-    """`detail` names the field and the cause. `code` is stable, for programs."""
+    """An error. `detail` names the field and the cause, and `code` is stable, for programs."""
 
     type: str = "about:blank"
     title: str
@@ -28,20 +28,26 @@ class Problem(Struct, kw_only=True):
     retry_after_seconds: int | None = None
 
 
+def for_the_caller(error: BaseException) -> SentinelError:
+    """Return an error that may be shown. One that nobody foresaw is logged, and replaced."""
+    if isinstance(error, SentinelError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        _log.error("disk_full", **fault_fields(error))
+        return UnavailableError("This server's disk is full.", retry_after_seconds=60)
+    _log.error("unexpected_error", **fault_fields(error))
+    return SentinelError("Something went wrong here. The log has it under this request's id.")
+
+
 def problem_of(error: BaseException) -> Problem:
     if isinstance(error, HTTPException) and error.status_code < 500:
         status = HTTPStatus(error.status_code)
         return Problem(
             title=status.phrase, status=status.value, detail=error.detail, code=status.name.lower()
         )
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        _log.error("disk_full", **fault_fields(error))
-        error = UnavailableError("This server's disk is full.", retry_after_seconds=60)
+    error = for_the_caller(error)
     if isinstance(error, SetupError):
         _log.error("setup_error", detail=error.detail)
-    if not isinstance(error, SentinelError):
-        _log.error("unexpected_error", **fault_fields(error))
-        error = SentinelError("Something went wrong here. The log has it under this request's id.")
     return Problem(
         title=HTTPStatus(error.status).phrase,
         status=error.status,

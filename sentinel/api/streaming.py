@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sentinel.api.call import Call
 from sentinel.api.endpoints import PRIVATE
-from sentinel.api.problems import Problem, problem_of
+from sentinel.api.problems import Problem, for_the_caller, problem_of
 from sentinel.decisions.context import OnHistory
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Decision, HistoryEntry
@@ -46,7 +46,8 @@ async def stream_decision(
         try:
             steps.put_nowait(await decide(steps.put_nowait))
         except Exception as error:
-            steps.put_nowait(error)
+            # Logged here, since the client may have left.
+            steps.put_nowait(for_the_caller(error))
 
     # Detached, so that a retry after a dropped connection finds the one decision.
     call.request.app.state.admission.detach(work())

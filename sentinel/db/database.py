@@ -62,7 +62,7 @@ class DatabaseDownError(UnavailableError):
 
 
 class Transaction:
-    """Every statement gets the namespace as `$1`, and row-level security holds it to that."""
+    """Runs statements with the namespace as `$1`. Row-level security holds them to it."""
 
     def __init__(self, connection: Connection, namespace: str) -> None:
         self.connection = connection
@@ -167,7 +167,7 @@ class Database:
 
     @asynccontextmanager
     async def turn(self, name: str) -> AsyncIterator[bool]:
-        """True for one process at a time. It may be held for long, so it is outside the pool."""
+        """Try for a lock that one process holds at a time, on a connection outside the pool."""
         async with AsyncExitStack() as stack:
             try:
                 connection = await self.route.connect(command_timeout=CONNECT_TIMEOUT_SECONDS)
@@ -186,7 +186,7 @@ class Database:
     async def transaction(
         self, namespace: str, *, snapshot: bool = False
     ) -> AsyncIterator[Transaction]:
-        """A `snapshot` only reads, and sees one moment however long it takes."""
+        """Open a transaction on one namespace. A `snapshot` only reads, and sees one moment."""
         # The name's pattern makes it safe as a literal, which saves a round trip.
         begin = self._begin.format(
             namespace=checked_namespace(namespace),
@@ -204,7 +204,7 @@ class Database:
             await connection.execute("COMMIT")
 
     async def read(self, namespace: str, sql: str, *arguments: object) -> list[Row]:
-        """One SELECT as a transaction would run it, but in one round trip and not three."""
+        """Run one SELECT as a transaction would, but in one round trip and not three."""
         if self.route.role:
             # A role has to be taken before the statement is planned.
             async with self.transaction(namespace) as transaction:
@@ -244,4 +244,4 @@ async def open_database(url: str, pool_size: int) -> AsyncIterator[Database]:
 
 
 async def _leave_as_is(_connection: object) -> None:
-    """Nothing outlives a transaction here, so the pool's reset would waste a round trip."""
+    """Skip the pool's reset, a wasted round trip where nothing outlives a transaction."""

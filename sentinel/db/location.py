@@ -7,7 +7,7 @@ from sentinel.settings import Settings
 
 @contextmanager
 def database_url(settings: Settings) -> Iterator[str]:
-    """The operator's database, or the embedded one, which runs for as long as this is open."""
+    """Give the operator's database, or the embedded one, which runs while this is open."""
     if settings.database_url:
         yield settings.database_url
     else:

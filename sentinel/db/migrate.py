@@ -30,7 +30,7 @@ def known_migrations() -> list[str]:
 
 
 async def migrate(url: str, wanted: list[str] | None = None) -> None:
-    """`wanted` stops at an earlier schema, which an older backup can be loaded into."""
+    """Apply the migrations that are missing. `wanted` stops at an earlier schema."""
     wanted = wanted or known_migrations()
     connection = await connect(url)
     try:

@@ -30,7 +30,7 @@ _SURVEY = f"""
 
 
 class _SharedConnection(_Connection):
-    """A cursor's statement is always named, and other clients use the same server connection."""
+    """Names its statements at random, since other clients use the same server connection."""
 
     def _get_unique_id(self, prefix: str) -> str:
         return f"{prefix}_{secrets.token_hex(12)}"
@@ -41,7 +41,7 @@ _THROUGH_A_POOLER = {"statement_cache_size": 0, "connection_class": _SharedConne
 
 @dataclass(frozen=True)
 class Route:
-    """`role` is what a transaction becomes when the URL's user would skip row-level security."""
+    """How to reach PostgreSQL. `role` is taken where the URL's user would skip row security."""
 
     url: str
     is_pooled: bool

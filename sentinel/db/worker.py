@@ -66,7 +66,7 @@ class _ParkedError(Exception):
 
 
 class _PollingDriver(AsyncpgDriver):
-    """A pooler would leave LISTEN behind on a connection that others use."""
+    """Never listens: a pooler would leave LISTEN behind on a connection that others use."""
 
     async def add_listener(self, channel: str, callback: object) -> None:
         pass

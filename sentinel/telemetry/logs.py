@@ -69,7 +69,7 @@ class _Stderr(structlog.WriteLogger):
 
 
 class _LibraryLogs(logging.Handler):
-    """Keeps a library's message template and drops its arguments, for the same reason."""
+    """Logs a library's message template without its arguments, which may quote a record."""
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None

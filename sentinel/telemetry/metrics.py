@@ -20,7 +20,7 @@ index_bytes = Gauge(
 
 @contextmanager
 def shared_by_workers() -> Iterator[None]:
-    """Processes started inside this keep their metrics in files that all of them can read."""
+    """Have the processes started inside keep their metrics in files that all of them read."""
     with tempfile.TemporaryDirectory(prefix="sentinel-metrics-") as folder:
         os.environ[_SHARED_FOLDER] = folder
         try:

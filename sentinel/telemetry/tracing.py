@@ -15,7 +15,7 @@ _tracer = trace.get_tracer("sentinel")
 
 
 def wanted_exporters() -> list[Any]:
-    """Their classes. Naming a collector's address is enough to turn OTLP on."""
+    """Return the classes of the exporters asked for. A collector's address alone asks for OTLP."""
     default = "otlp" if _otlp_variable("ENDPOINT") else "none"
     names = comma_separated(os.environ.get("OTEL_TRACES_EXPORTER") or default)
     return [_exporter(name) for name in names if name != "none"]
@@ -44,7 +44,7 @@ def exporting_spans() -> Iterator[None]:
 
 
 def span(name: str, **options: Any) -> AbstractContextManager[trace.Span]:
-    """It records no exception, whose message may quote a record."""
+    """Start a span that records no exception, whose message may quote a record."""
     if not _is_exporting():
         return nullcontext(trace.INVALID_SPAN)
     return _tracer.start_as_current_span(
@@ -53,7 +53,7 @@ def span(name: str, **options: Any) -> AbstractContextManager[trace.Span]:
 
 
 def request_span(headers: Mapping[bytes, bytes]) -> AbstractContextManager[trace.Span]:
-    """It joins the caller's trace, if the request names one."""
+    """Start a request's span, within the caller's trace if the request names one."""
     if not _is_exporting():
         return nullcontext(trace.INVALID_SPAN)
     sent = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers.items()}
@@ -61,7 +61,7 @@ def request_span(headers: Mapping[bytes, bytes]) -> AbstractContextManager[trace
 
 
 def _is_exporting() -> bool:
-    """Even a span that goes nowhere takes time."""
+    """Say whether spans go anywhere, since even one that doesn't takes time."""
     return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
 
 

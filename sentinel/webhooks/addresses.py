@@ -16,7 +16,7 @@ _HOST = re.compile(r"[\w.:-]+")
 
 
 def checked_url(written: str, settings: Settings) -> httpx.URL:
-    """What can be refused with no look-up. Names are checked each time that they are used."""
+    """Parse a URL and refuse what needs no look-up. `resolve` checks a name at each use."""
     try:
         url = httpx.URL(written)
         host = url.raw_host.decode()
@@ -40,7 +40,7 @@ def checked_url(written: str, settings: Settings) -> httpx.URL:
 
 
 async def resolve(url: httpx.URL, settings: Settings) -> list[Address]:
-    """Connect to these and not to the name, which could give another answer next time."""
+    """Return the checked addresses to connect to: the name could give others next time."""
     host = url.raw_host.decode()
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))

@@ -32,7 +32,7 @@ _DELIVERIES = """
 
 
 class Delivery(Struct, kw_only=True):
-    """`id` is the message's `webhook-id` header, and is the same on every attempt."""
+    """One event for one webhook. `id` is the `webhook-id` header of every attempt."""
 
     id: str
     webhook_id: str

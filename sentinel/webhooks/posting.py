@@ -18,7 +18,7 @@ TIMEOUT_SECONDS = 10
 
 
 class Reply(NamedTuple):
-    """`error` is None if the receiver took the message. `is_gone` means that it answered 410."""
+    """How a POST went. `error` is None if the receiver took it, and `is_gone` means a 410."""
 
     error: str | None
     wait_seconds: float = 0

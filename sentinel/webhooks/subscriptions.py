@@ -32,7 +32,7 @@ Format = Literal["standard", "slack"]
 
 
 class WebhookRequest(Input, kw_only=True):
-    """Without `events`, it gets them all. `slack` sends a line of text in place of the data."""
+    """A URL to send `events` to, by default all. `slack` sends a line of text and no data."""
 
     url: Line
     events: Annotated[list[Topic], Meta(min_length=1, max_length=len(TOPICS))] | None = None
@@ -40,7 +40,7 @@ class WebhookRequest(Input, kw_only=True):
 
 
 class Webhook(Struct, kw_only=True):
-    """`disabled_at` is when the receiver answered 410. A passed test or a replay enables it."""
+    """A receiver of events. A 410 from it sets `disabled_at`; a passed test or replay clears it."""
 
     id: str
     url: str
@@ -51,7 +51,7 @@ class Webhook(Struct, kw_only=True):
 
 
 class NewWebhook(Webhook, kw_only=True):
-    """`secret` verifies the Standard Webhooks signature on each message."""
+    """A webhook with the `secret` that verifies the Standard Webhooks signature on each message."""
 
     secret: str
 

@@ -17,6 +17,12 @@ from tests.support.webhooks import keep_webhooks_in
 
 
 @pytest.fixture
+async def sentinel(start):
+    """With one connection, a route that took a second while it held the first would time out."""
+    return await start(database_pool_size=1)
+
+
+@pytest.fixture
 async def served(sentinel, monkeypatch):
     """The server's address, and every status that it has given."""
     keep_webhooks_in(monkeypatch)

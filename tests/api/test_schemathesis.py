@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 from sentinel.api.endpoints import PREFIX
 from sentinel.api.router import all_endpoints
@@ -14,7 +13,7 @@ from tests.support.harness import ok
 from tests.support.listening import listening
 from tests.support.webhooks import keep_webhooks_in
 
-SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
+SCHEMATHESIS = [sys.executable, "-m", "schemathesis.cli"]
 SETTINGS = """
 seed = 1
 continue-on-failure = true
@@ -35,11 +34,11 @@ def table(name, values):
     )
 
 
-def access(user, **ids):
+def access(user, query=(), **ids):
     bearer = {"Authorization": f"Bearer {user.key}"}
     given = {f'"path.{name}"': one for name, one in {"namespace": user.namespace, **ids}.items()}
     given['"query.confirm"'] = user.namespace
-    return table("headers", bearer) + table("parameters", given)
+    return table("headers", bearer) + table("parameters", given | dict(query))
 
 
 async def seeded_records(sentinel, admin):
@@ -52,7 +51,9 @@ async def seeded_records(sentinel, admin):
     await sentinel.sql(give_up, namespace=admin.namespace)
     upload = {"params": {"name": "notes.md", "hold": True}, "content": b"# Notes\n\nA note."}
     audit = {"target": "payments", "findings": [{"check_id": "mfa", "claim": "No MFA."}]}
+    await admin.write({"id": "NOTE-1", "text": "A note made to be erased."})
     return {
+        "erasure_id": ok(await admin.delete("/memories/NOTE-1"))["id"],
         "memory_id": INCIDENT["id"],
         "name": "Acme",
         "decision_id": decision["id"],
@@ -71,13 +72,26 @@ async def configuration(sentinel):
     ]
     main_ids, pruned_ids = [await seeded_records(sentinel, one) for one in (main, pruned)]
     asker = await sentinel.user("asker", namespace="main")
+    # No generated request edits this, which would make a verdict on what cites it stale.
+    await main.write(INCIDENT | {"id": "INC-9", "text": "A lift that we hired fell over."})
     text = SETTINGS + access(main, **main_ids)
     for one in all_endpoints():
         name = one.route.__name__
         if one.method == "DELETE":
             own = access(pruned, **pruned_ids) if one.path else access(erased) + ERASES_ITS_KEY
         elif one.method == "POST" and "decision_id" in one.path_parameters:
-            own = access(main, decision_id=(await asker.ask(QUESTION, facts={"for": name}))["id"])
+            own = access(
+                main, decision_id=(await asker.ask("Hire that lift?", facts={"for": name}))["id"]
+            )
+        elif one.method != "GET" and "memory_id" in one.path_parameters:
+            await main.write({"id": name, "text": f"A note for {name}."})
+            if name == "restore_memory":
+                ok(await main.post(f"/memories/{name}/withdraw"))
+            own = access(main, memory_id=name)
+        elif name in ("export_evidence", "list_changes"):
+            own = access(main, {'"query.since"': "2026-01-01"})
+        elif one.upload:
+            own = access(main, {'"query.name"': "notes.md"})
         else:
             continue
         text += f'[[operations]]\ninclude-operation-id = "{name}"\n{own}'
@@ -98,7 +112,7 @@ async def test_the_api_keeps_to_its_document(sentinel, tmp_path, monkeypatch):
         await sentinel.app(scope, receive, record)
 
     async with listening(recording) as url:
-        command = [SCHEMATHESIS, "run", f"{url}/openapi.json", "--no-color"]
+        command = [*SCHEMATHESIS, "run", f"{url}/openapi.json", "--no-color"]
         done = await asyncio.to_thread(
             subprocess.run, command, cwd=tmp_path, capture_output=True, text=True
         )

@@ -63,6 +63,7 @@ _JUST_BEFORE = {"restore_memory": [Step("withdraw_memory", {})]}
 _QUERIES: dict[str, dict[str, object]] = {
     "create_import": {"name": "log.csv"},
     "export_evidence": {"since": "2026-01-01"},
+    "list_changes": {"since": "2026-01-01"},
 }
 PATH_VALUES = {"name": "Acme"}
 
