@@ -119,7 +119,9 @@ async def test_who_decided_what_and_when_remains(model, written, admin, asker, r
     assert (after["erased"], after["summary"], after["citations"][0]["quote"]) == (True, "", "")
     assert after["review"] == before["review"] | {
         "revision": 2,
-        "clauses": [before["review"]["clauses"][0] | {"quote": "", "start": 0, "end": 0}],
+        "clauses": [
+            before["review"]["clauses"][0] | {"quote": "", "clause": None, "start": 0, "end": 0}
+        ],
         "status": "reopened",
         "reopened_because": "INC-1 was erased.",
     }
