@@ -63,16 +63,14 @@ function origin({ id, title, heading, category, occurred_at, review_status }) {
   return h("small", {}, joined([joined([title ?? id, heading], " › "), category, day(occurred_at), reviewed], " · "));
 }
 
-// The whole clause is shown where the history has it, since a part of one can mislead.
+// The whole clause is shown, since a part of one can mislead.
 function rule(cited, history) {
   const entry = history.find(({ id }) => id === cited.memory_id), link = entry?.source;
-  const around = entry?.passages.find(({ start, end }) => start <= cited.start && cited.end <= end);
-  const quote = unmarked(cited.quote), clause = unmarked(around?.text ?? ""), at = clause.indexOf(quote);
-  const mark = h("mark", {}, quote);
+  const quote = unmarked(cited.quote), clause = cited.clause ?? quote, at = clause.indexOf(quote);
   return h("figure", {},
     h("figcaption", {}, origin({ ...entry, id: cited.memory_id, ...cited })),
     h("blockquote", { dir: "auto" }, cited.lead_in && `${cited.lead_in} `,
-      at < 0 ? mark : [clause.slice(0, at), mark, clause.slice(at + quote.length)]),
+      at < 0 ? clause : [clause.slice(0, at), h("mark", {}, quote), clause.slice(at + quote.length)]),
     /^https?:\/\//i.test(link) ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link) : link && h("small", {}, link));
 }
 
