@@ -8,7 +8,7 @@ export interface ClientOptions {
   url?: string | URL;
   /** Default: the namespace that the key or token belongs to. */
   namespace?: string;
-  /** A function is called at the first request, and again whenever its token is refused. */
+  /** A function is called for each call, and once more if its token is refused. */
   token?: Credential | (() => Credential | Promise<Credential>);
   /** In place of `token`: your own endpoint, which answers a POST with `{"token": "..."}`. */
   tokenUrl?: string | URL;
@@ -38,7 +38,7 @@ export type DecisionEvent =
 export class SentinelError extends Error {
   /** The HTTP status, or 0 if no answer came. */
   readonly status: number;
-  readonly code: ErrorCode | "network_error" | "http_error" | "no_token";
+  readonly code: ErrorCode | "network_error" | "http_error" | "no_token" | "token_unavailable";
   readonly detail: string;
   /** Finds the request in the server's log. */
   readonly requestId?: string;
@@ -89,19 +89,21 @@ export interface Sentinel {
   listAuditChecks(auditId: string, options?: CallOptions): Promise<RunChecks>;
   /** List audited targets, each with its compliance rate and trend. */
   listAuditTargets(query?: { limit?: number; cursor?: string; target?: string; trend?: number }, options?: CallOptions): Pages<Target>;
+  /** List what was added, changed, replaced, withdrawn or expired in a period, newest first. Each change names the rulings that it reopened, as far as the caller may read them. */
+  listChanges(query: { limit?: number; cursor?: string; since: string; until?: string }, options?: CallOptions): Pages<MemoryChange>;
   /** Answer a question from the namespace's history, with checked citations. Takes the role `asker`. With `Accept: text/event-stream` the answer is 200 and streamed. */
   ask(body: Question, options?: CallOptions): Promise<Decision>;
   /** `ask`, streamed: the history at once, then the decision. */
   askStream(body: Question, options?: CallOptions): AsyncGenerator<DecisionEvent, void>;
   /** List decisions, newest first. An asker sees its own. A reviewer or auditor sees all that are within its scopes. */
-  listDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; flag?: string; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Pages<Decision>;
+  listDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; outcome?: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined"; flag?: string; kind?: "decision" | "reflection"; trial?: boolean; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Pages<Decision>;
   /** Read a decision, with where it now stands in review. */
   getDecision(decisionId: string, options?: CallOptions): Promise<Decision>;
-  /** Erase a decision's text: its question, answer, reviews, model calls and memory. Who decided, the risk level, the verdicts and their times remain. Takes the role `admin`. */
+  /** Erase a decision's text: its question, answer, reviews, model calls and memory. Who decided, the risk level, the verdicts and their times remain. Later decisions lose only the words that they repeated. Takes the role `admin`. */
   eraseDecision(decisionId: string, query?: { dry_run?: boolean }, options?: CallOptions): Promise<Erasure>;
   /** Approve, reject or correct a decision. Takes the role `reviewer`. Nobody may review their own question. */
   reviewDecision(decisionId: string, body: ReviewRequest, options?: CallOptions): Promise<Decision>;
-  /** Say whether a decision was useful, which sends it to review. Feedback that agrees with a reviewer's verdict leaves it standing. Takes the role `asker`. */
+  /** Say whether a decision was useful. "Not useful" sends it to review, or reopens its approval. Takes the role `asker`. */
   giveFeedback(decisionId: string, body: Feedback, options?: CallOptions): Promise<Decision>;
   /** List calls to the model, failures too, with what it was shown and what it said. Takes the role `reviewer` or `auditor`. */
   listAttempts(query?: { limit?: number; cursor?: string; decision_id?: string }, options?: CallOptions): Pages<LoggedAttempt>;
@@ -115,6 +117,10 @@ export interface Sentinel {
   editMemory(memoryId: string, body: MemoryEdit, options?: CallOptions): Promise<Memory>;
   /** Erase the whole namespace, with its keys and its ledger. Unless it is a dry run, `confirm` must be the namespace's name. Takes the role `admin`. */
   eraseNamespace(query?: { dry_run?: boolean; confirm?: string }, options?: CallOptions): Promise<NamespaceErasure>;
+  /** List the reports of erasures, newest first. Takes the role `admin`, or `auditor` with the scope `*`. */
+  listErasures(query?: { limit?: number; cursor?: string; record_id?: string }, options?: CallOptions): Pages<Erasure>;
+  /** Fetch an erasure's report again. Takes the role `admin`, or `auditor` with the scope `*`. */
+  getErasure(erasureId: string, options?: CallOptions): Promise<Erasure>;
   /** List the ledger's events, oldest first. Takes the role `auditor`. A key without the scope `*` gets the events of records that it may read, without their place in the chain. */
   listEvents(query?: { limit?: number; cursor?: string; subject?: string; kind?: "audit.recorded" | "audit.redacted" | "decision.assigned" | "decision.erased" | "decision.feedback" | "decision.flagged" | "decision.logged" | "decision.redacted" | "decision.reopened" | "decision.reviewed" | "key.created" | "key.revoked" | "memory.erased" | "memory.expired" | "memory.expiring" | "memory.reaffirmed" | "memory.retracted" | "memory.withdrawn" | "memory.written" | "model.attempted" | "settings.changed" | "webhook.created" | "webhook.deleted" }, options?: CallOptions): Pages<LedgerEvent>;
   /** Get the chain's head, to keep elsewhere. Takes the role `auditor` and the scope `*`. */
@@ -126,18 +132,20 @@ export interface Sentinel {
   /** Export a decision's evidence as a printable page. Takes the role `reviewer` or `auditor`. */
   getEvidencePage(decisionId: string, options?: CallOptions): Promise<Response>;
   /** Export every decision that matches as CSV, newest first. `limit` has no effect. Takes the role `reviewer` or `auditor`. */
-  exportDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; flag?: string; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Promise<Response>;
+  exportDecisions(query?: { limit?: number; cursor?: string; review?: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened"; risk_level?: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN"; outcome?: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined"; flag?: string; kind?: "decision" | "reflection"; trial?: boolean; incident_id?: string; asked_by?: string; asked_after?: string; asked_before?: string }, options?: CallOptions): Promise<Response>;
+  /** Export the evidence for every decision that was asked or reviewed in a period. Takes the role `reviewer` or `auditor`. An auditor with the scope `*` also gets the ledger. */
+  exportEvidence(query: { since: string; until?: string }, options?: CallOptions): Promise<Response>;
   /** Record a finding's status change, a risk acceptance or a policy exception, with its why. Takes the role `writer`. The answer is the memory that holds it. */
   recordFindingEvent(body: FindingEvent, options?: CallOptions): Promise<Memory>;
-  /** Import a file as a background job. Read the import for its progress and its skipped rows. Takes the role `writer`. */
-  createImport(body: Blob | ArrayBuffer | Uint8Array | string, query: { name: string; hold?: boolean; category?: "decision" | "finding" | "incident" | "note" | "policy"; scope?: string; tag?: string; options?: string }, options?: CallOptions): Promise<Upload>;
+  /** Import files as a background job. A zip is a whole source: policies that were in it last time, and are not now, are withdrawn. Read the import for its progress and its report. Takes the role `writer`. */
+  createImport(body: Blob | ArrayBuffer | Uint8Array | string, query?: { name?: string; hold?: boolean; category?: "decision" | "finding" | "incident" | "note" | "policy"; scope?: string; tag?: string; options?: string }, options?: CallOptions): Promise<Upload>;
   /** List the caller's imports of the last week, newest first. */
   listImports(query?: { limit?: number; cursor?: string }, options?: CallOptions): Pages<Upload>;
   /** Read an import's progress and result. */
   getImport(importId: string, options?: CallOptions): Promise<Upload>;
-  /** Show how a held file is understood, with sample records. Nothing is written. */
+  /** Show how held files are understood, and what importing them would change. */
   previewImport(importId: string, body?: OtherOptions, options?: CallOptions): Promise<ImportPreview>;
-  /** Import a held file. */
+  /** Import held files, or go on with an import that stopped to ask before withdrawing. */
   startImport(importId: string, body?: OtherOptions, options?: CallOptions): Promise<Upload>;
   /** Write memories, all or nothing. The same id with other content adds a version, and the same content changes nothing. `scopes` and `supersedes` stay as they were if left out. Takes the role `writer`. */
   writeMemories(body: MemoryBatch, options?: CallOptions): Promise<BatchResult>;
@@ -166,11 +174,15 @@ export interface Sentinel {
   /** Assign a decision and its open repeats to a reviewer, or to nobody. Takes the role `reviewer`. */
   assignDecision(decisionId: string, body: AssignmentRequest, options?: CallOptions): Promise<Assignment>;
   /** List the other decisions on this matter that await review, oldest first. It gives as many as one verdict can close. Takes the role `reviewer`. */
-  listOpenRepeats(decisionId: string, options?: CallOptions): Promise<Page_Decision_>;
-  /** Give one verdict to a decision and the repeats named, all or nothing. Takes the role `reviewer`. None of them may be the reviewer's own question. */
+  listOpenRepeats(decisionId: string, options?: CallOptions): Promise<Page_OpenRepeat_>;
+  /** Give one verdict to a decision and the repeats named, all or nothing. The repeats then point at its ruling, and change when it does. Takes the role `reviewer`. None of them may be the reviewer's own question. */
   reviewGroup(decisionId: string, body: GroupReviewRequest, options?: CallOptions): Promise<Page_Decision_>;
   /** Count open reviews, risk by day, flags, citation failures and overruled decisions. Every number covers the caller's scopes only. Takes the role `reviewer` or `auditor`. */
   getOverview(query?: { days?: number }, options?: CallOptions): Promise<Overview>;
+  /** List the rulings and exceptions that stand, with their clauses, owners and end dates. Takes the role `reviewer` or `auditor`. */
+  listRulings(query?: { limit?: number; cursor?: string; exceptions?: boolean; outcome?: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined"; memory_id?: string; ends_before?: string }, options?: CallOptions): Pages<RegisteredRuling>;
+  /** List what people keep asking where policy is silent, and the clauses most often overruled. Takes the role `reviewer` or `auditor`. */
+  getGaps(options?: CallOptions): Promise<Gaps>;
   /** List the 50 expired policies that the most questions went without. Takes the role `reviewer` or `auditor`. */
   listMissedPolicies(query?: { days?: number }, options?: CallOptions): Promise<Page_MissedPolicy_>;
   /** List the decisions that cite a memory, newest first. */
@@ -191,13 +203,13 @@ export interface Sentinel {
 
 export type ErrorCode = "malformed_input" | "bad_request" | "unauthenticated" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "conflict" | "too_large" | "invalid_input" | "rate_limited" | "internal_error" | "setup_error" | "model_error" | "model_unavailable" | "model_refused" | "model_truncated" | "model_answer_invalid" | "unavailable" | "model_timeout";
 
-/** `decisions` counts this one and the open repeats that went with it. */
+/** An assignment as made. `decisions` counts this one and the open repeats that went with it. */
 export interface Assignment {
   assignee: string | null;
   decisions: number;
 }
 
-/** Null takes the assignment away. */
+/** Who should review a matter. Null takes the assignment away. */
 export interface AssignmentRequest {
   assignee: string | null;
 }
@@ -282,6 +294,8 @@ export interface Citation {
   title: string | null;
   heading: string | null;
   lead_in: string | null;
+  /** The whole clause that holds the quote, without markup. */
+  clause: string | null;
 }
 
 /** What was open after run `id`, against what was open after run `since`. */
@@ -401,13 +415,29 @@ export interface ErasedMemory {
   versions: number[];
 }
 
-/** `other_decisions` keep their answers, and lose at most excerpts, prompts and words of notes. The last three lists are left as they are, for a person to look at: other memories that share a passage with the erased one, decisions where someone wrote a word that only it had, and imports whose file is kept until they end. */
+/** An erasure's report. `id` and `erased_at` are null in a dry run. The last three lists are left as they are, for a person to look at: other memories that share a passage with the erased one, decisions where someone wrote a word that only it had, and imports whose file is kept until they end. */
 export interface Erasure {
+  id: string | null;
+  kind: "decision" | "memory";
+  /** The memory or decision that was asked for. */
+  record_id: string;
+  erased_by: string;
+  erased_at: string | null;
+  /** False while a large erasure is under way. */
+  finished: boolean;
   dry_run: boolean;
   legal_hold: boolean;
+  /** Copies that erasure can't reach. */
+  warnings: string[];
   memories: ErasedMemory[];
   decisions: ErasedDecision[];
+  /** They stand, with `[erased]` for the words that they repeated. */
+  masked_decisions: string[];
+  /** They saw it, and lose only excerpts and prompts. */
   other_decisions: string[];
+  /** Memories of decisions and findings that lose only the words. */
+  restated_memories: string[];
+  audit_runs: string[];
   reopened: string[];
   model_attempts: number;
   discarded_uploads: string[];
@@ -427,10 +457,11 @@ export interface Evidence {
   attempts: LoggedAttempt[];
   memories: SeenMemory[];
   events: LedgerEvent[];
+  sealed: SealedText[];
   head: Head | null;
 }
 
-/** `event` is the number of the event that the record should agree with, if there is one. */
+/** A record that isn't as the ledger has it. `event` is the one that it should agree with. */
 export interface EvidenceProblem {
   record: string;
   fault: "altered" | "inserted" | "removed" | "reordered" | "rewritten";
@@ -483,6 +514,12 @@ export interface FindingInput {
   evidence?: string | null;
 }
 
+/** Both lists cover the whole log within the caller's scopes, the most frequent first. */
+export interface Gaps {
+  silent: SilentMatter[];
+  overruled: OverruledClause[];
+}
+
 export interface GivenFeedback {
   by: string;
   at: string;
@@ -490,7 +527,7 @@ export interface GivenFeedback {
   note: string | null;
 }
 
-/** `repeats` are the ids of other open decisions on the same matter. */
+/** A verdict that also closes `repeats`, the ids of other open decisions on the matter. */
 export interface GroupReviewRequest {
   verdict: "approve" | "correct" | "reject";
   rationale: string;
@@ -534,6 +571,11 @@ export interface HistoryEvent {
   history: HistoryEntry[];
 }
 
+export interface ImportNote {
+  where: string;
+  note: string;
+}
+
 /** What the user knows better than the file. Anything left out is worked out from it. */
 export interface ImportOptions {
   category?: "decision" | "finding" | "incident" | "note" | "policy" | null;
@@ -550,8 +592,10 @@ export interface ImportOptions {
   encoding?: string | null;
   /** The risk level that a severity stands for. */
   risk_levels?: Record<string, "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN">;
-  /** Names the tracker or register in ids, whatever its file is called. */
+  /** Names the register or folder, whatever its file or path is called. */
   source_name?: string | null;
+  /** What becomes of policies whose files have gone. Left out, they are withdrawn, unless there are so many that the import stops to ask. */
+  missing?: "keep" | "withdraw" | null;
 }
 
 /** What an import would do, and how each file was understood. */
@@ -560,14 +604,53 @@ export interface ImportPreview {
   updated: number;
   unchanged: number;
   skipped: Skipped[];
+  /** Those skipped as older editions or drafts, or as ended by a person. */
+  held_back: number;
+  added: string[];
+  changed: string[];
+  replaced: Replaced[];
+  withdrawn: string[];
+  restored: string[];
+  /** Editions that wait for their date. */
+  scheduled: string[];
+  /** No longer in their source, and kept. */
+  gone: string[];
+  /** The decisions whose rulings reopen. */
+  reopened: string[];
+  readers: Readership[];
+  /** Of the memories listed, by id. */
+  titles: Record<string, string>;
+  notes: ImportNote[];
+  /** So much would be withdrawn that the option `missing` is needed. */
+  needs_confirmation: boolean;
   sources: SourcePreview[];
 }
 
+/** The counts are whole. `added` and `changed` hold the first 1,000 ids. */
 export interface ImportResult {
   created: number;
   updated: number;
   unchanged: number;
   skipped: Skipped[];
+  /** Those skipped as older editions or drafts, or as ended by a person. */
+  held_back: number;
+  added: string[];
+  changed: string[];
+  replaced: Replaced[];
+  withdrawn: string[];
+  restored: string[];
+  /** Editions that wait for their date. */
+  scheduled: string[];
+  /** No longer in their source, and kept. */
+  gone: string[];
+  /** The decisions whose rulings reopen. */
+  reopened: string[];
+  readers: Readership[];
+  /** Of the memories listed, by id. */
+  titles: Record<string, string>;
+  notes: ImportNote[];
+  /** So much would be withdrawn that the option `missing` is needed. */
+  needs_confirmation: boolean;
 }
 
 export interface Key {
@@ -586,7 +669,7 @@ export interface KeyRequest {
   scopes?: string[];
 }
 
-/** `link` is null for a caller that doesn't hold every scope. */
+/** An event of the ledger. `link` is null for a caller that doesn't hold every scope. */
 export interface LedgerEvent {
   at: string;
   kind: string;
@@ -605,7 +688,7 @@ export interface Link {
   hash: string;
 }
 
-/** `decision_id` names no decision where the model never gave a valid answer. */
+/** A call to the model. `decision_id` names no decision where it never gave a valid answer. */
 export interface LoggedAttempt {
   started_at: string;
   model: string;
@@ -662,6 +745,19 @@ export interface Memory {
 
 export interface MemoryBatch {
   memories: MemoryInput[];
+}
+
+/** One thing that happened to a memory. `reopened` has the ids of the decisions ruled on. */
+export interface MemoryChange {
+  at: string;
+  kind: "added" | "changed" | "erased" | "expired" | "replaced" | "restored" | "retracted" | "withdrawn";
+  memory_id: string;
+  version: number;
+  title: string | null;
+  category: "decision" | "finding" | "incident" | "note" | "policy";
+  scopes: string[];
+  replaced_by: string | null;
+  reopened: string[];
 }
 
 /** Only what changes. A null clears a field; a null `expires_at` starts the TTL again. */
@@ -726,7 +822,7 @@ export interface MissedPolicy {
   times_missed: number;
 }
 
-/** The only record of it, with the chain's last head: keep it beside the checkpoints. */
+/** The only record of a namespace's erasure. Keep its last head with the checkpoints. */
 export interface NamespaceErasure {
   dry_run: boolean;
   legal_hold: boolean;
@@ -735,6 +831,7 @@ export interface NamespaceErasure {
   decisions: number;
   event_count: number;
   head_hash: string;
+  warnings: string[];
 }
 
 /** `key` is shown this once. */
@@ -759,7 +856,49 @@ export interface NewWebhook {
   secret: string;
 }
 
-/** `uncovered` are outside every reviewer's scopes. Only an admin is told of them. */
+/** Another open decision on a matter. `exact` is the same question, facts and scopes. One that `needs_share` is another person's, and can be closed only by a verdict with `share`. */
+export interface OpenRepeat {
+  id: string;
+  kind: "decision" | "reflection";
+  question: string;
+  facts: Record<string, unknown> | null;
+  incident_id: string | null;
+  options: RecallOptions;
+  trial: boolean;
+  asked_at: string;
+  asked_by: string;
+  asked_via: string | null;
+  engine: "model" | "precedent";
+  model: string | null;
+  summary: string;
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  confidence: number;
+  model_confidence: number;
+  recommendation: string;
+  tradeoffs: string[];
+  governance_flags: string[];
+  citations: Citation[];
+  rejected_citations: RejectedCitation[];
+  warnings: DecisionWarning[];
+  history: HistoryEntry[];
+  recurrence: Recurrence;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  model_outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined" | null;
+  conditions: string[];
+  follows: string | null;
+  /** The decision whose ruling gave this answer its words. */
+  answered_by: string | null;
+  standing: Standing;
+  ruling: Ruling | null;
+  scopes: string[];
+  retention: Retention;
+  review: Review;
+  erased: boolean;
+  exact: boolean;
+  needs_share: boolean;
+}
+
+/** Counts of what awaits review. `uncovered`, for admins, is outside every reviewer's scopes. */
 export interface OpenReviews {
   total: number;
   overdue: number;
@@ -772,13 +911,25 @@ export interface OtherOptions {
   options?: ImportOptions | null;
 }
 
-/** Open reviews are as they stand now. The rest counts the decisions asked in the period, without trials and reflections. */
+/** A clause that verdicts set aside, or made exceptions to. `status` is its memory's. */
+export interface OverruledClause {
+  memory_id: string;
+  title: string | null;
+  status: "active" | "erased" | "expired" | "retracted" | "scheduled" | "superseded" | "withdrawn";
+  heading: string | null;
+  lead_in: string | null;
+  text: string;
+  times_overruled: number;
+}
+
+/** The numbers of a period, without trials and reflections. Open reviews are as they stand now, and `overruled` counts the verdicts given in the period. The rest counts the decisions asked in it, with risk and outcome by `standing`. */
 export interface Overview {
   open_reviews: OpenReviews;
   open_by_age: Count[];
   recurring: QueueItem[];
   decisions: number;
   risk_by_day: RiskOnDay[];
+  outcomes: Count[];
   top_flags: Count[];
   citation_failures: Rate;
   overruled: Rate;
@@ -788,73 +939,97 @@ export interface Overview {
 export interface Page_Decision_ {
   items: Decision[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_Delivery_ {
   items: Delivery[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
+}
+
+export interface Page_Erasure_ {
+  items: Erasure[];
+  next_cursor: string | null;
+  total?: number;
 }
 
 export interface Page_Key_ {
   items: Key[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_LedgerEvent_ {
   items: LedgerEvent[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_LoggedAttempt_ {
   items: LoggedAttempt[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
+}
+
+export interface Page_MemoryChange_ {
+  items: MemoryChange[];
+  next_cursor: string | null;
+  total?: number;
 }
 
 export interface Page_Memory_ {
   items: Memory[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_Mention_ {
   items: Mention[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_MissedPolicy_ {
   items: MissedPolicy[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
+}
+
+export interface Page_OpenRepeat_ {
+  items: OpenRepeat[];
+  next_cursor: string | null;
+  total?: number;
+}
+
+export interface Page_RegisteredRuling_ {
+  items: RegisteredRuling[];
+  next_cursor: string | null;
+  total?: number;
 }
 
 export interface Page_RunSummary_ {
   items: RunSummary[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_Target_ {
   items: Target[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_Upload_ {
   items: Upload[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 export interface Page_Webhook_ {
   items: Webhook[];
   next_cursor: string | null;
-  total: number;
+  total?: number;
 }
 
 /** A clause of a memory that matched. `start` and `end` count UTF-16 code units. */
@@ -898,7 +1073,7 @@ export interface Question {
   follows?: string | null;
 }
 
-/** `open_reviews` counts all that the caller may see, whatever the filters. */
+/** A page of the queue. `open_reviews` counts all that the caller may see, unfiltered. */
 export interface Queue {
   items: QueueItem[];
   next_cursor: string | null;
@@ -910,6 +1085,7 @@ export interface QueueItem {
   decision_id: string;
   question: string;
   asked_by: string;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
   risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
   review_status: "approved" | "corrected" | "not_required" | "pending" | "rejected" | "reopened";
   reopened_because: string | null;
@@ -924,11 +1100,17 @@ export interface QueueItem {
   uncovered: boolean;
 }
 
-/** `rate` is `count` over `of`, and null where there is no data. */
+/** A share: `rate` is `count` over `of`, and null where there is no data. */
 export interface Rate {
   count: number;
   of: number;
   rate: number | null;
+}
+
+/** How many of the records written are for those who hold these scopes. None is everyone. */
+export interface Readership {
+  scopes: string[];
+  records: number;
 }
 
 /** Without `expires_at`, the memory's TTL starts again from now. */
@@ -1074,6 +1256,26 @@ export interface ReflectionQuestion {
   follows?: string | null;
 }
 
+/** A ruling in force. `ends_at` is when it will reopen if nothing changes: its end date, or the first expiry among its clauses. `private` means that it is precedent for its asker alone. */
+export interface RegisteredRuling {
+  decision_id: string;
+  outcome: "do_not_proceed" | "needs_approval" | "proceed" | "undetermined";
+  risk_level: "CRITICAL" | "HIGH" | "LOW" | "MEDIUM" | "UNKNOWN";
+  recommendation: string;
+  conditions: string[];
+  rationale: string;
+  by: string;
+  at: string;
+  valid_until: string | null;
+  question: string;
+  asked_by: string;
+  share: string | null;
+  clauses: RulingClause[];
+  exception: boolean;
+  private: boolean;
+  ends_at: string | null;
+}
+
 export interface RejectedCitation {
   memory_id: string;
   quote: string;
@@ -1081,6 +1283,11 @@ export interface RejectedCitation {
   reason: "quote_not_found" | "unknown_id" | "unsupported";
   detail: string;
   support: number | null;
+}
+
+export interface Replaced {
+  old: string;
+  new: string;
 }
 
 /** The next edition. It keeps the category, scopes and tags, and any title or risk left out. It takes over at its `occurred_at`, or else at once. */
@@ -1102,7 +1309,7 @@ export interface Retention {
   memory_id: string | null;
 }
 
-/** `ttl_days` is null for a category that never expires. */
+/** A namespace's retention rules. `ttl_days` is null for a category that never expires. */
 export interface RetentionPolicy {
   summary: string;
   statements: string[];
@@ -1183,6 +1390,8 @@ export interface RulingClause {
   title: string | null;
   heading: string | null;
   lead_in: string | null;
+  /** The whole clause that holds the quote, without markup. */
+  clause: string | null;
 }
 
 /** Every check that the target has named up to a run, worst first. */
@@ -1210,7 +1419,15 @@ export interface RunSummary {
   incomplete: boolean;
 }
 
-/** The version that a decision saw. `part` is `cited`, `shown` or `missed`. */
+/** A record as stored. The SHA-256 of `salt` and then `text` is the `digest` of its event. */
+export interface SealedText {
+  record: "answer" | "attempt" | "feedback" | "review";
+  number: number;
+  text: string;
+  salt: string;
+}
+
+/** The version that a decision saw. `part` is `cited`, `shown`, `missed` or `quoted`. */
 export interface SeenMemory {
   id: string;
   version: number;
@@ -1245,6 +1462,15 @@ export interface SettingsChange {
   legal_hold?: boolean;
   flag_policy_applies?: boolean;
   revision?: number;
+}
+
+/** A matter that no policy settled, shown by its latest question. */
+export interface SilentMatter {
+  decision_id: string;
+  question: string;
+  times_asked: number;
+  last_asked_at: string;
+  ruling: Ruling | null;
 }
 
 export interface Skipped {
@@ -1327,7 +1553,7 @@ export interface Upload {
   error: string | null;
 }
 
-/** `problems` are the earliest of `problem_count`, with a break in the chain itself first. */
+/** What verifying a namespace found. `problems` are the earliest of `problem_count`, with a break in the chain itself first. */
 export interface Verification {
   namespace: string;
   ok: boolean;

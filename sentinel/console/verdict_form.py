@@ -43,14 +43,20 @@ def cited_clauses(decision: Decision) -> list[Citation] | list[RulingClause]:
 
 
 def citations_fingerprint(decision: Decision) -> str:
-    return _fingerprint_of(_value(one.memory_id, one.clause or one.quote) for one in cited_clauses(decision))
+    return _fingerprint_of(
+        _value(one.memory_id, one.clause or one.quote) for one in cited_clauses(decision)
+    )
 
 
 def clause_choices(dossier: Dossier, found: list[Recalled], form: Fields) -> list[ClauseChoice]:
     """List the clauses cited, those that a search `found`, and those of the history in force."""
     decision = dossier.decision
     offered = {
-        _value(one.memory_id, one.clause or one.quote): (one.title or one.memory_id, one.heading, one.lead_in)
+        _value(one.memory_id, one.clause or one.quote): (
+            one.title or one.memory_id,
+            one.heading,
+            one.lead_in,
+        )
         for one in cited_clauses(decision)
     }
     ticked = set(form.starting(_CITE).values() if "seen-citations" in form else offered)
