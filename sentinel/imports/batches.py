@@ -114,7 +114,12 @@ class BatchWriter:
             draft = _draft(placed, current)
             ending = current and _ended_by_hand(current, placed.origin)
             if ending == "erased" or (ending and not placed.is_same_text):
-                reason = f"It was {ending} as {placed.id!r}, and an import doesn't undo that."
+                named = (
+                    f" as {placed.id!r}"
+                    if current and self._caller.holds(current["scopes"])
+                    else ""
+                )
+                reason = f"It was {ending}{named}, and an import doesn't undo that."
                 outcome.skipped.append(Skipped(placed.where, reason))
                 outcome.save(placed, file_digest=None, status="", claims="")
             elif ending:

@@ -19,6 +19,7 @@ from sentinel.imports.source import Record, Skipped, checked_record
 from sentinel.schemas.memory import LONGEST_TITLE, MemoryInput
 
 _TEMPLATE_SAMPLES = 20
+_MOST_NAMESAKES = 5
 
 
 def document_record(where: str, document: Document, options: ImportOptions) -> Record | Skipped:
@@ -63,6 +64,11 @@ class Incoming:
     @cached_property
     def digest(self) -> str:
         return text_digest(self.memory)
+
+    @cached_property
+    def body_digest(self) -> str | None:
+        body = self.memory.text.partition("\n")[2].strip()
+        return exact_digest(body) if body else None
 
     @cached_property
     def edition(self) -> Edition:
@@ -125,6 +131,8 @@ class Shelf:
         for stored in await self._own(incoming, self.find("name", incoming.name)):
             if await self._shares_its_name(incoming, stored):
                 return stored
+        if ended := await self._own(incoming, self.find("ended", incoming.body_digest or "")):
+            return ended[0]
         return await self._untracked(incoming) or await self._retitled(
             incoming, memory.source or ""
         )
@@ -134,7 +142,9 @@ class Shelf:
         namesakes = self.find("title", ids.family_of(incoming.memory.title or ""))
         return [
             stored
-            for stored in await self._own(incoming, namesakes if incoming.is_policy else [])
+            for stored in await self._own(
+                incoming, namesakes[:_MOST_NAMESAKES] if incoming.is_policy else []
+            )
             if not stored.superseded_by and await self._reads_alike(incoming, stored)
         ]
 
@@ -166,13 +176,15 @@ class Shelf:
     async def _own(self, incoming: Incoming, candidates: list[StoredRecord]) -> list[StoredRecord]:
         """Keep the candidates that this file may be a version of, those with its scopes first."""
         importer, memory, place = self._importer, incoming.memory, incoming.place
-        own = [one for one in candidates if importer.has_scopes_of(one, memory, place)]
+        own, continued = [], []
         for stored in candidates:
-            if stored not in own and stored.importer == importer.caller.name:
+            if importer.has_scopes_of(stored, memory, place):
+                own.append(stored)
+            elif stored.importer == importer.caller.name or stored.erased_at:
                 await self._catalogue.text_of(stored)
                 if await asyncio.to_thread(importer.may_continue, stored, memory, place):
-                    own.append(stored)
-        return own
+                    continued.append(stored)
+        return own + continued
 
     async def _shares_its_name(self, incoming: Incoming, stored: StoredRecord) -> bool:
         """Whether a namesake is the same document. uk/Travel.md and us/Travel.md are two."""
@@ -192,17 +204,17 @@ class Shelf:
     async def _untracked(self, incoming: Incoming) -> StoredRecord | None:
         """Find what an earlier release made of this file. It may have read it differently."""
         memory, name = incoming.memory, incoming.document.name
-        candidates = [self.by_id.get(memory.id or "")]
-        candidates += self.find("source", _source_family(memory.source or ""))
+        namesakes = self.find("source", _source_family(memory.source or ""))
+        namesakes = [one for one in namesakes if not one.origin]
+        candidates = [one for one in namesakes if one.source == memory.source] or [
+            one for one in namesakes if _could_be_one(incoming, one)
+        ]
+        if (same_id := self.by_id.get(memory.id or "")) and not same_id.origin:
+            candidates.append(same_id)
         best, best_score = None, 0.0
-        for stored in await self._own(
-            incoming, [one for one in candidates if one and not one.origin]
-        ):
+        for stored in await self._own(incoming, candidates):
             text = await self._catalogue.text_of(stored)
             score = await asyncio.to_thread(likeness, memory.text, text)
-            is_same_file = stored.source == memory.source
-            if not (is_same_file or _could_be_one(incoming, stored)):
-                continue
             if (stored.id.startswith(memory.id or "") or score >= ALIKE) and score >= best_score:
                 best, best_score = stored, score
         heads = {ids.document_head(one) for one in (name, ids.family_of(name))}
@@ -229,6 +241,8 @@ class Shelf:
 def _keys(document: StoredRecord) -> Iterator[tuple[str, str]]:
     if origin := document.origin:
         yield from (("text", origin.text_digest), ("file", origin.file), ("name", origin.name))
+        if origin.body_digest and (document.erased_at or document.was_ended_by_hand):
+            yield "ended", origin.body_digest
     elif document.erased_at:
         # Its id is all that is left of it.
         yield "erased", ids.head_of(document.id)

@@ -105,6 +105,7 @@ class DocumentSet:
                     f"It reads like {stored.id!r}, which stays. If it replaces that, withdraw it."
                 )
                 self._result.notes.append(ImportNote(incoming.file.name, note))
+                break
         await self._put(incoming, None)
 
     async def _continue(
@@ -234,6 +235,7 @@ class DocumentSet:
         placed = self._importer.place(
             *(incoming.file.name, memory, incoming.place, stored),
             name=incoming.name,
+            body_digest=incoming.body_digest,
             # What was left out of a file is listed each time, so such a file is read each time.
             file_digest=None if document.left_out else incoming.file_digest,
             version_label=incoming.edition.version,

@@ -85,15 +85,17 @@ class Importer:
         """Whether a record may be the next version of one that was imported under other scopes.
 
         It is another record, unless its importer has left a scope out, which would publish a copy,
-        or has added one to the same file, which would leave the open copy. `stored` has its text.
+        or has added one to the same file, which would leave the open copy. Erased text is
+        refused under any scopes. `stored` must have its text.
         """
         wanted, had = set(self.scopes_of(memory, place)), set(stored.imported_scopes[-1])
         origin = stored.origin
-        if has_own_id and not wanted and origin is None:
+        is_copy = origin is not None and origin.text_digest == text_digest(memory)
+        if (is_copy and stored.erased_at) or (has_own_id and not wanted and origin is None):
             return True
         if stored.importer != self.caller.name or not self.caller.holds(stored.scopes):
             return False
-        is_same = has_own_id or (origin is not None and origin.text_digest == text_digest(memory))
+        is_same = has_own_id or is_copy
         score = 1.0 if is_same else likeness(memory.text, stored.text or "")
         if memory.scopes is None or wanted < had:
             return score >= ALIKE
@@ -116,6 +118,8 @@ class Importer:
         scopes, folders = self.scopes_of(memory, place), place.folders
         before = stored.origin if stored else None
         if stored and scopes not in stored.imported_scopes:
+            if stored.erased_at:
+                return Placed(where, structs.replace(memory, id=stored.id), before, stored)
             scopes = sorted({*stored.imported_scopes[-1], *(memory.scopes or ())})
         if before and set(folders) <= set(before.folders):
             folders = before.folders

@@ -40,6 +40,7 @@ class Origin:
     register: str | None = None
     name: str
     text_digest: str
+    body_digest: str | None = None
     file_digest: str | None = None
     version_label: list[int] = field(default_factory=list)
     is_draft: bool = False

@@ -101,6 +101,11 @@ class ImportResult(Struct):
             if pair.old not in memory_ids and pair.new not in memory_ids
         ]
 
+    def drop_unlisted_titles(self) -> None:
+        self.titles = {
+            one: self.titles[one] for one in sorted(self.titles.keys() & self.memory_ids)
+        }
+
     def without_titles(self) -> Self:
         return structs.replace(self, titles={})
 

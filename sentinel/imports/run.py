@@ -98,6 +98,7 @@ class Import:
         await departures.find(self._rows)
         await self._stop_to_ask(departures)
         await departures.report(self._journal, self.result)
+        self.result.drop_unlisted_titles()
         if not self._dry_run:
             await departures.carry_out(self._journal)
 

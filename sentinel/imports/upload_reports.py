@@ -97,10 +97,8 @@ async def as_seen_by(transaction: Transaction, caller: Caller, rows: Iterable[Ro
         report.hide_files(hidden, HIDDEN_NAME)
         if result := report.upload.result:
             result.leave_out(hidden)
-            listed = result.memory_ids
-            result.titles = {
-                row["id"]: row["title"] for row in named if row["title"] and row["id"] in listed
-            }
+            result.titles = {row["id"]: row["title"] for row in named if row["title"]}
+            result.drop_unlisted_titles()
         uploads.append(report.upload)
     return uploads
 

@@ -63,7 +63,7 @@ class Folder:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 60))]
+    "seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 60))]
 )
 async def test_the_policies_in_force_are_those_in_the_folder(doors, admin, seed):
     folder = Folder(seed)

@@ -113,6 +113,7 @@ async def test_an_upload_that_stops_to_ask_can_be_confirmed(doors, admin):
     refused(await admin.post(start), 409)
 
 
+@pytest.mark.slow
 def test_the_command_stops_where_it_cannot_ask_and_reports_in_words(command, tmp_path):
     for name, text in MANY.items():
         write(tmp_path / name, text)

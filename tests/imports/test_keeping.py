@@ -19,7 +19,10 @@ FILES = {
     "named.jsonl": json.dumps({"id": "POL-1", "text": RULE}),
     "bare.jsonl": json.dumps({"text": RULE}),
 }
-any_file = pytest.mark.parametrize("name", FILES)
+QUICK = ("Travel Policy.md", "risks.csv", "bare.jsonl")
+any_file = pytest.mark.parametrize(
+    "name", [pytest.param(one, marks=() if one in QUICK else pytest.mark.slow) for one in FILES]
+)
 
 
 async def only_memory(admin):
@@ -145,6 +148,26 @@ async def test_an_erased_documents_name_is_gone_and_stays_gone(sentinel, doors, 
     for table in ("memories", "events", "uploads", "imported_records"):
         rows = await sentinel.sql(f"SELECT lower(t::text) FROM {table} t WHERE namespace = $1")
         assert rows and not any("jane" in row[0] for row in rows), table
+
+
+@any_file
+async def test_erased_text_does_not_return_under_other_scopes(sentinel, doors, admin, name):
+    [memory_id] = (await doors.file(name, FILES[name], scopes=["hr"]))["added"]
+    ok(await admin.delete(f"/memories/{memory_id}"))
+    site = await sentinel.user("writer", scopes=["pune"])
+
+    result = await doors.file(name, FILES[name], site)
+
+    assert counts(result) == (0, 0, 0, 1) and memory_id not in str(result)
+
+
+async def test_a_retracted_document_does_not_return_under_another_name(doors, admin):
+    [memory_id] = (await doors.file("rumour.txt", "the vendor was breached, they say."))["added"]
+    ok(await admin.post(f"/memories/{memory_id}/retract", json={"reason": "Untrue."}))
+
+    await doors.file("news.txt", "the vendor was breached, they say.")
+
+    assert await in_force(admin) == []
 
 
 async def test_a_row_with_no_key_does_not_carry_its_files_name(doors):

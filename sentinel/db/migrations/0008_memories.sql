@@ -36,6 +36,8 @@ CREATE TABLE imported_records (
     register text COLLATE "C",
     name text COLLATE "C" NOT NULL,
     text_digest text COLLATE "C" NOT NULL,
+    -- Of a document's text below its title, which may be only its file's name.
+    body_digest text,
     file_digest text,
     version_label integer[] NOT NULL,
     is_draft boolean NOT NULL,
