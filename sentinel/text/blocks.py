@@ -37,7 +37,7 @@ _MOST_HEADING_WORDS = 8
 _NARROW_AND_WIDE_PAGE = (40, 80)
 _FULL_LINE = 0.75
 # Headings that aren't marked as such rank below Markdown's six levels.
-_CAPITALS_LEVEL, _NUMBERED_LEVEL, _BOLD_LEVEL, _PLAIN_LEVEL = 7, 8, 20, 21
+_CAPITALS_LEVEL, _NUMBERED_LEVEL, _BOLD_LEVEL, PLAIN_LEVEL = 7, 8, 20, 21
 
 
 class Block(Struct, kw_only=True):
@@ -87,6 +87,8 @@ class _BlockReader:
         self._last_line = (0, 0)
         self._width = 0
         self._follows_a_gap = True
+        # Past a table that is never closed, the text is not searched for its end again.
+        self._tables_read_to = 0
         front_matter = _FRONT_MATTER.match(self._outline)
         self._body_start = front_matter.end() if front_matter else 0
 
@@ -110,8 +112,9 @@ class _BlockReader:
         start, end, following = self._line(position)
         line = self._outline[start:end]
         indent = len(self._outline[position:start].replace(REMOVED, "").expandtabs(4))
-        if table := _HTML_TABLE.match(line):
-            return self._read_html_table(start, table.end(), indent)
+        is_a_new_table = start >= self._tables_read_to and _HTML_TABLE.match(line)
+        if is_a_new_table and (after_table := self._read_html_table(start, indent)):
+            return after_table
         if "|" in line and (after_table := self._read_pipe_table(position, indent)):
             return after_table
         words = plain(self._masked.shown[start:end])
@@ -193,10 +196,10 @@ class _BlockReader:
         is_closed = ends_a_sentence(before) or before.endswith(":")
         return not is_first and not is_closed and self._was_full(line)
 
-    def _read_html_table(self, start: int, tag_length: int, indent: int) -> int:
-        rows, end = html_rows(self._masked, start)
+    def _read_html_table(self, start: int, indent: int) -> int | None:
+        rows, end, self._tables_read_to = html_rows(self._masked, start)
         if not rows:
-            return start + tag_length
+            return None
         if plain(self._masked.shown[start : rows[0].start]):
             self._add(Block(kind="paragraph", start=start, end=rows[0].start, indent=indent))
         self._add_rows(rows, indent)
@@ -262,4 +265,4 @@ def _unmarked_heading_level(
         return _BOLD_LEVEL
     if not block.follows_a_gap or after.kind == "heading" or not words[0].isupper():
         return 0
-    return _CAPITALS_LEVEL if words.isupper() else _PLAIN_LEVEL
+    return _CAPITALS_LEVEL if words.isupper() else PLAIN_LEVEL

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from sentinel.text.blocks import Block, ends_a_sentence, read_blocks
+from sentinel.text.blocks import PLAIN_LEVEL, Block, ends_a_sentence, read_blocks
 from sentinel.text.markup import Masked, VisibleText, mask_markup, plain
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.tables import Row
@@ -93,6 +93,10 @@ def _own_title(text: str, masked: Masked, blocks: list[Block]) -> str | None:
     if field := _TITLE_FIELD.match(text):
         return field[1]
     if len(blocks) < 2 or blocks[0].kind not in ("heading", "paragraph"):
+        return None
+    level = blocks[0].level
+    is_one_of_the_sections = any(block.level == level for block in blocks[2:])
+    if 0 < level < PLAIN_LEVEL and blocks[1].kind != "heading" and is_one_of_the_sections:
         return None
     line = masked.shown[blocks[0].start : blocks[0].end]
     words = plain(line)

@@ -52,9 +52,9 @@ def pipe_rows(masked: Masked, lines: list[tuple[int, int]], *, has_header: bool)
         yield Row(start, end, cells, is_header)
 
 
-def html_rows(masked: Masked, start: int) -> tuple[list[Row], int]:
-    """The rows of the table that opens at `start`, and where it ends."""
-    table, end = _html_cells(masked.outline, start)
+def html_rows(masked: Masked, start: int) -> tuple[list[Row], int, int]:
+    """The rows of the table that opens at `start`, where they end, and how far it was read."""
+    table, end, read_to = _html_cells(masked.outline, start)
     rows: list[Row] = []
     headers: dict[int, str] = {}
     above: dict[int, tuple[_HtmlCell, int]] = {}
@@ -84,10 +84,10 @@ def html_rows(masked: Masked, start: int) -> tuple[list[Row], int]:
             header = "" if is_header else headers.get(column, "")
             named.setdefault(cell, Cell(cell.start, min(cell.end, last), header))
         rows.append(Row(cells[0].start, cells[-1].end, list(named.values()), is_header))
-    return rows, end
+    return rows, end, read_to
 
 
-def _html_cells(outline: str, start: int) -> tuple[list[list[_HtmlCell]], int]:
+def _html_cells(outline: str, start: int) -> tuple[list[list[_HtmlCell]], int, int]:
     """Closing tags are optional. A table inside a cell is read as that cell's text."""
     rows: list[list[_HtmlCell]] = [[]]
     opened: re.Match[str] | None = None
@@ -106,7 +106,7 @@ def _html_cells(outline: str, start: int) -> tuple[list[list[_HtmlCell]], int]:
             rows.append([])
         if not depth:
             break
-    return [row for row in rows if row], end
+    return [row for row in rows if row], end, len(outline) if depth else end
 
 
 def _html_cell(outline: str, tag: re.Match[str], end: int) -> _HtmlCell:

@@ -39,6 +39,16 @@ def test_a_wrapped_sentence_is_one_clause():
     assert second == "Agency workers are not Entitled to leave."
 
 
+def test_a_wrap_inside_a_link_ends_nothing():
+    text = "Ask the [IT Service\nDesk]({% page 'desk' %}) first.\n\nThen wait for them."
+    assert texts(text)[0] == "Ask the IT Service Desk first."
+
+
+def test_the_first_of_several_sections_is_no_title():
+    rule = clause("## Allowed\n\nPens are.\n\n## Banned\n\nKnives are.", "Knives")
+    assert (rule.title, rule.heading) == (None, "Banned")
+
+
 def test_the_fields_of_a_record_are_clauses_of_their_own():
     text = "Outage at Acme\nSeverity: High\nOwner: Payments team\nThe gateway failed."
     assert texts(text) == text.splitlines()
