@@ -342,3 +342,18 @@ async def test_many_writes_queue_one_job_that_holds_no_text(sentinel, admin, wor
 def test_the_client_library_is_loaded_only_when_configured():
     code = "import sys, sentinel.app, sentinel.jobs;sys.exit('hindsight_client' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_reranking_is_turned_off_even_in_a_bank_that_had_it(
+    sentinel, admin, start, hindsight
+):
+    await admin.write(POLICY)
+    await run_job(sentinel)
+    path = f"{await bank_name(sentinel)}/config"
+    async with httpx.AsyncClient(base_url=f"{hindsight.url}/v1/default/banks/") as http:
+        assert ok(await http.get(path))["config"]["enable_reranking"] is False
+        ok(await http.patch(path, json={"updates": {"enable_reranking": True}}))
+
+        await run_job(await start(**hindsight.settings))
+
+        assert ok(await http.get(path))["config"]["enable_reranking"] is False
