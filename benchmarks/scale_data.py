@@ -10,8 +10,7 @@ import numpy as np
 
 from benchmarks.load_client import incident
 from sentinel.operations.archive import stored_columns
-from sentinel.recall.search.encoder import Encoder
-from sentinel.recall.search.vectors import quantize
+from sentinel.recall.search.encoder import Draft, Encoder
 from sentinel.settings import Settings
 from tests.support.harness import running_sentinel
 
@@ -20,8 +19,9 @@ SMALL_MEMORIES = 1_000
 
 
 class RandomVectors(Encoder):
-    def _embed_passage(self, text):
-        return quantize(np.random.default_rng(list(text.encode())).normal(size=384))
+    def draft(self, memory, previous=None):
+        random = np.random.default_rng(list(memory.text.encode()))
+        return Draft(memory, lambda _, texts: random.normal(size=(len(texts), 384)))
 
 
 async def write_small(url):

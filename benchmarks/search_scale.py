@@ -1,114 +1,116 @@
-"""The built-in search at 100,000 memories, and its queries during an import.
+"""The built-in search at 500,000 clauses beside 3,000, and the cost of editing a long document.
 
-The large index is synthetic: copies of the real memories' blobs, with noise added to each vector
-and a fifth of the terms swapped for other memories' terms.
+The indexes are synthetic: copies of the recall sets' blobs, with noise added to each vector and a
+fifth of the terms swapped for other memories' terms. A time is the CPU time of reading a question
+and searching. It leaves out HTTP and the database, which would only bring the ratios nearer to 1.
 """
 
 import argparse
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.search_sets import EVERYTHING, MODEL, SETS, encoded_set, live_entry, read
-from sentinel.recall.search.blob import COUNT_STEPS, pack, unpack
+from sentinel.recall.search.blob import joined, pack, unpack
 from sentinel.recall.search.encoder import Encoder
 from sentinel.recall.search.index import Index
 from sentinel.recall.search.types import Filter, IndexEntry
-from sentinel.recall.search.vectors import quantize
+from sentinel.schemas.recall import TextToEncode
 
-SMALL = 3_400
-CHUNK = 2_000
-ONE_PERCENT = Filter(now=0, scopes=None, tags=["group:7"])
+SMALL = 3_000
+ENTRIES_PER_PAGE = 1_000
+SEARCHES = {
+    "recall": (EVERYTHING, False),
+    "history": (EVERYTHING, True),
+    "1% filter": (Filter(now=0, scopes=None, tags=["group:7"]), False),
+}
 
 
-def synthetic_entries(blobs: list[bytes]) -> Iterator[IndexEntry]:
+def synthetic_entries(blobs: list[bytes], clauses: int) -> Iterator[IndexEntry]:
     random = np.random.default_rng(0)
-    all_terms = unpack(blobs)[1].terms
-    for serial in range(10**9):
-        _, real = unpack([blobs[random.integers(len(blobs))]])
-        vectors = real.vectors + random.normal(0, 0.6 * real.vectors.std(), real.vectors.shape)
-        others = all_terms[random.integers(len(all_terms), size=len(real.terms))]
-        terms = np.where(random.random(len(others)) < 0.2, others, real.terms)
-        pairs = zip(terms.tolist(), (real.counts / COUNT_STEPS).tolist(), strict=True)
-        counts = [dict(islice(pairs, size)) for size in real.distinct_terms.tolist()]
-        blob = pack(real.spans.tolist(), list(map(quantize, vectors)), counts)
-        yield live_entry(serial, f"m-{serial}", blob, [f"group:{serial % 100}", f"own:{serial}"])
+    every_term = joined([each.terms for blob in blobs for each in unpack(blob).passages], "<u4")
+    noise = random.integers(-40, 41, 1_000_000, np.int16)
+
+    def blurred(vectors: bytes) -> bytes:
+        start = random.integers(len(noise) - len(vectors))
+        moved = np.frombuffer(vectors, np.int8) + noise[start : start + len(vectors)]
+        return moved.clip(-127, 127).astype(np.int8).tobytes()
+
+    for serial in count():
+        blob = unpack(blobs[random.integers(len(blobs))])
+        for window in blob.windows:
+            window.vectors = blurred(window.vectors)
+            clauses -= window.size
+        for passage in blob.passages:
+            terms = np.frombuffer(passage.terms, "<u4")
+            others = every_term[random.integers(len(every_term), size=len(terms))]
+            passage.terms = np.where(random.random(len(terms)) < 0.2, others, terms).tobytes()
+            passage.vector = blurred(passage.vector)
+        yield live_entry(serial, f"m-{serial}", pack(blob), [f"group:{serial % 100}"])
+        if clauses <= 0:
+            return
 
 
-def milliseconds(encoder: Encoder, index: Index, question: str, wanted: Filter) -> float:
-    started = time.perf_counter()
-    index.search(encoder.query(question), wanted, 10)
-    return (time.perf_counter() - started) * 1000
+def built(entries: Iterator[IndexEntry]) -> Index:
+    index, seconds, memories = Index(), 0.0, 0
+    while page := list(islice(entries, ENTRIES_PER_PAGE)):
+        started = time.thread_time()
+        index.apply(page)
+        seconds, memories = seconds + time.thread_time() - started, memories + len(page)
+    print(f"{memories:,} memories: built in {seconds:.1f} s, {index.nbytes / 2**20:.0f} MiB")
+    return index
 
 
-def agreement(encoder: Encoder, index: Index, question: str, wanted: Filter) -> float:
-    query = encoder.query(question)
-    quick, exact = (
-        {hit.serial for hit in index.search(query, wanted, 10, exact=is_exact)}
-        for is_exact in (False, True)
+def compare(encoder: Encoder, small: Index, large: Index, questions: list[str]) -> None:
+    for label, (only, by_clause) in SEARCHES.items():
+        times, found = [], []
+        for at, question in enumerate(questions):
+            for index in (small, large):
+                started = time.thread_time()
+                query = encoder.query(question)
+                hits = index.search(query, only, 10, by_clause=by_clause)
+                times.append(1000 * (time.thread_time() - started))
+            if at % 5 == 0 and not by_clause:
+                exact = {hit.serial for hit in large.search(query, only, 10, exact=True)}
+                found.append(len(exact & {hit.serial for hit in hits}) / len(exact))
+        at_small, at_large = np.median(times[::2]), np.median(times[1::2])
+        agreement = f"; {np.mean(found):.0%} of an exact search's top 10" if found else ""
+        print(f"  {label}: p50 {at_small:.2f} ms, then {at_large:.2f} ms", end="")
+        print(f" ({at_large / at_small:.2f} times, at most 3){agreement}")
+
+
+def edit(encoder: Encoder) -> None:
+    sections = [f"## {each['text']}" for each in read(SETS[0], "memories")[:200]]
+    document = "# Controls\n\n" + "\n\n".join(sections)
+    edited = document.replace(sections[100], f"{sections[100]}\nDrones need a permit.")
+    blob, seconds = None, []
+    for text in (document, edited):
+        started = time.thread_time()
+        before = {window.key for window in unpack(blob).windows} if blob else set()
+        blob = encoder.draft(TextToEncode("controls", text), blob).finish()
+        seconds.append(time.thread_time() - started)
+    keys = [window.key for window in unpack(blob).windows]
+    print(
+        f"one line added to {len(document):,} characters: {len(set(keys) - before)} of {len(keys)}"
+        f" windows embedded, in {seconds[1]:.2f} s against {seconds[0]:.2f} s"
     )
-    return len(quick & exact) / len(exact)
-
-
-def during_import(encoder: Encoder, index: Index, questions: list[str]) -> None:
-    memories = [(memory["id"], memory["text"]) for memory in read(SETS[-1], "memories")[:500]]
-    started = time.perf_counter()
-    encoder.encode(memories)
-    alone = len(memories) / (time.perf_counter() - started)
-    idle = [milliseconds(encoder, index, question, EVERYTHING) for question in questions]
-    busy: list[float] = []
-    with ThreadPoolExecutor(1) as pool:
-        started = time.perf_counter()
-        importing = pool.submit(encoder.encode, memories)
-        while not importing.done():
-            question = questions[len(busy) % len(questions)]
-            busy.append(milliseconds(encoder, index, question, EVERYTHING))
-            time.sleep(0.005)
-        shared = len(importing.result()) / (time.perf_counter() - started)
-    print(f"encoding: {alone:.0f} memories/s alone, {shared:.0f} beside queries")
-    print(f"query p95: {np.percentile(idle, 95):.1f} ms idle, {np.percentile(busy, 95):.1f} beside")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--memories", type=int, default=100_000)
+    parser.add_argument("--clauses", type=int, default=500_000)
     parser.add_argument("--cache", type=Path, help="a folder to keep the encoded memories in")
     options = parser.parse_args()
     encoder = Encoder(MODEL)
-    sets = [encoded_set(name, encoder, options.cache) for name in SETS]
-    questions = [query["question"] for data in sets for query in data.queries][::3]
-    source = synthetic_entries([blob for data in sets for blob in data.blobs])
-    entries = list(islice(source, options.memories))
-
-    small, large = Index(), Index()
-    small.apply(entries[:SMALL])
-    during_import(encoder, small, questions)
-    started = time.perf_counter()
-    for start in range(0, len(entries), CHUNK):
-        large.apply(entries[start : start + CHUNK])
-    print(f"built in {time.perf_counter() - started:.1f} s, {large.nbytes / 2**20:.0f} MiB")
-    applies = []
-    for entry in islice(source, 500):
-        started = time.perf_counter()
-        large.apply([entry])
-        applies.append((time.perf_counter() - started) * 1000)
-    print(f"one more memory: p50 {np.median(applies):.2f} ms, worst {max(applies):.1f} ms")
-
-    for label, wanted in (("no filter", EVERYTHING), ("1% filter", ONE_PERCENT)):
-        times = [
-            [milliseconds(encoder, index, question, wanted) for index in (small, large)]
-            for question in questions
-        ]
-        at_small, at_large = np.median(times, axis=0)
-        found = np.mean([agreement(encoder, large, question, wanted) for question in questions])
-        print(
-            f"{label}: p50 {at_small:.2f} ms at {SMALL:,}, {at_large:.2f} ms at {len(entries):,}"
-            f" ({at_large / at_small:.2f} times); {found:.1%} of exact search's top 10"
-        )
+    blobs = [blob for name in SETS for blob in encoded_set(name, encoder, options.cache).values()]
+    small, large = (built(synthetic_entries(blobs, size)) for size in (SMALL, options.clauses))
+    for name in (SETS[0], SETS[-1]):
+        print(f"questions of {name}")
+        compare(encoder, small, large, [each["question"] for each in read(name, "queries")[:60]])
+    edit(encoder)
 
 
 if __name__ == "__main__":
