@@ -8,6 +8,7 @@ from msgspec import Struct
 from sentinel.db.database import Database
 from sentinel.errors import InvalidInputError
 from sentinel.ledger.journal import Journal
+from sentinel.memory.store import drop_other_encodings
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.recall.hindsight.plan import bank_name
 from sentinel.recall.upgrade import encode_versions
@@ -75,6 +76,5 @@ async def _encode(
         done += len(blobs)
         on_progress(f"{namespace}: encoding", done, len(serials))
     async with database.transaction(namespace) as transaction:
-        sql = "DELETE FROM memory_encodings WHERE namespace = $1 AND encoder <> $2"
-        await transaction.run(sql, encoding.name)
+        await drop_other_encodings(transaction, encoding.name)
     return len(serials)

@@ -3,11 +3,14 @@
 from sentinel.recall.profiles import AnyRecalled, depth, spread_over_time
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.recall import RecallOptions
+from sentinel.text.excerpts import ExcerptedMemory
 
 FEWEST_PLACES_TO_SHARE = 3
 # A faint match is worth showing when it is all there is, and is noise beside a good one.
 FAINT_SIMILARITY = 0.2
 FAINT_SHARE_OF_BEST = 0.45
+# One that is below the relevance floor has to come this near to the best.
+UNRELATED_SHARE_OF_BEST = 0.6
 # Any two "should we" questions look a little alike, and an unreviewed decision is embedded as its
 # question alone.
 LEAST_FOR_A_REVIEWED_DECISION = 0.25
@@ -30,12 +33,12 @@ def keeps_a_place_for_policy(options: RecallOptions) -> bool:
 
 
 def history_of(
-    evidence: list[AnyRecalled],
-    unreviewed: list[AnyRecalled],
-    expired: list[AnyRecalled],
+    evidence: list[ExcerptedMemory],
+    unreviewed: list[ExcerptedMemory],
+    expired: list[ExcerptedMemory],
     options: RecallOptions,
-) -> tuple[list[AnyRecalled], list[AnyRecalled]]:
-    """The history, and the expired policies that would have been in it. All three are related.
+) -> tuple[list[ExcerptedMemory], list[ExcerptedMemory]]:
+    """The history, and the expired policies that would have been in it.
 
     Unreviewed decisions get only the places that evidence leaves.
     """
@@ -47,6 +50,11 @@ def history_of(
     unreviewed = [one for one in unreviewed if one.similarity >= LEAST_FOR_AN_UNREVIEWED_DECISION]
     best = max((one.similarity for one in evidence if not one.decision_id), default=0)
     faintest = min(FAINT_SIMILARITY, FAINT_SHARE_OF_BEST * best)
+    evidence = [
+        one
+        for one in evidence
+        if one.margin >= 0 or one.similarity >= UNRELATED_SHARE_OF_BEST * best
+    ]
     clear = [one for one in evidence[: depth(options)] if one.similarity >= faintest]
     chosen = spread_over_time(clear, options.top_k)
     is_full = len(chosen) == options.top_k
@@ -60,7 +68,7 @@ def history_of(
     return (chosen + unreviewed)[: options.top_k], missed
 
 
-def _policies(memories: list[AnyRecalled]) -> list[AnyRecalled]:
+def _policies(memories: list[ExcerptedMemory]) -> list[ExcerptedMemory]:
     return [memory for memory in memories if memory.category == "policy"]
 
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 import structlog
 
 from sentinel.db.database import Database
+from sentinel.memory.store import add_encodings
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.schemas.recall import TextToEncode
 from sentinel.text.words import content_stems
@@ -26,13 +27,6 @@ _NEXT_STEP = f"""
         SELECT encoded FROM memory_encodings
         WHERE namespace = $1 AND serial = versions.serial AND encoder = $3 LIMIT 1
     ) AS stored ON true WHERE before < {_BYTES_PER_STEP}
-"""
-# The row lock waits out an erasure in progress, so that it can't be undone here.
-_STORE = """
-    INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
-    SELECT $1, serial, $3, $4 FROM memories
-    WHERE namespace = $1 AND serial = $2 AND erased_at IS NULL FOR SHARE
-    ON CONFLICT DO NOTHING
 """
 # Each word that a version holds counts by its rarity, and for less in a longer text.
 _LIKELIEST = f"""
@@ -73,8 +67,7 @@ async def encode_versions(
         fresh = {row["serial"]: blob for row, blob in zip(missing, blobs, strict=True)}
         if fresh:
             async with database.transaction(namespace) as transaction:
-                arguments = [(serial, encoding.name, blob) for serial, blob in fresh.items()]
-                await transaction.run_each(_STORE, arguments)
+                await add_encodings(transaction, encoding.name, fresh)
         # A version that the step passed over has been erased.
         last = max((row["serial"] for row in rows), default=waiting[-_VERSIONS_PER_STEP:][0])
         found = {row["serial"]: row["encoded"] for row in rows} | fresh

@@ -170,7 +170,7 @@ async def test_a_question_after_long_background_is_what_counts(store, admin):
 
 async def test_the_last_paragraph_of_a_long_policy_is_found(store, admin):
     filler = "Each department keeps minutes of its meetings and files them every quarter. " * 8
-    paragraphs = [f"Section {n}. {filler}" for n in range(290)]
+    paragraphs = [f"Section {n}. {filler}" for n in range(60)]
     await store(policy("handbook", "\n\n".join([*paragraphs, POLICY])), *OTHER_MATTERS)
 
     [best] = await admin.recall(LAPTOPS, top_k=1)

@@ -27,9 +27,9 @@ def entry(serial, encoded, **state):
     return IndexEntry(serial=serial, encoded=encoded, **live | state)
 
 
-def index_of(texts_by_id):
+def index_of(texts_by_id, using=None):
     index = Index()
-    blobs = [encoder().encode(TextToEncode(*each)) for each in texts_by_id.items()]
+    blobs = [(using or encoder()).encode(TextToEncode(*each)) for each in texts_by_id.items()]
     index.apply(
         entry(serial, blob, memory_id=memory_id)
         for serial, (memory_id, blob) in enumerate(zip(texts_by_id, blobs, strict=True))
@@ -37,9 +37,9 @@ def index_of(texts_by_id):
     return index
 
 
-def search(index, text, k=10, *, by_clause=False, **wanted):
+def search(index, text, k=10, *, by_clause=False, using=None, **wanted):
     only = Filter(**{"now": 0, "scopes": None} | wanted)
-    return index.search(encoder().query(text), only, k, by_clause=by_clause)
+    return index.search((using or encoder()).query(text), only, k, by_clause=by_clause)
 
 
 def best_clause(hit):

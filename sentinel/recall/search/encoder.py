@@ -29,7 +29,7 @@ EmbedClauses = Callable[[str, Sequence[str]], Floats]
 # A record up to this size is one passage: its parts are about one thing.
 LONGEST_RECORD = 2_500
 # Shared among a title's terms: a word says more in a short title than in a long one.
-_TITLE_WEIGHT = 12
+_TITLE_WEIGHT = 6
 _FEWEST_TITLE_TERMS = 3
 
 
@@ -117,7 +117,7 @@ class Draft:
         for each in own:
             counts.update(each)
         vectors = unit(np.frombuffer(window.vectors, np.int8).reshape(len(clauses), -1))
-        vector = np.array([_weight(clause) for clause in clauses], np.float32) @ vectors
+        vector = np.array(list(map(len, texts)), np.float32) @ vectors
         if not self._is_a_record:
             counts.update(term_counts(f"{clauses[0].heading or ''} {clauses[0].lead_in or ''}"))
             self._passages[at] = self._passage(len(clauses), counts, vector)
@@ -153,11 +153,6 @@ class Draft:
             terms=np.array(terms, "<u4").tobytes(),
             counts=np.array(values, "<u2").tobytes(),
         )
-
-
-def _weight(clause: Clause) -> float:
-    """A clause's say in its passage's vector."""
-    return len(clause.text)
 
 
 def _as_one_clause(memory: TextToEncode) -> Clause:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sentinel.recall.search.blob import StoredClauses, unpack
 from sentinel.recall.search.catalogue import Catalogue
-from sentinel.recall.search.relatedness import LOWER_BESIDE_A_MATCH
+from sentinel.recall.search.relatedness import admitted_to_history
 from sentinel.recall.search.scoring import PassageScores, Scorer, similarity
 from sentinel.recall.search.tables import ClauseTable, PassageTable, Rows
 from sentinel.recall.search.types import Filter, Hit, IndexEntry, Query
@@ -189,8 +189,8 @@ class Index:
             strict=True,
         )
         if by_clause:
-            floor = -LOWER_BESIDE_A_MATCH if margins.max() >= 0 else 0
-            matches = _best_clauses(ranked, set(slots[margins >= floor].tolist()), k)
+            admitted = admitted_to_history(margins, len(scorer.query.terms.weights))
+            matches = _best_clauses(ranked, set(slots[admitted].tolist()), k)
             similarities = {slot: some[0][1] for slot, some in matches.items()}
         else:
             matches, similarities = {}, {}

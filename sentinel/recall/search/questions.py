@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from sentinel.recall.search.terms import identifier_terms, name_terms, named_id_
 from sentinel.recall.search.types import Query, QueryTerms
 from sentinel.recall.search.vectors import Floats, unit
 from sentinel.text.sentences import sentence_spans
-from sentinel.text.words import content_stems
+from sentinel.text.words import WORD, content_stems
 
 # The model's time grows faster than a pass's length, and parts can be read side by side.
 _TOKENS_PER_PART = 96
@@ -49,7 +50,10 @@ class Reading(NamedTuple):
 def read_question(embedder: Embedder, text: str) -> Reading:
     title, body = _title_and_body(text)
     question = question_in(text)
-    parts = in_parts(embedder.tokens(body), _TOKENS_PER_PART)
+    tokens = embedder.tokens(body)
+    if len(tokens) > _TOKENS_PER_PART:
+        tokens = embedder.tokens(_without_repeats(body))
+    parts = in_parts(tokens, _TOKENS_PER_PART)
     weights = []
     for lead, weight in ((title, _TITLE_LEAD), (question, _lead(text))):
         if lead:
@@ -149,6 +153,14 @@ def question_in(text: str) -> str:
     if place and not _is_self_contained(question):
         return f"{question} {sentences[place - 1][-_LONGEST_QUESTION:]}"
     return question
+
+
+def _without_repeats(text: str) -> str:
+    """Every word in order, but a pair of words only once: a pasted log says little, many times."""
+    firsts: dict[tuple[str, str], str] = {}
+    for before, word in pairwise(["", *WORD.findall(text)]):
+        firsts.setdefault((before.lower(), word.lower()), word)
+    return " ".join(firsts.values())
 
 
 def _title_and_body(text: str) -> tuple[str, str]:

@@ -16,7 +16,10 @@ _CLOSE_WITH_WORDS = 0.43
 _MOST_OF_THE_QUERY = 0.75
 _ENOUGH_WITHOUT_MEANING = 0.15
 # Once a question is known to be about the history, a model sifts better than a floor does.
-LOWER_BESIDE_A_MATCH = 0.08
+_LOWER_BESIDE_A_MATCH = 0.08
+# Each word of a question beyond these few dilutes its cosine with the rule that governs it.
+_UNDILUTED_TERMS = 4
+_DILUTION = 0.1
 
 
 def above_floor(
@@ -42,3 +45,10 @@ def above_floor(
         np.maximum(by_meaning, by_both), shared_weight - _MOST_OF_THE_QUERY
     )
     return margins
+
+
+def admitted_to_history(margins: Floats, question_terms: int) -> NDArray[np.bool_]:
+    """Which passages a history may draw on, given how far each is above the floor."""
+    diluted = _DILUTION * math.log(max(question_terms / _UNDILUTED_TERMS, 1))
+    is_on_topic = margins.max() >= -min(diluted, _LOWER_BESIDE_A_MATCH)
+    return margins >= (-_LOWER_BESIDE_A_MATCH if is_on_topic else 0)

@@ -13,23 +13,24 @@ from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable,
 from sentinel.recall.search.types import Query
 from sentinel.recall.search.vectors import Floats, unit
 
-_K1 = 1.8
+_K1 = 2.5
 # A short query asks about a topic, which a title names and a fuller memory covers better. A long
 # one describes a case, shares common words by chance, and is like a memory of its own size.
 # Each of these pairs slides from the one kind of query to the other.
 _SHORT_AND_LONG_QUERY_TERMS = (10, 30)
-_B = (0.5, 1.0)
+_B = (0.7, 1.0)
 _RARITY_POWER = (1.0, 1.7)
-_TITLE_WEIGHT = (0.8, 0.1)
+_TITLE_WEIGHT = (1.1, 0.0)
 _FULLNESS_WEIGHT = (0.24, -0.08)
-_COSINE_WEIGHT = (1.4, 1.2)
-_BRIEF_AND_FULL_CHARACTERS = (500, 2_000)
-
-_UNREADABLE_COSINE_WEIGHT = 0.1
-_IDENTIFIER_BONUS = 0.5
-_OWN_ID_BONUS = 2.0
+_COSINE_WEIGHT = (1.8, 1.2)
+_IDENTIFIER_BONUS = (1.5, 0.7)
+_NAME_BONUS = (0.5, 0.0)
 # A name with this share of a query's weight is what it is about, wherever a passage mentions it.
-_SUBJECT_SHARE = 0.15
+_SUBJECT_SHARE = (0.05, 0.1)
+
+_BRIEF_AND_FULL_CHARACTERS = (500, 2_000)
+_UNREADABLE_COSINE_WEIGHT = 0.1
+_OWN_ID_BONUS = 4.0
 
 _CLAUSE_TERM_WEIGHT = 0.17
 _USUAL_CLAUSE_TERMS = 16
@@ -86,8 +87,11 @@ class Scorer:
             np.array([term in kind for term in listed], np.bool_)
             for kind in (asked.identifiers, asked.names, asked.named_ids)
         )
-        self._bonuses = _IDENTIFIER_BONUS * self._weights * is_identifier + _OWN_ID_BONUS * is_id
-        self._is_telling = is_identifier | is_id | is_name & (self._weights**2 >= _SUBJECT_SHARE)
+        is_subject = is_name & (self._weights**2 >= self._slide(_SUBJECT_SHARE))
+        self._is_telling = is_identifier | is_id | is_subject
+        self._bonuses = self._slide(_IDENTIFIER_BONUS) * self._weights * is_identifier
+        self._bonuses += _OWN_ID_BONUS * is_id
+        self._name_bonuses = self._slide(_NAME_BONUS) * self._weights * is_subject
         readability = 1 if query.is_readable else _UNREADABLE_COSINE_WEIGHT
         self._cosine_weight = query.cosine_scale * readability
 
@@ -133,6 +137,7 @@ class Scorer:
         fullness = np.log(table.characters.values[rows].clip(brief, full) / full)
         scores = lexical + apart * (self._cosine_weight * self._slide(_COSINE_WEIGHT))
         scores += by_row(weights * (packed >> TITLE_SHIFT)) * (self._slide(_TITLE_WEIGHT) / 255)
+        scores += by_row(self._name_bonuses.take(found.terms))
         scores *= np.exp(self._slide(_FULLNESS_WEIGHT) * fullness)
         return PassageScores(
             scores=scores,
