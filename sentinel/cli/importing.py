@@ -13,7 +13,7 @@ from sentinel.cli.running import print_json
 from sentinel.cli.terminal import inert
 from sentinel.errors import InvalidInputError
 from sentinel.imports.departures import ConfirmationNeededError
-from sentinel.imports.listing import list_paths
+from sentinel.imports.listing import Listing, list_paths
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.report import ImportPreview, ImportResult, SourcePreview
 from sentinel.imports.run import Import, import_turn
@@ -31,16 +31,23 @@ async def import_paths(
     *,
     dry_run: bool,
 ) -> ImportResult:
-    """Import files from disk. At a terminal, ask before withdrawing much of a folder."""
+    """Import files from disk."""
+    return await import_listing(services, namespace, list_paths(paths), options, dry_run=dry_run)
+
+
+async def import_listing(
+    services: Services, namespace: str, listing: Listing, options: ImportOptions, *, dry_run: bool
+) -> ImportResult:
+    """Import what is listed. At a terminal, ask before withdrawing much of a folder."""
     caller = Caller.operator(namespace)
     if dry_run:
-        return await _run(Import(services.writer, caller, options, dry_run=True), paths)
+        return await _run(Import(services.writer, caller, options, dry_run=True), listing)
     await services.journal.create_namespace(namespace)
     while True:
         try:
             async with import_turn(services.database, namespace) as is_my_turn:
                 if is_my_turn:
-                    return await _run(Import(services.writer, caller, options), paths)
+                    return await _run(Import(services.writer, caller, options), listing)
             await asyncio.sleep(1)
         except ConfirmationNeededError as question:
             if not (sys.stdin.isatty() and _is_confirmed(question)):
@@ -48,9 +55,9 @@ async def import_paths(
             options = structs.replace(options, missing="withdraw")
 
 
-async def _run(run: Import, paths: Sequence[Path]) -> ImportResult:
+async def _run(run: Import, listing: Listing) -> ImportResult:
     with progress_bar() as show:
-        async for name, fraction in run.of(list_paths(paths), on_disk=True):
+        async for name, fraction in run.of(listing, on_disk=True):
             show(f"{name[-40:]}: {run.result.records:,} records", fraction, 1)
     return run.result
 
