@@ -21,7 +21,7 @@ _FIELD = re.compile(r"[-*+>:| \t]{0,8}([^\W\d][\w /().-]{1,40}?)[*_ \t]{0,4}[:|]
 _NEXT_FIELD = re.compile(r"(?:\s[|·•–—-]|(?<=[\d.,;)]))\s+(?=\**[A-Z][A-Za-z ]{1,25}\**:)")
 _LABEL_BEFORE_DATE = re.compile(r"(?:^|[,|·•–—-] )[\W_]*([^\W\d][A-Za-z ]{2,25}?)(?: on)?[\W_]*$")
 _FIRST_SECTION = re.compile(r"##+ 1(?:\.0?)? ")
-_TABLE_RULE = re.compile(r"[-|: ]*-[-|: ]*")
+_TABLE_RULE = re.compile(r"[|: ]*+-[-|: ]*+")
 _HEAD_LINES = 120
 _OUTLINED_LINES = 5_000
 _SECTION_LINES = 8

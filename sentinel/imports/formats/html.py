@@ -1,6 +1,7 @@
 """Reads a web or wiki page: its main text, without navigation or what its styles hide."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import lxml.html
@@ -175,14 +176,27 @@ class _PageReader:
         return f"{numeral(self._counts[-1], self._styles.numbering(holder))}."
 
     def _read_table(self, table: Any) -> None:
-        for caption in table.findall("caption"):
-            self._blocks += self.blocks(caption)
         rows = []
-        for row in table.xpath("thead/tr") + table.xpath("tr|tbody/tr") + table.xpath("tfoot/tr"):
-            if self._is_shown(row) and self._is_shown(row.getparent()):
-                is_header = row.getparent().tag == "thead"
-                rows.append([self._cell(cell, is_header) for cell in row.xpath("td|th")])
+        for part in self._parts(table, ("caption", "tr", "table")):
+            if not self._is_shown(part):
+                continue
+            if part.tag == "tr":
+                is_header = part.getparent().tag == "thead"
+                cells = [self._cell(cell, is_header) for cell in self._parts(part, ("td", "th"))]
+                rows.append(cells or [self._cell(part, is_header)])
+            elif part.tag == "table":
+                self._read_table(part)
+            else:
+                self._blocks += self.blocks(part)
         self._blocks.append(Grid(rows))
+
+    def _parts(self, element: Any, tags: tuple[str, ...]) -> Iterator[Any]:
+        """A table's rows or a row's cells, looking through whatever wraps them."""
+        for child in element.iterchildren("*"):
+            if child.tag in tags:
+                yield child
+            elif self._is_shown(child):
+                yield from self._parts(child, tags)
 
     def _cell(self, element: Any, is_header: bool) -> GridCell:
         return GridCell(

@@ -66,6 +66,11 @@ def test_items_have_the_numbers_that_a_reader_sees(read, suffix, text):
             "<table><tr><th>Data<th>Yes<th>No"
             "<tr><td rowspan=2>Pay<td>Safe<td><tr><td><td>Mail</table>",
         ),
+        (
+            "html",
+            "<table><form><tr><td>Data<td>Yes<td>No</tr><tr><td>Pay<td>Safe<td></tr></form>"
+            "<tr hidden><td>Old</tr><tr><td>Pay<td><td>Mail</table>",
+        ),
         ("adoc", "|===\n|Data |Yes |No\n\n.2+|Pay |Safe |\n| |Mail\n|==="),
     ],
 )
