@@ -79,15 +79,15 @@ class Prose:
             spoken_of = [
                 one for one in self._uncited.values() if len(said.stems & one.stems) >= _SPEAKS_OF
             ]
-            new = [
+            new = (
                 figure.text
                 for figure in said.new_figures(given, quoted)
                 if not said.is_a_label(figure)
                 and not (may_calculate and given.works_out(figure))
                 and not any(one.has_figure(figure) for one in (self._records, *spoken_of))
-            ]
-            if new:
-                detail = f'The answer says "{new[0]}", which its evidence and the question don\'t.'
+            )
+            if text := next(new, None):
+                detail = f'The answer says "{text}", which its evidence and the question don\'t.'
                 yield Objection(detail, said.text, next(iter(_nearest(said, self._cited)), None))
 
     def _new_names(self) -> Iterator[Objection]:

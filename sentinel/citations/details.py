@@ -1,9 +1,11 @@
 """What is exact in a text (figures, dates, identifiers, names), and whether another gives it."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from sentinel.citations.folding import visible
 from sentinel.text.dates import Day, WrittenDate, find_dates
@@ -74,15 +76,15 @@ class Details:
         names = _NAME.findall(self._undated)
         return [name for name in names if not given.stems.issuperset(content_stems(name))]
 
-    def new_figures(self, given: "Details", cited: "Details") -> list[Figure]:
+    def new_figures(self, given: "Details", cited: "Details") -> Iterator[Figure]:
         """The figures that `given` lacks. A loose one counts only against a rival in `cited`."""
-        return [
+        return (
             figure
             for figure in self._figures
             if not given.has_figure(figure)
             and not _IDIOM.search(figure.text)
             and not (_is_loose(figure) and not self._rivals(figure, cited))
-        ]
+        )
 
     def repeats_a_figure_of(self, other: "Details") -> bool:
         return any(map(other.has_figure, self._figures))
@@ -105,13 +107,13 @@ class Details:
 
     def _rivals(self, figure: Figure, other: "Details") -> list[Figure]:
         """The other text's figures of the same dimension, or that count the same thing."""
-        counted = set(stem([one for one in self._words_after(figure)[:1] if one not in STOP_WORDS]))
-        return [
-            one
-            for one in other._figures
-            if one.dimension == figure.dimension
-            and (one.dimension or counted.intersection(stem(other._words_after(one))))
-        ]
+        return next((other._by_kind.get(kind, []) for kind in self._kinds(figure)[:1]), [])
+
+    def _kinds(self, figure: Figure) -> list[str]:
+        """What a figure measures or, if it has no unit, the words after it."""
+        if figure.dimension:
+            return [f"in {figure.dimension}"]
+        return stem(list(takewhile(lambda word: word not in STOP_WORDS, self._words_after(figure))))
 
     def _words_after(self, figure: Figure) -> list[str]:
         return split_words(self.text[figure.end : figure.end + _NOUN_REACH])[:2]
@@ -123,11 +125,13 @@ class Details:
 
     def has_figure(self, figure: Figure) -> bool:
         # A unit may stand apart from its number: "duration (minutes): 57".
-        return any(
-            figure.is_given_by(one)
-            or (figure.number == one.number and not (figure.dimension and one.dimension))
-            for one in self._figures
-        ) or (not figure.dimension and self._has_bare_number(figure))
+        dimensions = self._dimensions_by_number.get(figure.number, ())
+        if not figure.dimension and (dimensions or self._has_bare_number(figure)):
+            return True
+        if None in dimensions:
+            return True
+        alike = self._figures if figure.dimension or figure.bound else []
+        return any(map(figure.is_given_by, alike))
 
     def _has_bare_number(self, figure: Figure) -> bool:
         """As "incident 2041" is given by INC-2041, and "the 2019 audit" by a date in that year."""
@@ -136,16 +140,7 @@ class Details:
 
     def works_out(self, figure: Figure) -> bool:
         """Whether the figure is the sum or the difference of two of these."""
-        for one, other in combinations(self._figures[:_MOST_OPERANDS], 2):
-            dimensions = {each.dimension for each in (one, other, figure)}
-            if len(dimensions - {None}) <= 1:
-                a, b, result = (
-                    each.number if None in dimensions else each.size
-                    for each in (one, other, figure)
-                )
-                if result in (a + b, abs(a - b)):
-                    return True
-        return False
+        return figure.size in self._sums or figure.number in self._sums
 
     def _has_day(self, day: Day) -> bool:
         """A date written without its year may take any year that the text gives."""
@@ -175,6 +170,33 @@ class Details:
     @cached_property
     def _figures(self) -> list[Figure]:
         return find_figures(self._undated)
+
+    @cached_property
+    def _by_kind(self) -> dict[str, list[Figure]]:
+        by_kind = defaultdict(list)
+        for figure in self._figures:
+            for kind in self._kinds(figure):
+                by_kind[kind].append(figure)
+        return by_kind
+
+    @cached_property
+    def _dimensions_by_number(self) -> dict[Fraction, set[str | None]]:
+        dimensions = defaultdict(set)
+        for figure in self._figures:
+            dimensions[figure.number].add(figure.dimension)
+        return dimensions
+
+    @cached_property
+    def _sums(self) -> set[Fraction]:
+        """Sizes where two figures share a unit, and plain numbers where one has none."""
+        operands = (
+            (one.size, other.size)
+            if one.dimension == other.dimension
+            else (one.number, other.number)
+            for one, other in combinations(self._figures[:_MOST_OPERANDS], 2)
+            if one.dimension == other.dimension or None in (one.dimension, other.dimension)
+        )
+        return {result for a, b in operands for result in (a + b, abs(a - b))}
 
     @cached_property
     def _identifiers(self) -> frozenset[Parts]:

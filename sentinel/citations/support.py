@@ -30,8 +30,6 @@ class Claim(Struct, frozen=True, kw_only=True):
     context: str
     # Why no checker need be asked: a figure, date or identifier that the evidence lacks.
     conflict: str | None
-    # The share of its words that the passage has.
-    overlap: float
     # Whether it is mostly the passage's words, and yet leaves many of them out.
     is_an_excerpt: bool
 
@@ -113,7 +111,7 @@ def read_claim(
 ) -> Claim:
     """Compare a claim's exact details with its evidence, to which what was `asked` may add."""
     said, quoted = Details(text[:_LONGEST_CLAIM]), Details(passage)
-    overlap, conflict = said.share_in(quoted), None
+    conflict = None
 
     def lacking(given: Details) -> list[str]:
         figures = (one.text for one in said.new_figures(given, quoted))
@@ -138,8 +136,7 @@ def read_claim(
         if len(said.stems & quoted.stems) >= _FEWEST_SHARED
         else "",
         conflict=conflict,
-        overlap=overlap,
-        is_an_excerpt=overlap >= _MOST and quoted.share_in(said) < _MOST,
+        is_an_excerpt=said.share_in(quoted) >= _MOST > quoted.share_in(said),
     )
 
 

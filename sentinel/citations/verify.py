@@ -71,13 +71,15 @@ class Locator:
         if not places:
             detail = "The memory doesn't hold these words, or they are too few to show anything."
             return _rejected(cited, "quote_not_found", detail)
-        judged = [
-            (self._claim(cited.claim, memory, quote, evidence), quote)
-            for evidence, quote in places.items()
-        ]
-        judged.sort(key=lambda one: (bool(one[0].conflict), -one[0].overlap))
-        best = judged[:_MOST_PLACES_JUDGED]
-        return Located(cited, [Place(memory, quote, claim) for claim, quote in best])
+        said = Details(cited.claim)
+        nearest = sorted(places, key=lambda one: -said.share_in(Details(one.in_setting)))
+        return Located(
+            cited,
+            [
+                Place(memory, places[one], self._claim(cited.claim, memory, places[one], one))
+                for one in nearest[:_MOST_PLACES_JUDGED]
+            ],
+        )
 
     def _only_repeats(self, cited: ClaimedCitation, quote: Quote) -> bool:
         """Whether the claim is whole clauses, word for word, that no lead-in qualifies."""
