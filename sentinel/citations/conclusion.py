@@ -144,7 +144,10 @@ class Prose:
             }
             others |= self._told
             nearest = sorted(others.values(), key=said.share_in, reverse=True)
+            clause = Details(evidence.text)
+            is_passed_over = not (clause.stems - said.stems) & self._mentioned
             yield Statement(
+                is_an_excerpt=is_passed_over and said.is_an_excerpt_of(clause),
                 text=said.text,
                 evidence=evidence,
                 alternatives=[
@@ -171,6 +174,13 @@ class Prose:
             if (memory.id, clause.start) not in cited
         )
         return {one: Details(one.in_setting) for one in shown}
+
+    @cached_property
+    def _mentioned(self) -> frozenset[str]:
+        answer = self._assessment
+        return Details(
+            answer.summary, *answer.conditions, self._question.question, self._facts
+        ).stems
 
     @cached_property
     def _asked(self) -> list[str]:

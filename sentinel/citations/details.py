@@ -33,6 +33,7 @@ _ENDS_IN_A_LABEL = re.compile(r"(?:[A-Z]{2}|[a-z,] [A-Z][a-z]+)[ .]\Z")
 _IDIOM = re.compile(r"\b(?:an?|each|every|per) [a-z ]+$", re.IGNORECASE)
 # A capital that the start of a sentence doesn't explain.
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z][^\W\d_]*\b(?![-_]?\d)")
+_MOST = 0.7
 _SMALL_COUNT = 10
 _NOUN_REACH = 30
 _MOST_OPERANDS = 20
@@ -51,6 +52,10 @@ class Details:
     def share_in(self, given: "Details") -> float:
         """The share of these words that `given` has too."""
         return len(self.stems & given.stems) / (len(self.stems) or 1)
+
+    def is_an_excerpt_of(self, clause: "Details") -> bool:
+        """Whether these are mostly the clause's words, and yet leave many of them out."""
+        return self.share_in(clause) >= _MOST > clause.share_in(self)
 
     def new_dates(self, given: "Details") -> list[str]:
         return [
@@ -188,15 +193,13 @@ class Details:
 
     @cached_property
     def _sums(self) -> set[Fraction]:
-        """Sizes where two figures share a unit, and plain numbers where one has none."""
-        operands = (
-            (one.size, other.size)
-            if one.dimension == other.dimension
-            else (one.number, other.number)
+        return {
+            result
             for one, other in combinations(self._figures[:_MOST_OPERANDS], 2)
             if one.dimension == other.dimension or None in (one.dimension, other.dimension)
-        )
-        return {result for a, b in operands for result in (a + b, abs(a - b))}
+            for a, b in ((one.size, other.size), (one.number, other.number))
+            for result in (a + b, abs(a - b))
+        }
 
     @cached_property
     def _identifiers(self) -> frozenset[Parts]:

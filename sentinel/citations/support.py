@@ -13,7 +13,6 @@ from sentinel.schemas.fields import Outcome
 _LONGEST_CLAIM = 2_000
 _LONGEST_CONTEXT = 600
 _MOST_CLAIMS = 20
-_MOST = 0.7
 # With fewer of its words in the passage, a claim would rest on the context alone.
 _FEWEST_SHARED = 2
 
@@ -49,6 +48,8 @@ class Statement(Struct, frozen=True, kw_only=True):
     evidence: Evidence
     # What else it may rightly follow: other clauses, the facts, or what the asker said.
     alternatives: list[str]
+    # Whether it repeats a part of the clause, whose rest neither the answer nor the asker mentions.
+    is_an_excerpt: bool
 
 
 class Omission(Struct, frozen=True, kw_only=True):
@@ -136,7 +137,7 @@ def read_claim(
         if len(said.stems & quoted.stems) >= _FEWEST_SHARED
         else "",
         conflict=conflict,
-        is_an_excerpt=said.share_in(quoted) >= _MOST > quoted.share_in(said),
+        is_an_excerpt=said.is_an_excerpt_of(quoted),
     )
 
 

@@ -145,6 +145,7 @@ def _verdict_on(located: Located, verdicts: Iterable[Support]) -> Verified | Rej
         title=memory.title or first.title,
         heading=first.heading,
         lead_in=first.lead_in,
+        clause=" ".join(clause.text for clause in quote.clauses),
     )
     return Verified(citation, quote, Evidence.of(memory.id, quote.clauses, is_cited=True))
 

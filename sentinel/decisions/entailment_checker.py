@@ -85,7 +85,7 @@ class EntailmentChecker:
             for at, reading in zip(left_open, await self._read(*left_open.values()), strict=True):
                 verdicts[at] = claim_support(reading)
             excerpts = {
-                at: one
+                at: (one.passage, one.text)
                 for at, one in enumerate(claims)
                 if one.is_an_excerpt and verdicts[at].supported
             }
@@ -95,15 +95,15 @@ class EntailmentChecker:
             return [unchecked(error.detail)] * len(claims)
         return verdicts
 
-    async def _unconditional(self, claims: dict[int, Claim]) -> list[int]:
-        """Find the claims that drop their clause's "if", which shows only beside "in any case"."""
-        always = {at: f"{one.text.rstrip('.')} in any case." for at, one in claims.items()}
-        readings = await self._read(*((claims[at].passage, always[at]) for at in claims))
+    async def _unconditional(self, excerpts: dict[int, Pair]) -> list[int]:
+        """Find the excerpts that drop their clause's "if", which shows only with "in any case"."""
+        always = {at: f"{text.rstrip('.')} in any case." for at, (_, text) in excerpts.items()}
+        readings = await self._read(*((excerpts[at][0], always[at]) for at in excerpts))
         conditional = [
-            at for at, one in zip(claims, readings, strict=True) if one.contradicts >= _CERTAIN
+            at for at, one in zip(excerpts, readings, strict=True) if one.contradicts >= _CERTAIN
         ]
-        # A claim that keeps the condition is at odds with "in any case" itself.
-        readings = await self._read(*((claims[at].text, always[at]) for at in conditional))
+        # One that keeps the condition is at odds with "in any case" itself.
+        readings = await self._read(*((excerpts[at][1], always[at]) for at in conditional))
         return [
             at for at, one in zip(conditional, readings, strict=True) if one.contradicts < _LIKELY
         ]
@@ -205,7 +205,9 @@ class EntailmentChecker:
     async def _omissions(self, conclusion: Conclusion) -> list[Objection]:
         """Object where the answer doesn't carry all of a quote, and what it left is a condition."""
         # Without its conditions a rule permits more, which a refusal doesn't rely on.
-        omissions = [] if conclusion.outcome == "do_not_proceed" else conclusion.omissions
+        if conclusion.outcome == "do_not_proceed":
+            return []
+        omissions, statements = conclusion.omissions, conclusion.statements
         readings = await self._read(
             *((f"{conclusion.prose} {one.claim}", one.quote) for one in omissions)
         )
@@ -220,10 +222,20 @@ class EntailmentChecker:
                 for one in partial
             )
         )
-        return [
-            Objection("The answer leaves out a condition of the clause.", one.claim, one.evidence)
+        dropped = [
+            (one.claim, one.evidence)
             for one, reading in zip(partial, readings, strict=True)
             if reading.contradicts >= self._marks.conditional
+        ]
+        excerpts = {
+            at: (one.evidence.text, one.text)
+            for at, one in enumerate(statements)
+            if one.is_an_excerpt
+        }
+        for at in await self._unconditional(excerpts):
+            dropped.append((statements[at].text, statements[at].evidence))
+        return [
+            Objection("The answer leaves out a condition of the clause.", *one) for one in dropped
         ]
 
     async def _read(self, *pairs: Pair) -> list[Reading]:

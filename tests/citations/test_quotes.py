@@ -141,6 +141,7 @@ async def test_a_citation_carries_its_title_heading_and_lead_in():
     citation = await cite(text, "forward confidential mail")
     assert citation.title == "Acceptable use"
     assert (citation.heading, citation.lead_in) == ("Mail", "Users shall not:")
+    assert (await cite(TABLE, "High | 30 days")).clause == "Severity: High; Fix within: 30 days"
 
 
 @pytest.mark.parametrize(

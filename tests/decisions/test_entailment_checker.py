@@ -110,6 +110,11 @@ async def test_a_contradicted_sentence_is_named_beside_its_clause(checker):
     assert (len(result.citations), result.failed, result.outcome) == (1, True, "undetermined")
 
 
+async def test_a_sentence_of_few_words_is_checked(checker):
+    result = await answered(checker, REVIEW, "Can I?", "undetermined", "They are never reviewed.")
+    assert codes(result) == ["unsupported_conclusion"]
+
+
 async def test_a_condition_is_held_against_the_clause_too(checker):
     wrong = "Changes must be deployed before they are reviewed."
     result = await answered(checker, REVIEW, "Can I?", "needs_approval", "Ask.", conditions=[wrong])
@@ -136,6 +141,18 @@ async def test_the_outcome_is_held_against_the_clause(
     (warning,) = (await answered(checker, rule, question, outcome, summary)).warnings
     assert (warning.code, warning.clause) == ("unsupported_conclusion", rule)
     assert detail in warning.detail
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome"),
+    [("Can we use Acme?", "undetermined"), ("The audit passed. Can we use Acme?", "proceed")],
+)
+async def test_a_summary_may_drop_only_a_condition_that_the_asker_spoke_to(
+    checker, question, outcome
+):
+    rule = "If the audit passes, Acme is approved."
+    result = await answered(checker, rule, question, "proceed", "Yes. Acme is approved.")
+    assert result.outcome == outcome
 
 
 async def test_a_dropped_condition_fails_the_answer(checker):
