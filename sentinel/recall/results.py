@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from sentinel.db.database import Row
+from sentinel.memory.entities import entities_of
 from sentinel.memory.rows import memory_from
 from sentinel.recall.search.blob import ClauseReader
 from sentinel.recall.search.index import PASSAGES_PER_MEMORY
@@ -23,7 +24,13 @@ def is_whole(hit: Hit) -> bool:
 
 
 def recalled(hit: Hit, row: Row) -> Recalled:
-    return memory_from(row, Recalled, **_summary(hit, row, hit.clauses.open()))
+    memory = memory_from(row, Recalled, **_summary(hit, row, hit.clauses.open()))
+    known = hit.clauses.entities
+    memory.entities = entities_of(memory) if known is None else known
+    # Those of a long one depend on its excerpt.
+    if is_whole(hit):
+        hit.clauses.entities = memory.entities
+    return memory
 
 
 def excerpted(hit: Hit, row: Row, *, opening: bool) -> ExcerptedMemory:

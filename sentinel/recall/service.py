@@ -11,7 +11,6 @@ from msgspec import structs
 from sentinel.db.database import Database, Row
 from sentinel.db.scopes import in_audience, in_scope
 from sentinel.ledger.journal import UnknownNamespaceError
-from sentinel.memory.entities import entities_of
 from sentinel.memory.rows import memory_columns
 from sentinel.memory.time_travel import Standing, serials_in_force
 from sentinel.recall.embedding_pool import EmbeddingPool
@@ -109,10 +108,7 @@ class Recall:
             found = (await self._find(request, rank)).hits["live"]
         related = [recalled(hit, row) for hit, row in found if hit.related]
         others = [recalled(hit, row) for hit, row in found if not (hit.related or related_only)]
-        results = top(related, others, options)
-        for memory in results:
-            memory.entities = entities_of(memory)
-        return results
+        return top(related, others, options)
 
     async def history(
         self,

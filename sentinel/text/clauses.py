@@ -64,7 +64,10 @@ class Clause(Struct, frozen=True, kw_only=True):
 
     def utf16_offset(self, offset: int) -> int:
         """An offset within this clause as JavaScript counts it, which the API reports."""
-        return offset + self.utf16_shift + len(_ASTRAL.findall(self.stored, 0, offset - self.start))
+        within = (
+            () if self.stored.isascii() else _ASTRAL.findall(self.stored, 0, offset - self.start)
+        )
+        return offset + self.utf16_shift + len(within)
 
 
 def split_clauses(text: str, title: str | None = None) -> list[Clause]:

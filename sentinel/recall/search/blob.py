@@ -75,10 +75,12 @@ def joined(arrays: Sequence[bytes], dtype: DTypeLike) -> NDArray[Any]:
 class StoredClauses:
     """One memory's clauses as the index keeps them. Only the windows that are read are unpacked."""
 
-    __slots__ = ("_starts", "_texts", "characters")
+    __slots__ = ("_starts", "_texts", "characters", "entities")
 
     def __init__(self, blob: Blob) -> None:
         self.characters = blob.characters
+        # What a short memory names, once a recall has worked it out. It goes with the text.
+        self.entities: list[str] | None = None
         self._texts = tuple(window.text for window in blob.windows)
         self._starts = tuple(accumulate((window.size for window in blob.windows), initial=0))
 

@@ -41,13 +41,15 @@ class Runs:
     def extend(self, sizes: ArrayLike) -> None:
         self._bounds.extend(self._bounds.values[-1] + np.cumsum(sizes, dtype=np.int64))
 
-    def starts(self, items: NDArray[np.intp]) -> NDArray[np.intp]:
-        return self._bounds.values.take(items)
+    @property
+    def bounds(self) -> NDArray[np.intp]:
+        """Where each run starts, and where the last one ends."""
+        return self._bounds.values
 
     def expand(self, items: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The numbers of these items, one run after another, and each run's size."""
-        starts = self.starts(items)
-        sizes = self.starts(items + 1) - starts
+        starts = self.bounds.take(items)
+        sizes = self.bounds.take(items + 1) - starts
         numbers = np.repeat(starts - sizes.cumsum() + sizes, sizes)
         numbers += np.arange(len(numbers))
         return numbers, sizes

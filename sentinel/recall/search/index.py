@@ -144,20 +144,17 @@ class Index:
         if passing.total <= size:
             return passing.mask.nonzero()[0]
         rows = _highest(scorer.rough, passing, size)
-        slots = self._passages.slots.values
         # An entry's rows are adjacent, so each change of slot is one more entry.
-        while len(rows) < passing.total and np.count_nonzero(np.diff(slots[rows])) < 2 * k:
-            rows = _highest(scorer.rough, passing, 8 * len(rows))
-        if len(rows) > size:
-            order = np.lexsort((-scorer.rough[rows], slots[rows]))
-            ranks = np.empty_like(order)
-            ranks[order] = np.arange(len(rows)) - slots[rows[order]].searchsorted(
-                slots[rows[order]]
-            )
-            firsts = np.flatnonzero(ranks < PASSAGES_PER_MEMORY)
-            firsts = firsts[np.argsort(-scorer.rough[rows[firsts]])[:size]]
-            rows = np.union1d(rows[firsts], _highest(scorer.rough, passing, size))
-        return rows
+        if np.count_nonzero(np.diff(self._passages.slots.values[rows])) >= 2 * k:
+            return rows
+        # A few long memories have filled the list, so the next entries each get their best passage.
+        scores = np.where(passing.mask, scorer.rough, -np.inf)
+        bounds = self._passages.of_entries.bounds
+        bests = np.maximum.reduceat(scores, bounds[:-1])
+        leaders = np.argpartition(-bests, min(2 * k, len(bests) - 1))[: 2 * k]
+        leaders = leaders[bests[leaders] > -np.inf].tolist()
+        added = [bounds[at] + scores[bounds[at] : bounds[at + 1]].argmax() for at in leaders]
+        return np.union1d(rows, added)
 
     def _best_passages(self, rows: Rows, scores: Floats, k: int) -> Rows:
         """The places of the best few passages of each of the best k entries."""

@@ -25,8 +25,10 @@ _QUESTION_MARKS = ("?", "？")
 _LONGEST_QUESTION = 400
 # A question may be followed by a sign-off.
 _CLOSING_SENTENCES = 3
-# Past this many characters, a closing question leads even a text that has a title.
+# Past this many characters, a text with no question mark is taken to ask in its last sentence.
 _LONG_BACKGROUND = 1_000
+# Past this many, a closing question leads even a text that has a title.
+_LONG_TITLED_BACKGROUND = 2_000
 _TITLE_LEAD = 1.3
 _TITLE_REPEATS = 4
 # BM25's k3: how slowly a repeated query term stops gaining weight.
@@ -137,7 +139,7 @@ def question_in(text: str) -> str:
     """The sentence that asks, where it is only a part of the text."""
     is_long = len(text) >= _LONG_BACKGROUND
     if _title_and_body(text)[0]:
-        return _closing_question(text) if is_long else ""
+        return _closing_question(text) if len(text) >= _LONG_TITLED_BACKGROUND else ""
     if not is_long and not any(mark in text for mark in _QUESTION_MARKS):
         return ""
     sentences = [text[start:end] for start, end in sentence_spans(text)]

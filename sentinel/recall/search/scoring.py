@@ -18,13 +18,13 @@ _K1 = 2.5
 # one describes a case, shares common words by chance, and is like a memory of its own size.
 # Each of these pairs slides from the one kind of query to the other.
 _SHORT_AND_LONG_QUERY_TERMS = (10, 30)
-_B = (0.7, 1.0)
-_RARITY_POWER = (1.0, 1.7)
+_B = (0.85, 1.0)
+_RARITY_POWER = (1.0, 1.9)
 _TITLE_WEIGHT = (1.1, 0.0)
 _FULLNESS_WEIGHT = (0.24, -0.08)
-_COSINE_WEIGHT = (1.8, 1.2)
+_COSINE_WEIGHT = (1.8, 1.5)
 _IDENTIFIER_BONUS = (1.5, 0.7)
-_NAME_BONUS = (0.5, 0.0)
+_NAME_BONUS = (0.35, 0.0)
 # A name with this share of a query's weight is what it is about, wherever a passage mentions it.
 _SUBJECT_SHARE = (0.05, 0.1)
 

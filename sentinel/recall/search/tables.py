@@ -117,7 +117,8 @@ class PassageTable:
         self.terms = TermLists()
         self.vectors = Vectors()
         self.sketches = Sketches()
-        self.clauses = Runs()
+        # The clause rows of each passage, and the passage rows of each entry.
+        self.clauses, self.of_entries = Runs(), Runs()
         self.postings, self.private_postings = Postings(), Postings()
         self._is_counted = Column(np.bool_)
         self.counted = 0
@@ -146,6 +147,7 @@ class PassageTable:
         self.vectors.extend(vectors)
         self.sketches.extend(vectors)
         self.clauses.extend([passage.size for passage in passages])
+        self.of_entries.extend(per_blob)
         self._is_counted.extend(is_counted)
         self._count(rows[is_counted], 1)
 
