@@ -1,7 +1,7 @@
 """The event loop's CPU time for one decision, on a real server with a real handbook.
 
-The model is a stub. Where it cites nothing, the checks have next to nothing to do, so that row is
-the cost of everything else. Every decision is rated HIGH, and so is retained and queued.
+The model is a stub. Where it cites nothing, the checks have next to nothing to do, so those rows
+are the cost of everything else. A decision that is retained is also queued, and joins the index.
 """
 
 import asyncio
@@ -12,9 +12,10 @@ import psutil
 from benchmarks.answers import HANDBOOKS
 from sentinel.evaluation.answer_sets import read_answer_set
 from tests.support.live import LiveServer
-from tests.support.stub_model import CITE_NOTHING, StubModel
+from tests.support.stub_model import CITE_NOTHING, RATE_UNKNOWN, StubModel
 
 AT_ONCE = 4
+ROUNDS = 2
 
 
 def loop_seconds(server):
@@ -30,7 +31,9 @@ async def measure(server, rows):
         for question in questions[:10]:
             await asker.ask(question)
         for name, facts in rows.items():
-            waiting = iter([(one, {"round": n} | facts) for n in range(3) for one in questions])
+            waiting = iter(
+                [(one, {"round": n} | facts) for n in range(ROUNDS) for one in questions]
+            )
             before, started = loop_seconds(server), time.perf_counter()
 
             async def work(waiting=waiting):
@@ -38,7 +41,7 @@ async def measure(server, rows):
                     await asker.ask(question, facts=facts)
 
             await asyncio.gather(*(work() for _ in range(AT_ONCE)))
-            count = 3 * len(questions)
+            count = ROUNDS * len(questions)
             print(
                 f"{name:32} {(loop_seconds(server) - before) * 1000 / count:5.2f} ms of the loop, "
                 f"{count / (time.perf_counter() - started):.0f} decisions a second"
@@ -49,7 +52,11 @@ def main():
     with LiveServer(rate_limit=0) as server:
         asyncio.run(measure(server, {"no model": {}}))
     with StubModel() as model, LiveServer(rate_limit=0, **model.settings) as server:
-        rows = {"a model, outside the checks": {CITE_NOTHING: True}, "a model, three citations": {}}
+        rows = {
+            "a model, no checks, logged": {CITE_NOTHING: True, RATE_UNKNOWN: True},
+            "a model, no checks, retained": {CITE_NOTHING: True},
+            "three citations, retained": {},
+        }
         asyncio.run(measure(server, rows))
 
 

@@ -201,7 +201,8 @@ class Decider:
         """Build the prompt, and get an answer that fits the schema."""
         request = context.request
         with stage("prompt"):
-            built = build_prompt(
+            built = await asyncio.to_thread(
+                build_prompt,
                 *(request.question, context.history.memories, context.prior.recurrence),
                 now=request.asked_at,
                 budget_tokens=model.prompt_budget_tokens,

@@ -52,6 +52,8 @@ class DecisionsReport(Struct, kw_only=True):
 async def replay_reviewed(decider: Decider, namespace: str, most: int) -> AsyncIterator[Replay]:
     """Ask the latest `most` again, each on what had been recorded then. Nothing is written."""
     for decision in await latest_reviewed(decider.journal, namespace, most):
+        if decision.follows:  # It means little alone, and only its asker may follow the first.
+            continue
         was_rejected = decision.review.verdict == "reject"
         reviewed = decision if was_rejected else decision.standing
         replay = Replay(

@@ -19,7 +19,8 @@ from tests.support.stubs import asgi_stub
 CITATIONS = 3
 # In a question's facts, this asks for claims that only the full support check can pass.
 REWORD = "reword_claims"
-CITE_NOTHING = "cite_nothing"
+# These ask for an answer with no citations, and for one that is not retained.
+CITE_NOTHING, RATE_UNKNOWN = "cite_nothing", "rate_unknown"
 _FEWEST_WORDS, _MOST_WORDS = 4, 30
 
 
@@ -46,7 +47,7 @@ def answer_to(request):
         cited = []
     return assessment(
         summary="The history shows that this has gone wrong before.",
-        risk_level="HIGH",
+        risk_level="UNKNOWN" if RATE_UNKNOWN in request["messages"][-1]["content"] else "HIGH",
         recommendation="Do not go ahead until the cause is fixed.",
         citations=cited,
     )
