@@ -3,8 +3,9 @@
 import asyncio
 import random
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import TypeVar
 from uuid import UUID
 
 import structlog
@@ -21,6 +22,8 @@ from sentinel.recall.upgrade import encode_versions, likeliest, steps_with_progr
 from sentinel.shares import Party, working_for
 from sentinel.telemetry.logs import fault_fields
 from sentinel.telemetry.metrics import index_bytes
+
+T = TypeVar("T")
 
 _MOST_ENTRIES_ON_THE_LOOP, _MOST_BYTES_ON_THE_LOOP = 16, 100_000
 _SECONDS_TO_COMMIT = 0.005
@@ -48,6 +51,19 @@ class KeptIndex:
         self.nbytes = 0
         self.is_known_stale = True
         self.upgrade: asyncio.Task[None] | None = None
+
+    async def read(self, work: Callable[[Index], T], *, on_a_thread: bool) -> tuple[Position, T]:
+        """What `work` makes of the index, and how far the index had got."""
+        if not on_a_thread:
+            async with self.lock:
+                return self.position, work(self.index)
+
+        async def locked() -> tuple[Position, T]:
+            async with self.lock:
+                return self.position, await asyncio.to_thread(work, self.index)
+
+        # Shielded: a cancelled request must not free the lock while the thread is reading.
+        return await asyncio.shield(locked())
 
 
 class Indexes:

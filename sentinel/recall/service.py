@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import structs
@@ -32,6 +33,7 @@ from sentinel.text.excerpts import ExcerptedMemory
 
 MOST_UNREVIEWED = 2
 MOST_MISSED = 3
+_IN_A_HISTORY: tuple[Standing, ...] = ("evidence", "unreviewed", "missed")
 
 Filters = Mapping[Standing, Filter]
 Hits = dict[str, list[Hit]]
@@ -65,7 +67,8 @@ class _Request(NamedTuple):
     options: RecallOptions
     audiences: list[str] | None
     standings: Sequence[Standing]
-    loads_long_texts: bool
+    # A history is more work than a recall, so it is ranked on a thread. It loads no long text.
+    is_for_a_history: bool
 
 
 class _Found(NamedTuple):
@@ -96,11 +99,13 @@ class Recall:
         """The best matches, however weak, or with `related_only` those above the floor."""
         caller.require("asker", "reviewer", "auditor")
         caller = caller.narrowed(options.scopes)
-        request = _Request(caller, text, options, caller.audience_limit, ["live"], True)
+        request = _Request(
+            caller, text, options, caller.audience_limit, ["live"], is_for_a_history=False
+        )
         with stage("recall"):
             ranking, (query,) = await self._prepare(request, [text])
 
-            def rank(index: Index, filters: Filters) -> Hits:
+            def rank(filters: Filters, index: Index) -> Hits:
                 return {
                     "live": ranking(index, query, filters["live"], depth(options), by_clause=False)
                 }
@@ -124,26 +129,20 @@ class Recall:
         With `opening`, each also has its first clauses.
         """
         caller, texts = caller.narrowed(options.scopes), [text, *searches]
-        standings: list[Standing] = ["evidence", "unreviewed", "missed"]
         request = _Request(
-            caller, " ".join(texts), options, caller.history_audiences, standings, False
+            caller,
+            " ".join(texts),
+            options,
+            caller.history_audiences,
+            _IN_A_HISTORY,
+            is_for_a_history=True,
         )
         with stage("recall"):
             ranking, queries = await self._prepare(request, texts)
-            found = await self._find(
-                request,
-                lambda index, filters: _rank_history(ranking, index, filters, queries, options),
+            found = await self._find(request, partial(_rank_history, ranking, queries, options))
+            return await asyncio.to_thread(
+                _history_from, found, queries[0], options, opening=opening
             )
-        evidence, unreviewed, expired = (
-            [excerpted(hit, row, opening=opening) for hit, row in found.hits.get(standing, ())]
-            for standing in standings
-        )
-        memories, missed = history_of(evidence, unreviewed, expired, options)
-        best = (
-            (hit.memory_id, hit.clauses.open().clause(hit.matches[0][0]))
-            for hit, _ in found.hits.get("searches", ())
-        )
-        return History(memories, missed, queries[0], next(best, None), found.not_yet_indexed)
 
     async def _prepare(self, request: _Request, texts: list[str]) -> tuple[Ranking, list[Query]]:
         """Ask the engine and catch the index up, while the texts are embedded."""
@@ -158,7 +157,7 @@ class Recall:
             for each in embedding:
                 each.cancel()
 
-    async def _find(self, request: _Request, rank: Callable[[Index, Filters], Hits]) -> _Found:
+    async def _find(self, request: _Request, rank: Callable[[Filters, Index], Hits]) -> _Found:
         namespace = request.caller.namespace
         kept = self._indexes.of(namespace)
         # The query that fetches the hits also says whether the index was behind. If it was,
@@ -170,8 +169,9 @@ class Recall:
                 waiting = await self._indexes.encode_first(
                     namespace, kept, filters.values(), request.text
                 )
-            async with kept.lock:
-                searched, hits = kept.position, rank(kept.index, filters)
+            searched, hits = await kept.read(
+                partial(rank, filters), on_a_thread=request.is_for_a_history
+            )
             position, rows = await self._fetch(request, hits, request.options.known_at or now)
             if is_last_pass or position == searched:
                 break
@@ -206,7 +206,7 @@ class Recall:
         self, request: _Request, hits: Hits, now: datetime
     ) -> tuple[Position, dict[int, Row]]:
         caller, every = request.caller, [hit for some in hits.values() for hit in some]
-        unread = [] if request.loads_long_texts else [hit for hit in every if not is_whole(hit)]
+        unread = [hit for hit in every if request.is_for_a_history and not is_whole(hit)]
         rows = await self._database.read(
             *(caller.namespace, _HITS, now, [hit.serial for hit in every]),
             *(caller.scope_limit, request.audiences, [hit.serial for hit in unread]),
@@ -218,7 +218,7 @@ class Recall:
 
 
 def _rank_history(
-    ranking: Ranking, index: Index, filters: Filters, queries: list[Query], options: RecallOptions
+    ranking: Ranking, queries: list[Query], options: RecallOptions, filters: Filters, index: Index
 ) -> Hits:
     """The candidates for a history by standing, and the best for the model's searches alone."""
     query, *searches = queries
@@ -240,3 +240,16 @@ def _rank_history(
         policies = structs.replace(filters["evidence"], categories=["policy"])
         evidence += ranking(index, query, policies, 1, by_clause=True)
     return hits
+
+
+def _history_from(found: _Found, query: Query, options: RecallOptions, *, opening: bool) -> History:
+    evidence, unreviewed, expired = (
+        [excerpted(hit, row, opening=opening) for hit, row in found.hits.get(standing, ())]
+        for standing in _IN_A_HISTORY
+    )
+    memories, missed = history_of(evidence, unreviewed, expired, options)
+    best = (
+        (hit.memory_id, hit.clauses.open().clause(hit.matches[0][0]))
+        for hit, _ in found.hits.get("searches", ())
+    )
+    return History(memories, missed, query, next(best, None), found.not_yet_indexed)

@@ -7,5 +7,3 @@ UNSPACED_LETTERS = (
 )
 # Korean has spaces, but joins particles to its words.
 HANGUL = "\uac00-\ud7af"
-# One word, or one character of an unspaced script.
-WORD_PATTERN = rf"[{UNSPACED_LETTERS}]|[^\W_{UNSPACED_LETTERS}]+"

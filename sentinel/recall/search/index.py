@@ -151,7 +151,7 @@ class Index:
         scores = np.where(passing.mask, scorer.rough, -np.inf)
         bounds = self._passages.of_entries.bounds
         bests = np.maximum.reduceat(scores, bounds[:-1])
-        leaders = np.argpartition(-bests, min(2 * k, len(bests) - 1))[: 2 * k]
+        leaders = np.argpartition(-bests, min(size, len(bests) - 1))[:size]
         leaders = leaders[bests[leaders] > -np.inf].tolist()
         added = [bounds[at] + scores[bounds[at] : bounds[at + 1]].argmax() for at in leaders]
         return np.union1d(rows, added)
