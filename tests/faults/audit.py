@@ -13,7 +13,9 @@ async def settle(database):
 
     async def is_settled():
         await database.execute(
-            "UPDATE pgqueuer SET execute_after = now() WHERE execute_after > now() + '10s'"
+            """UPDATE webhook_deliveries SET next_attempt_at = now()
+               WHERE next_attempt_at > now() + '15s';
+               UPDATE pgqueuer SET execute_after = now() WHERE execute_after > now() + '10s'"""
         )
         return not await database.fetchval(
             """SELECT EXISTS (SELECT FROM uploads WHERE status <> 'done')

@@ -90,4 +90,5 @@ async def _reckon(record, servers, admin):
         record.violations.append(f"sentinel verify: {verified.stdout}{verified.stderr}")
     for name in (*REPLICAS, "worker"):
         lines = servers[name].log.splitlines()
-        record.violations += [f"{name}: {line}" for line in lines if "unexpected_error" in line]
+        faulty = (line for line in lines if "unexpected_error" in line or "job_parked" in line)
+        record.violations += [f"{name}: {line}" for line in faulty]

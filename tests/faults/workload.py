@@ -60,7 +60,7 @@ class Workload:
             await asyncio.sleep(chance.uniform(0, 0.3))
 
     async def send(self, chance, role, method, path, **request):
-        """The answer, and when the attempt that got it was sent."""
+        """The answer, or None for a stale `revision`, and when its attempt was sent."""
         headers = {"Idempotency-Key": f"request-{next(self._numbers)}"} if method == "POST" else {}
         began = time.time()
         while (sent_at := time.time()) < began + LONGEST_OUTAGE_SECONDS:
@@ -74,9 +74,9 @@ class Workload:
                     waited = max(self.record.longest_wait_seconds, time.time() - began)
                     self.record.longest_wait_seconds = waited
                     return answer.json(), sent_at
-                # A review is refused if an erasure changes its decision at that very moment.
-                may_retry = answer.status_code in _RETRIED or "changed just now" in answer.text
-                assert may_retry, f"{method} {path}: {answer.text}"
+                if answer.status_code == 409 and "revision" in request.get("json", ()):
+                    return None, sent_at
+                assert answer.status_code in _RETRIED, f"{method} {path}: {answer.text}"
                 self.record.retries[answer.status_code] += 1
             await asyncio.sleep(chance.uniform(0.1, 0.5))
         raise AssertionError(f"{method} {path}: no answer in {LONGEST_OUTAGE_SECONDS} s")
@@ -154,10 +154,14 @@ class Workload:
     async def _review(self, chance):
         if self._unreviewed:
             decision_id = self._unreviewed.pop(chance.randrange(len(self._unreviewed)))
-            body = {"verdict": chance.choice(["approve", "reject"]), "rationale": "Checked."}
-            await self.send(chance, "admin", "POST", f"/decisions/{decision_id}/review", json=body)
-            self.record.verdicts[decision_id] = body["verdict"]
-            self.record.acknowledged["review"] += 1
+            path = f"/decisions/{decision_id}"
+            seen, _ = await self.send(chance, "admin", "GET", path)
+            verdict, revision = chance.choice(["approve", "reject"]), seen["review"]["revision"]
+            body = {"verdict": verdict, "rationale": "Checked.", "revision": revision}
+            # If a source changes in between, it is refused, and must then have left no trace.
+            if (await self.send(chance, "admin", "POST", f"{path}/review", json=body))[0]:
+                self.record.verdicts[decision_id] = verdict
+                self.record.acknowledged["review"] += 1
 
     def _check_served(self, memories, sent_at):
         ids = [memory["id"] for memory in memories]
