@@ -30,6 +30,7 @@ CSV = "Key,Created,Summary\n" + "".join(
 )
 # Searches are pages too.
 SEARCHES = ["/memories?search=jetty", "/queue?search=jetty", "/timeline?name=Jetty"]
+_PAGE_QUERIES = {"/evidence.zip": {"since": "2026-01-01"}}
 _PAGE_PARAMETERS = {"run_id": "audit_id", "upload_id": "import_id"}
 # These would send a message.
 _NOT_TIMED = {"test_webhook"}
@@ -111,7 +112,7 @@ async def time_pages(server, examples, times):
                 for name in re.findall(r"{(\w+)}", named):
                     await examples.make(STEPS_TO_HAVE[name])
                 started = time.perf_counter()
-                response = await browser.get(named.format(**examples.ids))
+                response = await browser.get(named.format(**examples.ids), params=_PAGE_QUERIES.get(page))
                 times[f"console {page}"].append(time.perf_counter() - started)
                 assert response.status_code == 200, (page, response.status_code)
 

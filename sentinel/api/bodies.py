@@ -52,8 +52,8 @@ class _Body:
             return await self._receive()
         now = asyncio.get_running_loop().time()
         if self._deadline is None:
-            self._check_size(self._announced_bytes)
             self.sender, self._deadline = current_party(), now + LONGEST_PAUSE_SECONDS
+            self._check_size(self._announced_bytes)
         message = await self._next_part(min(self._deadline, now + LONGEST_PAUSE_SECONDS))
         if message["type"] != "http.request":
             raise MalformedInputError("The client left before its body was whole.")
@@ -79,5 +79,7 @@ class _Body:
 
     def _check_size(self, size: int) -> None:
         most = self._scope["route_handler"].opt.get(MOST_BYTES, MAX_BODY_BYTES)
+        if not self.sender.tenant:  # Nobody has signed in.
+            most = USUAL_BODY_BYTES
         if size > most:
             raise TooLargeError(f"The body is larger than {most // 2**20} MiB, this route's limit.")

@@ -92,6 +92,10 @@ async def test_a_preview_of_a_link_neither_spends_it_nor_gets_a_session(sentinel
     assert "risk-lead" in words(await Console(sentinel).follow_link(link))
 
 
+async def test_a_large_form_from_someone_who_is_not_signed_in_is_refused(sentinel):
+    assert "1 MiB" in await Console(sentinel).sign_in("a" * 2**20, 413)
+
+
 async def test_the_command_prints_a_link(sentinel, admin, command):
     arguments = "sign-in -n acme --name privacy-lead --role reviewer --url http://127.0.0.1"
 
