@@ -14,8 +14,8 @@ x-sentinel: &sentinel
   volumes: ["backups:/backups"]
   # A model on this machine is at http://host.docker.internal:PORT, and not at localhost.
   extra_hosts: ["host.docker.internal:host-gateway"]
-  # Longer than the model's timeout, so that questions in flight can finish.
-  stop_grace_period: 90s
+  # Longer than twice the model's timeout, so that questions in flight can finish.
+  stop_grace_period: 390s
   env_file:
     - path: sentinel.env
       required: false

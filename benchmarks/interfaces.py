@@ -112,7 +112,9 @@ async def time_pages(server, examples, times):
                 for name in re.findall(r"{(\w+)}", named):
                     await examples.make(STEPS_TO_HAVE[name])
                 started = time.perf_counter()
-                response = await browser.get(named.format(**examples.ids), params=_PAGE_QUERIES.get(page))
+                response = await browser.get(
+                    named.format(**examples.ids), params=_PAGE_QUERIES.get(page)
+                )
                 times[f"console {page}"].append(time.perf_counter() - started)
                 assert response.status_code == 200, (page, response.status_code)
 

@@ -64,7 +64,8 @@ def serve(host: str, port: int, workers: int = 1, *, jobs: bool = True) -> None:
             # Loading the models can keep a new worker from answering its supervisor.
             timeout_worker_healthcheck=60,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=int(settings.model_timeout_seconds) + 10,
+            # A question may call the model twice.
+            timeout_graceful_shutdown=int(2 * settings.model_timeout_seconds) + 10,
         )
 
 

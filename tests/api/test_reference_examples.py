@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.browser import chromium
 from tests.support.command import SENTINEL, environment
-from tests.support.listening import listening
+from tests.support.listening import listening, noting_statuses
 from tests.support.webhooks import keep_webhooks_in
 
 
@@ -28,15 +28,10 @@ async def served(sentinel, monkeypatch):
     keep_webhooks_in(monkeypatch)
     statuses = []
 
-    async def recording(scope, receive, send):
-        async def record(message):
-            if "status" in message:
-                statuses.append((message["status"], scope["method"], scope["path"]))
-            await send(message)
+    def note(scope, status):
+        statuses.append((status, scope["method"], scope["path"]))
 
-        await sentinel.app(scope, receive, record)
-
-    async with listening(recording) as url:
+    async with listening(noting_statuses(sentinel.app, note)) as url:
         yield url, statuses
 
 

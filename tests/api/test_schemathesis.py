@@ -10,7 +10,7 @@ from sentinel.api.endpoints import PREFIX
 from sentinel.api.router import all_endpoints
 from tests.support.frontend import INCIDENT, QUESTION
 from tests.support.harness import ok
-from tests.support.listening import listening
+from tests.support.listening import listening, noting_statuses
 from tests.support.webhooks import keep_webhooks_in
 
 SCHEMATHESIS = [sys.executable, "-m", "schemathesis.cli"]
@@ -103,15 +103,10 @@ async def test_the_api_keeps_to_its_document(sentinel, tmp_path, monkeypatch):
     (tmp_path / "schemathesis.toml").write_text(await configuration(sentinel))
     statuses = defaultdict(set)
 
-    async def recording(scope, receive, send):
-        async def record(message):
-            if "status" in message:
-                statuses[scope["method"], scope.get("path_template")].add(message["status"])
-            await send(message)
+    def note(scope, status):
+        statuses[scope["method"], scope.get("path_template")].add(status)
 
-        await sentinel.app(scope, receive, record)
-
-    async with listening(recording) as url:
+    async with listening(noting_statuses(sentinel.app, note)) as url:
         command = [*SCHEMATHESIS, "run", f"{url}/openapi.json", "--no-color"]
         done = await asyncio.to_thread(
             subprocess.run, command, cwd=tmp_path, capture_output=True, text=True

@@ -22,3 +22,17 @@ async def listening(app):
         finally:
             server.should_exit = True
             await serving
+
+
+def noting_statuses(app, note):
+    """The app, but it calls `note(scope, status)` as each answer starts."""
+
+    async def noting(scope, receive, send):
+        async def note_and_send(message):
+            if "status" in message:
+                note(scope, message["status"])
+            await send(message)
+
+        await app(scope, receive, note_and_send)
+
+    return noting
