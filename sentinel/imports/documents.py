@@ -39,6 +39,7 @@ _CLAIM = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _MANY = re.compile(r"\b(?:index|archive)\b|[^s]s$", re.IGNORECASE)
+_A_RULE = re.compile(r"\b(?:must|shall|may not|prohibited|forbidden)\b")
 _DAY_OF_A_RECORD = ("date", "incident date", "decision date", "effective date")
 
 
@@ -75,7 +76,7 @@ def read_document(file: InputFile, options: ImportOptions) -> Document:
     is_nameless = stem.lower() in _NAMELESS
     filed_as = NOTION_ID.sub("", (is_nameless and file.folder_name) or stem)
     title = outline.title or label_of(filed_as.replace("-", " "))
-    category = _category(outline, stem, title, NOTION_ID.sub("", file.folder_name))
+    category = _category(outline, file, stem, title)
     dates = dates_of(outline, file.name, stem, title, options.category or category, options)
 
     names = _field_names(outline, options)
@@ -162,24 +163,32 @@ def _field_names(outline: Outline, options: ImportOptions) -> dict[Role, str]:
     return names
 
 
-def _category(outline: Outline, stem: str, title: str, folder: str) -> Category:
-    """From what the document calls itself, then from its sections, then from its names."""
+def _category(outline: Outline, file: InputFile, stem: str, title: str) -> Category:
+    """From what the document calls itself, then its sections, then its names and its company."""
     front_matter = {name_of(name): value for name, value in outline.front_matter.items()}
     stated = [front_matter.get("category", ""), front_matter.get("type", "")]
     if category := category_of_titles([*stated, outline.fields.get("document type", "")]):
         return category
     if front_matter.get("policy") == "true":
         return "policy"
+    folders = [NOTION_ID.sub("", name) for name in file.folder_names]
     on_the_cover = [name.split()[0] for name in field_names.TITLE if name in outline.fields]
-    category = _category_of_sections(outline, stem) or category_of_titles(
-        [title, stem, *on_the_cover, folder]
+    # Among policies, "Breach notification" is one too. Only a record has a date in its name.
+    is_filed_as_a_policy = category_of_titles(folders) == "policy" and not (
+        first_date(title) or first_date(stem)
+    )
+    category = (
+        _category_of_sections(outline, stem)
+        or ("policy" if is_filed_as_a_policy else None)
+        or category_of_titles([title, stem, *on_the_cover, folders[0]])
+        or ("policy" if file.is_among_policies and _A_RULE.search(outline.body) else None)
     )
     if category != "policy" and any(name_of(name).endswith("template") for name in (stem, title)):
         return "note"
     if stem.lower() == "readme":
         # A README describes its folder, unless it is the folder's one policy or dated record.
         is_one = category != "incident" and category_of_titles([title]) and not _MANY.search(title)
-        dated = [title, folder, *(outline.fields.get(name, "") for name in _DAY_OF_A_RECORD)]
+        dated = [title, folders[0], *(outline.fields.get(name, "") for name in _DAY_OF_A_RECORD)]
         return category if category and (is_one or any(map(first_date, dated))) else "note"
     return category or "note"
 

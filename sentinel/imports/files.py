@@ -56,6 +56,8 @@ class InputFile:
         self.is_on_disk = opener is None
         # The people of the export that it belongs to, by the ids that its records use.
         self.people: dict[str, str] = {}
+        # Whether half or more of its folder's documents are named as policies.
+        self.is_among_policies = False
         self._open_stored = opener or (lambda: path.open("rb"))
         self._reading: IO[bytes] | None = None
         self._outermost = self
@@ -63,7 +65,13 @@ class InputFile:
 
     @property
     def folder_name(self) -> str:
-        return printable((self.path.absolute() if self.is_on_disk else self.path).parent.name)
+        return self.folder_names[0]
+
+    @property
+    def folder_names(self) -> list[str]:
+        """Its folders, from its own up to the one that was imported."""
+        path = self.path.absolute() if self.is_on_disk else self.path
+        return [printable(folder.name) for folder in path.parents[: self.name.count("/") + 1]]
 
     @cached_property
     def stored_bytes(self) -> int:

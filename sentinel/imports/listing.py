@@ -4,16 +4,18 @@ import io
 import re
 import stat
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from sentinel.errors import InvalidInputError, TooLargeError
+from sentinel.imports.categories import category_of_titles
 from sentinel.imports.exports import sift_exports
 from sentinel.imports.files import MAX_EXPANDED_BYTES, MIB, InputFile, printable
 from sentinel.imports.ids import family_of
-from sentinel.imports.source import Skipped
+from sentinel.imports.source import DOCUMENT_FORMATS, Skipped
 
 MAX_ZIP_FILES = 50_000
 MAX_ZIP_DEPTH = 2
@@ -95,7 +97,19 @@ def _sifted(listing: Listing) -> Listing:
     reasons = sift_exports(files)
     listing.files = [file for file in files if file not in reasons]
     listing.left_out += [Skipped(file.name, reason) for file, reason in reasons.items()]
+    _mark_policy_folders(listing.files)
     return listing
+
+
+def _mark_policy_folders(files: list[InputFile]) -> None:
+    folders = defaultdict(list)
+    for file in files:
+        if file.suffix in DOCUMENT_FORMATS:
+            folders[file.path.parent].append(file)
+    for documents in folders.values():
+        policies = sum(category_of_titles([each.stem]) == "policy" for each in documents)
+        for each in documents:
+            each.is_among_policies = policies * 2 >= len(documents)
 
 
 def _walk(folder: Path, prefix: str) -> Iterator[InputFile | Skipped]:

@@ -40,6 +40,10 @@ def read_tables(file: InputFile, options: ImportOptions) -> list[Source]:
         parts = json_parts(file, options)
     elif file.suffix in (*_DELIMITED, ".txt"):
         parts = [delimited_table(file, options)]
+    elif file.suffix == ".sarif":
+        raise NothingToImportError(
+            f"{file.name}: A scanner's results. Record them with `sentinel audit --post`."
+        )
     else:
         raise NothingToImportError(
             f"{file.name}: Not a kind of file that can be imported. "

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from sentinel.errors import InvalidInputError
-from tests.support.imports import document_at, write
+from tests.support.imports import document_at, memories_in, write
 
 VERSIONS = (
     "| Version | Date | Change |\n|---|---|---|\n| 2.0 | 14/03/2026 | B |\n| 1.0 | 01/02/2025 | A |"
@@ -141,3 +141,19 @@ def test_a_document_gives_its_title_and_category(read, name, text, title, catego
     document = read(text, name)
 
     assert (document.title, document.category) == (title, category)
+
+
+def test_a_document_that_is_filed_with_policies_is_one(tmp_path):
+    files = {
+        "procedures/security/breach.md": "# Breach notification\n\nTell them.",
+        "procedures/2026-03-14-outage.md": "# Outage\n\nIt fell.",
+        "docs/parking.md": "# Parking\n\nStaff must not use the visitor bays.",
+        "docs/lunch.md": "# Lunch\n\nWe had soup.",
+        **dict.fromkeys(("docs/fax-policy.md", "docs/usb-policy.md"), "Ask first."),
+    }
+    for name, text in files.items():
+        write(tmp_path / name, text)
+
+    others = {m.source: m.category for m in memories_in(tmp_path) if m.category != "policy"}
+
+    assert others == {"2026-03-14-outage.md": "incident", "lunch.md": "note"}
