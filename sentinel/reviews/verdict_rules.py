@@ -179,19 +179,16 @@ def status_of(review: Review) -> VerdictStatus:
 def overruled_by(answer: Answer, review: Review) -> set[Ground]:
     """Return the source clauses that a verdict sets aside.
 
-    Giving an outcome where the answer had none overrules nothing, unless it is a go-ahead.
+    Giving an outcome where the answer had none overrules nothing, unless it is a go-ahead that
+    cites no clause of its own: that sets aside the rule that the answer led with.
     """
     words = accepted_words(answer, review)
     if is_exception(words, review):
         return {Ground(one.memory_id, one.version, one.start, one.end) for one in review.clauses}
-    only_decides = answer.outcome == "undetermined" and words.outcome in (
-        "do_not_proceed",
-        "needs_approval",
-    )
-    if review.status == "approved" or only_decides:
+    cited = [one for one in answer.citations if not one.review_status]
+    if answer.outcome == "undetermined" and words.outcome != "undetermined" and review.correction:
+        is_unexplained = words.outcome == "proceed" and not review.correction.citations
+        cited = cited[:1] if is_unexplained else []
+    if review.status == "approved":
         return set()
-    return {
-        Ground(one.memory_id, one.version, one.start, one.end)
-        for one in answer.citations
-        if not one.review_status
-    }
+    return {Ground(one.memory_id, one.version, one.start, one.end) for one in cited}
