@@ -1,7 +1,10 @@
 """Claims and conclusions before the real entailment model."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from sentinel.citations.support import read_claim, support_of
 from sentinel.schemas.decision import Citation, Question
 from tests.support.citations import checked, cite, codes, default_checker, recalled
 
@@ -78,6 +81,20 @@ async def test_a_claim_that_changes_the_meaning_is_rejected(checker, text, quote
 async def test_a_fair_rewording_is_verified(checker, text, quote, claim):
     citation = await cite(text, quote or text, claim, checker=checker)
     assert isinstance(citation, Citation), citation
+
+
+@settings(derandomize=True, max_examples=12, deadline=None)
+@given(
+    st.sampled_from(["Contractors", "The Security team", "New vendors"]),
+    st.sampled_from(["must", "may", "should"]),
+    st.sampled_from(["encrypt backups", "keep logs for 30 days", "report INC-7 to Legal"]),
+)
+async def test_the_model_finds_that_a_rule_supports_itself_and_not_its_denial(who, force, action):
+    rule = f"{who} {force} {action}."
+    claims = [read_claim(said, rule) for said in (rule, f"{who} {force} not {action}.")]
+    itself, denial = await support_of(claims, default_checker())
+    assert 0.5 < itself.score < 1
+    assert (itself.supported, denial.supported) == (True, False)
 
 
 async def test_neither_the_question_nor_another_clause_can_carry_a_claim(checker):
