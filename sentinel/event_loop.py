@@ -24,7 +24,7 @@ T = TypeVar("T")
 # A tenant gives way only while it takes more than this part of the loop, so it is never starved.
 _ASSURED_LOAD = 0.2
 _MUCH_HEAVIER = 1.5
-_LOAD_FADES_IN_SECONDS = 0.5
+_LOAD_FADES_IN_SECONDS = 0.25
 # A request that has been still for longer is waiting for a model, not for a query or the embedder.
 _UNDER_WAY_SECONDS = 0.008
 _ACTIVE_SECONDS = 10

@@ -5,17 +5,19 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
+from msgspec import Meta, inspect
 
 from sentinel.errors import InvalidInputError, MalformedInputError
 from sentinel.schemas.fields import Instant
-from sentinel.schemas.refusals import refusal
+from sentinel.schemas.refusals import members_of, refusal
 
 T = TypeVar("T")
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_OUTLINED_FROM_BYTES = 2**20
 _MOST_VALUES_SEARCHED = 30_000
 
 
@@ -23,6 +25,8 @@ def decode(raw: bytes | str, kind: type[T]) -> T:
     """Read untrusted JSON."""
     try:
         raw = raw.encode() if isinstance(raw, str) else raw
+        if len(raw) > _OUTLINED_FROM_BYTES:
+            _outline_decoder(kind).decode(raw)  # type: ignore[arg-type]
         value: T = _decoder(kind).decode(raw)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
         raise InvalidInputError(refusal(error, kind)) from error
@@ -60,6 +64,25 @@ encode = msgspec.json.Encoder(enc_hook=plain_instant).encode
 @cache
 def _decoder(kind: type) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind, dec_hook=_parse_instant)
+
+
+@cache
+def _outline_decoder(kind: type) -> msgspec.json.Decoder[Any]:
+    """Return a decoder that only counts a struct's lists: msgspec builds each item, then counts."""
+    struct = inspect.type_info(kind)
+    if not isinstance(struct, inspect.StructType):
+        return msgspec.json.Decoder(msgspec.Raw)
+    lists: list[Any] = [
+        (field.encode_name, _any_list(one.max_length) | None, None)
+        for field in struct.fields
+        for one in members_of([field.type])
+        if isinstance(one, inspect.ListType) and one.max_length
+    ]
+    return msgspec.json.Decoder(msgspec.defstruct("Outline", lists))
+
+
+def _any_list(most: int) -> Any:
+    return Annotated[list[msgspec.Raw], Meta(max_length=most)]
 
 
 def _parse_instant(_kind: type, written: object) -> Instant:

@@ -81,9 +81,9 @@ def _either(options: list[str]) -> str:
 
 def _choices(kind: Any, path: str, is_key: bool) -> list[str]:
     """List the values that `kind` allows at `path`."""
-    types = _members([inspect.type_info(kind)])
+    types = members_of([inspect.type_info(kind)])
     for step in [*re.findall(r"\.(\w+)|\[[^]]*\]", path), *(["key"] if is_key else [])]:
-        types = _members([inner for outer in types for inner in _inside(outer, step)])
+        types = members_of([inner for outer in types for inner in _inside(outer, step)])
     literals = (one for one in types if isinstance(one, inspect.LiteralType))
     return [str(value) for one in literals for value in one.values]
 
@@ -99,12 +99,12 @@ def _inside(outer: inspect.Type, step: str) -> list[inspect.Type]:
     return []
 
 
-def _members(types: list[inspect.Type]) -> list[inspect.Type]:
+def members_of(types: list[inspect.Type]) -> list[inspect.Type]:
     """Replace each union with its members, and leave out annotations."""
     members = []
     for one in types:
         if isinstance(one, inspect.UnionType):
-            members += _members(list(one.types))
+            members += members_of(list(one.types))
         else:
-            members += _members([one.type]) if isinstance(one, inspect.Metadata) else [one]
+            members += members_of([one.type]) if isinstance(one, inspect.Metadata) else [one]
     return members

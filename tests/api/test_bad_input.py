@@ -61,6 +61,14 @@ async def test_memories_past_a_limit_are_refused(admin):
     assert "16 MiB" in refused(await send([{"text": "x" * 1_000_000}] * 17), 413)
 
 
+async def test_a_long_batch_is_counted_before_any_of_it_is_built(admin):
+    body = b'{"memories": [%s{}]}' % (b'{"text": 1},' * 100_000)
+
+    detail = refused(await admin.post("/memories", content=body), 422)
+
+    assert detail == "memories: Must have at most 1,000 items"
+
+
 async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(admin):
     async def chunks():
         for _ in range(17):
