@@ -20,6 +20,7 @@ from statistics import fmean
 
 import click
 import msgspec
+import psutil
 import uvloop
 
 from benchmarks.client import percentile_ms
@@ -61,6 +62,10 @@ class Servers:
         self.postgres.sql(f"CREATE DATABASE {database} OWNER sentinel")
         url = self.postgres.url_for(database)
         return self._stack.enter_context(LiveServer(database_url=url, **settings))
+
+
+def cpu_seconds(side):
+    return sum(psutil.Process(side.server.process.pid).cpu_times()[:2])
 
 
 def show(measure, ours, theirs, target="", verdict=None, digits=1, bm25=None):
@@ -136,12 +141,20 @@ class Trial:
 
     async def load(self):
         heading(f"{self.name} ({len(self.memories)} / {len(self.texts)})")
-        rates = [await side.load(self.memories) for side in self.sides]
+        rates, costs = [], []
+        for side in self.sides:
+            before = cpu_seconds(side)
+            rates.append(await side.load(self.memories))
+            costs.append(1000 * (cpu_seconds(side) - before) / len(self.memories))
         show("ingest, memories a second", *rates, "at least 2", lambda ratio: ratio >= 2)
+        show("its CPU, without PostgreSQL, ms each", *costs)
         await warm_up(self.servers, self.sides, self.memories)
 
     async def recall(self):
+        before = [cpu_seconds(side) for side in self.sides]
         answers = await in_turns(self.sides, self.texts)
+        spent = (cpu_seconds(side) - at for side, at in zip(self.sides, before, strict=True))
+        costs = [1000 * seconds / len(self.texts) for seconds in spent]
         ours, theirs = (report_on(self.questions, rankings) for rankings, _ in answers)
         ((rankings, bm25_seconds),) = await in_turns([PlainBm25(self.memories)], self.texts)
         plain = report_on(self.questions, rankings)
@@ -149,6 +162,7 @@ class Trial:
         show("nDCG@10", *self.ndcgs[:2], "ahead", lambda ratio: ratio > 1, 3, plain.ndcg_at_10)
         show("hit@5", ours.hit_at_5, theirs.hit_at_5, digits=3, bm25=plain.hit_at_5)
         show_times("recall", *(seconds for _, seconds in answers), at_most=0.2, bm25=bm25_seconds)
+        show("its CPU, without PostgreSQL, ms each", *costs)
 
     async def decision(self):
         deciding = Decisions(self.servers.deciding, self.name)
@@ -205,7 +219,7 @@ async def run(servers, names, parts, sample):
             if part in parts:
                 await getattr(trial, part)()
     heading("all sets")
-    if "recall" in parts:
+    if "recall" in parts and len(names) == len(SETS):
         *means, plain = map(fmean, zip(*(trial.ndcgs for trial in trials), strict=True))
         show("mean nDCG@10", *means, "at least 1.4", lambda ratio: ratio >= 1.4, 3, plain)
     if "footprint" in parts:

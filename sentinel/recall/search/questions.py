@@ -15,8 +15,10 @@ from sentinel.recall.search.vectors import Floats, unit
 from sentinel.text.sentences import sentence_spans
 from sentinel.text.words import WORD, content_stems
 
-# The model's time grows faster than a pass's length, and parts can be read side by side.
-_TOKENS_PER_PART = 96
+# A question up to this long is read in one pass. A longer one, or a ticket's body, is read in
+# parts side by side, since the model's time grows faster than a pass's length.
+_LONGEST_SINGLE_PASS = 96
+_TOKENS_PER_PART = 56
 _LONGEST_TITLE = 200
 _LONGEST_COURTESY = 32
 # Fewer terms than this ("Should we approve it?") lean on the sentence before.
@@ -53,9 +55,10 @@ def read_question(embedder: Embedder, text: str) -> Reading:
     title, body = _title_and_body(text)
     question = question_in(text)
     tokens = embedder.tokens(body)
-    if len(tokens) > _TOKENS_PER_PART:
+    is_long = len(tokens) > _LONGEST_SINGLE_PASS
+    if is_long:
         tokens = embedder.tokens(_without_repeats(body))
-    parts = in_parts(tokens, _TOKENS_PER_PART)
+    parts = in_parts(tokens, _TOKENS_PER_PART) if is_long or title else [tokens]
     weights = []
     for lead, weight in ((title, _TITLE_LEAD), (question, _lead(text))):
         if lead:
