@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sentinel.citations.check import FAILED_CHECKS
 from sentinel.cli.terminal import inert
 from sentinel.schemas.decision import Citation, Decision
 from sentinel.schemas.fields import AWAITING_REVIEW, Outcome
@@ -44,15 +45,17 @@ def _rows(decision: Decision) -> Iterator[_Row]:
     if ruling:
         until = f", until {ruling.valid_until.date()}" if ruling.valid_until else ""
         yield "Ruling", f"By {ruling.by} on {ruling.at.date()}{until}: {ruling.rationale}", ""
+    failed = decision.model_outcome or any(one.code in FAILED_CHECKS for one in decision.warnings)
+    doubt = "[Not borne out by the checks] " if failed and standing.by == "model" else ""
     # With no model the summary only repeats the quotes.
     has_summary = standing.by != "precedent" or not decision.citations
     if has_summary:
-        yield "Summary", standing.summary, ""
+        yield "Summary", doubt + standing.summary, ""
     for place, citations in groupby(decision.citations, _place):
         yield "Verified quote", place, "cyan"
         yield from (("", _reading(citation), "") for citation in citations)
     yield from (("Condition", condition, "") for condition in standing.conditions)
-    yield "Recommendation", standing.recommendation, ""
+    yield "Recommendation", doubt + standing.recommendation, ""
     confidence = "" if ruling else f" (confidence {decision.confidence:.2f})"
     yield "Risk", standing.risk_level + confidence, _RISK_STYLES.get(standing.risk_level, "")
     yield from (("Trade-off", tradeoff, "") for tradeoff in decision.tradeoffs)
@@ -61,7 +64,12 @@ def _rows(decision: Decision) -> Iterator[_Row]:
     if decision.model_outcome:
         said = f"The model said {decision.model_outcome}, but the checks didn't bear that out."
         yield "Warning", said, "yellow"
-    yield from (("Warning", warning.detail, "yellow") for warning in decision.warnings)
+    for warning in decision.warnings:
+        yield "Warning", warning.detail, "yellow"
+        if warning.sentence:
+            yield "", f'The answer says: "{warning.sentence}"', ""
+        if warning.clause:
+            yield "", f'The clause says: "{warning.clause}"', ""
     if (note := decision.recurrence.note) and not (has_summary and note in standing.summary):
         yield "Recurrence", note, ""
     kept = "remembered" if decision.retention.retained else "not remembered"

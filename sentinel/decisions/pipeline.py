@@ -167,7 +167,7 @@ class Decider:
             return narrowed_to(request.looks_up, found)
         # "And for contractors?" finds nothing without the question before it.
         text = f"{followed.question}\n{question.question}" if followed else question.question
-        found = await self.recall.history(caller, text, question, searches, opening=not self.model)
+        found = await self.recall.history(caller, text, question, searches, opening=True)
         if request.sources_only:
             return replace(found, memories=[one for one in found.memories if not one.decision_id])
         return found

@@ -48,11 +48,10 @@ class _Entry:
 
     def text(self) -> str:
         """The header, then the clauses, with each heading and lead-in once above its own."""
-        clauses, lines, heading = self.in_order, [self.header], None
-        labels = {clause.lead_in for clause in clauses} | {clause.heading for clause in clauses}
-        said = "\n".join(filter(None, [clauses[0].title, *labels]))
-        own = [one for one in clauses if one.kind not in _LABEL_KINDS or one.text not in said]
-        for (section, lead_in), run in groupby(own or clauses, attrgetter("heading", "lead_in")):
+        lines, heading = [self.header], None
+        for (section, lead_in), run in groupby(
+            self._statements(), attrgetter("heading", "lead_in")
+        ):
             if section != heading:
                 heading = section
                 lines.append(self.labels.get(("heading", heading or ""), _NO_HEADING))
@@ -63,12 +62,25 @@ class _Entry:
 
     def as_shown(self) -> ExcerptedMemory:
         """The memory with nothing but what the model sees of it."""
+        stated = {clause.position for clause in self._statements()}
         return structs.replace(
             self.memory,
             clauses=self.in_order,
             matches=[one for one in self.memory.matches if one.clause.position in self.clauses],
-            passages=[passage_of(clause) for clause in self.clauses.values()],
+            passages=[passage_of(one) for at, one in self.clauses.items() if at in stated],
         )
+
+    def _statements(self) -> list[Clause]:
+        """The clauses in reading order, less those that are only another's label or header."""
+        clauses = self.in_order
+        said = "\n".join([clauses[0].title or "", *(words for _, words in self.labels)])
+        tables = {clause.heading for clause in clauses if clause.kind == "row"}
+        return [
+            clause
+            for clause in clauses
+            if not (clause.kind in _LABEL_KINDS and clause.text in said)
+            and not (clause.kind == "lead_in" and clause.heading in tables)
+        ] or clauses
 
 
 def fit_history(
@@ -116,12 +128,12 @@ def _offers(history: Sequence[ExcerptedMemory]) -> Iterator[tuple[int, list[Clau
     ranked = []
     for at, memory in enumerate(history):
         for place, match in enumerate(memory.matches):
-            # A record tells one story, so its best clause brings the rest. A policy holds many.
-            is_one_story = memory.is_whole and memory.category != "policy" and place == 0
             order = (memory.is_unreviewed, place > 0, -match.similarity)
-            if is_one_story:
+            # A record tells one story, so its best clause brings the rest. A policy holds many.
+            is_one_story = memory.decision_id or (memory.is_whole and memory.category != "policy")
+            if is_one_story and place == 0:
                 ranked.append((order, at, memory.clauses))
-            if memory.decision_id:
+            if memory.decision_id:  # Part of a ruling could say the opposite of the whole.
                 continue
             ranked.append((order, at, [match.clause, *match.qualifiers]))
             if place == 0:

@@ -14,7 +14,8 @@ outcome, for the action proposed:
 - do_not_proceed: a rule forbids it, or the record plainly tells against it.
 - needs_approval: it is allowed only once someone approves it or grants an exception.
 - undetermined: the history is silent, conflicts, or turns on a fact that you lack.
-conditions: all that must hold, and everyone who must approve.
+conditions: all that must hold, and everyone who must approve. \
+If anyone must, the outcome is needs_approval.
 Open the summary with your answer, then give the rule or precedent behind it. \
 Recommend one concrete course.
 risk_level, of going ahead:""",

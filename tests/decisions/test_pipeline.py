@@ -1,8 +1,11 @@
 import json
 
 import httpx
+import msgspec
 import pytest
 
+from sentinel.cli.decision_view import print_decision
+from sentinel.schemas.decision import Decision
 from tests.support.harness import ok, refused
 from tests.support.model import assessment, citation, citing_history, completion, history_shown
 
@@ -179,6 +182,18 @@ async def test_a_proceed_goes_out_only_with_a_verified_citation(model, admin, as
     assert (cited["outcome"], cited["model_outcome"]) == ("proceed", None)
     assert (uncited["outcome"], uncited["model_outcome"]) == ("undetermined", "proceed")
     assert uncited["standing"]["outcome"] == "undetermined"
+
+
+async def test_a_lowered_proceed_is_printed_as_doubted_beside_its_clause(model, asker, capsys):
+    summary = "Refunds over $500 do not need two approvers."
+    model.says(answering("proceed", ("POL-7", POLICY["text"]), summary=summary))
+
+    print_decision(msgspec.convert(await asker.ask(QUESTION), Decision))
+
+    shown = " ".join(capsys.readouterr().out.split())
+    assert f"not a yes Summary [Not borne out by the checks] {summary}" in shown
+    assert "Recommendation [Not borne out by the checks] Go ahead." in shown
+    assert f'The answer says: "{summary}" The clause says: "{POLICY["text"]}"' in shown
 
 
 async def test_needing_approval_opens_a_review_at_any_risk(model, asker):

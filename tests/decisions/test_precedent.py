@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from sentinel.decisions.precedent.engine import assess_decision, assess_reflection
 from sentinel.schemas.decision import Question
@@ -57,7 +58,37 @@ def test_the_rule_leads_under_its_title_then_the_precedent_and_one_line_of_advic
     ],
 )
 def test_a_rule_goes_ahead_of_the_sentence_that_elaborates_on_it(text, first):
-    assert quotes(policy(text, matching={"Blanking": 0.7, "Deleting": 0.65}))[0] == first
+    assert quotes(policy(text, matching={"Blanking": 0.7, "Deleting": 0.6}))[0] == first
+
+
+def test_a_ban_leads_a_permission_that_matches_about_as_well():
+    text = "You can paste public text.\n\nNever paste customer data."
+
+    assert quotes(policy(text, matching={"public": 0.6, "Never": 0.57}))[0].startswith("Never")
+    assert quotes(policy(text, matching={"public": 0.7, "Never": 0.55}))[0].startswith("You")
+
+
+def test_only_the_row_that_the_question_names_is_quoted():
+    table = policy(
+        "| City | Hotel |\n| --- | --- |\n| London | £180 |\n| Paris | £160 |",
+        matching={"London": 0.7, "Paris": 0.6},
+    )
+
+    def rows(question):
+        return len(assess_decision(Question(question=question), [table]).citations)
+
+    assert rows("Can I book a £170 hotel in London?") == 1
+    assert rows("What may a hotel in London or Paris cost?") == rows("What may a hotel cost?") == 2
+
+
+def test_a_rule_with_an_amount_of_the_kind_asked_about_is_flagged_on_a_weaker_match():
+    rule = policy("Gifts above £50 need written approval. " * 30, margin=0.01)
+
+    def flags(question):
+        return assess(rule, question=Question(question=question)).governance_flags
+
+    assert flags("Can I keep an £80 hamper?") == ["policy_applies"]
+    assert flags("Can I keep a hamper for 3 days?") == []
 
 
 def test_a_barely_related_policy_does_not_lead_a_closer_record():
@@ -157,11 +188,12 @@ def test_risk_comes_only_from_close_source_records(history, risk):
     assert assess(*history).risk_level == risk
 
 
-def test_a_ruling_on_another_question_is_cited_whole_and_kept_out_of_the_prose():
+def test_a_ruling_on_another_question_is_cited_whole_and_only_if_it_is_much_alike():
     ruling = decision("approved", "LOW")
 
     assert quotes(ruling) == [ruling.text]
-    assert assess(ruling).summary == "A reviewer ruled on another question on 2026-06-01."
+    assert assess(ruling).summary.endswith("It opens: “It was assessed as LOW risk.”")
+    assert quotes(structs.replace(ruling, similarity=0.45)) == []
     assert quotes(decision("pending", "LOW")) == []
 
 

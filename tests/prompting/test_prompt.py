@@ -70,7 +70,14 @@ def test_clauses_are_in_reading_order_under_their_heading_and_lead_in_each_writt
         "3. Open spam\n\n## Deadlines\n"
         "<table><tr><th>Severity</th><th>Days</th></tr><tr><td>High</td><td>7</td></tr></table>"
     )
-    matching = {"High": 0.9, "spam": 0.8, "Forward": 0.7, "Users must": 0.6}
+    matching = {
+        "High": 0.9,
+        "spam": 0.8,
+        "Forward": 0.7,
+        "Users must": 0.6,
+        "Days": 0.5,
+        "Deadlines": 0.5,
+    }
     policy = recalled("P", text, matching=matching, category="policy", is_whole=False)
 
     assert lines(build([policy]))[1:] == [
@@ -111,6 +118,15 @@ def test_a_short_record_is_shown_whole_beside_a_long_policy():
     incident = recalled("I", "It leaked. Nobody noticed.", matching={"leaked": 0.4})
 
     assert "Nobody noticed." in shown_clauses(build([handbook("A", 0.9, 200), incident]))
+
+
+def test_a_long_ruling_is_shown_with_all_its_clauses_or_not_at_all():
+    text = "Go ahead. " + "This was weighed with care. " * 60 + "But only after the audit."
+    ruling = recalled("D", text, matching={"Go ahead": 0.8}, decision_id="d", is_whole=False)
+    tight = estimate_prompt_tokens(build().prompt.messages) + 200
+
+    assert "But only after the audit." in shown_clauses(build([ruling]))
+    assert build([ruling], budget=tight).shown == []
 
 
 def test_the_rules_define_every_outcome_and_risk_level():

@@ -4,7 +4,7 @@ It gives no outcome. Only a model or a reviewer can say whether a rule allows a 
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from sentinel.decisions.precedent.quotes import Quote, best_of, leading_rules
@@ -20,6 +20,8 @@ POLICY_APPLIES = "policy_applies"
 _MOST_PRECEDENTS = 3
 _MOST_IN_A_TIMELINE = 10
 _MOST_NAMED = 5
+# A ruling is found by its question, and any two "can I...?" questions look somewhat alike.
+_LEAST_FOR_A_RULING = 0.55
 _NOTHING_FOUND = "No rule or record in the history bears closely on this question."
 _ASK_THE_OWNER = "Take this to whoever owns the risk: that nothing was found is not an approval."
 _COMPARE = "Compare the records in order: a person must judge whether they share a cause."
@@ -74,9 +76,12 @@ def accounts_of(quotes: Sequence[Quote]) -> list[str]:
     """One line for each memory's run of quotes."""
     lines = []
     for memory, own in groupby(quotes, key=lambda quote: quote.memory):
-        # A ruling's words stay out of the prose, or each new ruling would hold all before it.
+        # Only a ruling's opening goes in the prose, or each new ruling would hold all before it.
         if memory.decision_id:
-            lines.append(f"A reviewer ruled on another question on {memory.recorded_at.date()}.")
+            lines.append(
+                f"A reviewer's ruling on a similar question, which doesn't answer this one, is "
+                f"cited. It opens: “{_first_line(memory)}”"
+            )
         else:
             lines.append(f"{_described(memory)}: {' '.join(map(_in_quotation_marks, own))}")
     return lines
@@ -87,6 +92,7 @@ def _precedents(
 ) -> list[ExcerptedMemory]:
     """What set the rating, then the best of the other close records and rulings."""
     least = min((memory.similarity for memory in rating.close), default=0)
+    least = max(least, _LEAST_FOR_A_RULING)
     close = [
         memory
         for memory in history
@@ -119,6 +125,12 @@ def _doubts(rating: Rating, *, has_facts: bool) -> list[str]:
     if has_facts:
         doubts.append("The facts given were not weighed: check whether they set this case apart.")
     return doubts
+
+
+def _first_line(memory: ExcerptedMemory) -> str:
+    first, *rest = memory.clauses
+    line = [first, *takewhile(lambda clause: "\n" not in clause.gap, rest)]
+    return " ".join(clause.text for clause in line)
 
 
 def _in_quotation_marks(quote: Quote) -> str:

@@ -32,6 +32,7 @@ class Quote:
 
     memory: ExcerptedMemory
     clauses: list[Clause]
+    similarity: float = 0
 
     @property
     def text(self) -> str:
@@ -94,11 +95,14 @@ def leading_rules(question: str, history: Sequence[ExcerptedMemory]) -> list[Quo
     ]
     rules: list[Quote] = []
     said: set[str] = set()
+    asked = set(content_stems(question))
     for match, memory in sorted(matches, key=lambda pair: -pair[0].similarity):
         clauses = _completed(match)
         wordings = {clause.statement.casefold() for clause in clauses}
-        if clauses and said.isdisjoint(wordings):
-            rules.append(Quote(memory, clauses))
+        quote = Quote(memory, clauses, match.similarity)
+        is_new = clauses and said.isdisjoint(wordings)
+        if is_new and not any(_is_another_case(quote, rule, asked) for rule in rules):
+            rules.append(quote)
             said |= wordings
             if len(rules) == MOST_RULES:
                 break
@@ -132,6 +136,17 @@ def _completed(match: ClauseMatch) -> list[Clause]:
     return run if len(run) > 1 else []
 
 
+def _is_another_case(quote: Quote, better: Quote, asked: set[str]) -> bool:
+    """Whether `better` is the row of the same table that the question names, as London to Paris."""
+    row, named = quote.clauses[0], better.clauses[0]
+    in_one_table = quote.memory is better.memory and row.heading == named.heading
+    if not (in_one_table and row.kind == named.kind == "row"):
+        return False
+    return asked.intersection(content_stems(row.text)) < asked.intersection(
+        content_stems(named.text)
+    )
+
+
 def _says_something(clause: Clause) -> bool:
     is_a_label = clause.kind in ("heading", "lead_in") or clause.text == clause.title
     return not (is_a_label or clause.text.endswith(("?", "？")))
@@ -140,7 +155,9 @@ def _says_something(clause: Clause) -> bool:
 def _gist(record: ExcerptedMemory, leading: list[Clause]) -> list[Quote]:
     """All of a ruling or a short record. Else `leading`, with the status, decision and cause."""
     statements = list(filter(_says_something, record.clauses)) or record.clauses[:1]
-    if record.decision_id or (record.is_whole and len(record.text) <= _SHORT_RECORD_CHARACTERS):
+    if record.decision_id:
+        chosen = record.clauses
+    elif record.is_whole and len(record.text) <= _SHORT_RECORD_CHARACTERS:
         chosen = statements
     else:
         labelled = [_first_under(label, record.clauses) for label in _LABELS]

@@ -19,14 +19,22 @@ _LEAST_MARGIN = (0.22, 0.0)
 # Among only a few clauses, one that scores this well is no chance match.
 _FEW_MATCHES = 20
 _CLEAR_SIMILARITY = 0.33
+# Of two clauses this close, a ban is the safer one to read first.
+_NEAR_TIE = 0.06
 
 
 def policy_applies(
     question: str, rules: Sequence[Quote], history: Sequence[ExcerptedMemory]
 ) -> bool:
-    """Whether the leading rules are close to the question, and one of them restricts."""
+    """Whether one of the leading rules restricts, and they are close to the question.
+
+    A rule that gives an amount of the kind that the question gives, such as money, is close.
+    """
     if not any(_restricts(rule.text) for rule in rules):
         return False
+    asked = {figure.dimension for figure in find_figures(question)} - {None}
+    if any(figure.dimension in asked for rule in rules for figure in find_figures(rule.text)):
+        return True
     is_small = sum(len(memory.matches) for memory in history) < _FEW_MATCHES
     if is_small and any(rule.memory.similarity >= _CLEAR_SIMILARITY for rule in rules):
         return True
@@ -34,9 +42,9 @@ def policy_applies(
 
 
 def rule_first(rules: Sequence[Quote]) -> list[Quote]:
-    """Put a restricting sentence ahead of the one after it, which elaborates on it."""
+    """Put a restriction ahead of a near equal, and of the next sentence, which elaborates on it."""
     ordered: list[Quote] = []
-    for rule in rules:
+    for rule in sorted(rules, key=lambda one: -one.similarity - _NEAR_TIE * _restricts(one.text)):
         sequels = (at for at, other in enumerate(ordered) if _is_elaborated_by(rule, other))
         ordered.insert(next(sequels, len(ordered)), rule)
     return ordered
