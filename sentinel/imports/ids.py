@@ -91,7 +91,7 @@ def document_id(
     if category in NAMED_CATEGORIES:
         own = f"{document_head(name)}.{digest(name, told_apart_by)}"
     else:
-        own = f"doc-{digest(name, told_apart_by, length=20)}"
+        own = f"doc.{digest(name, told_apart_by, length=20)}"
     return named_id(source_name, own) if source_name else own
 
 

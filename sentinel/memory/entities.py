@@ -25,7 +25,7 @@ _LONGEST_WORD = 40
 _CANDIDATES_PER_SCAN = 1_000
 _TEXTS_PER_FETCH = 20
 # An import adds this to a file's own id, to tell it from the same one in another file.
-_IMPORT_SUFFIX = re.compile(r"\.[0-9a-f]{8,}$")
+_IMPORT_SUFFIX = re.compile(r"(?:\.[0-9a-f]{8,})+$")
 
 _WHEN = "coalesce(occurred_at, 'infinity')"
 _CANDIDATES = f"""

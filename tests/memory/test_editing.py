@@ -142,3 +142,12 @@ async def test_a_key_that_only_writes_learns_of_no_decision(sentinel, admin, rev
     for path in (f"/memories/{memory_id}", f"/memories/{memory_id}/versions"):
         refused(await writer.get(path), 404)
         ok(await admin.get(path))
+
+
+async def test_a_withdrawal_that_is_undone_in_the_database_is_found(sentinel, admin):
+    await admin.write(POLICY)
+    ok(await admin.post("/memories/usb/withdraw"))
+
+    await sentinel.sql("UPDATE memories SET withdrawn_at = NULL WHERE namespace = $1")
+
+    assert not await verifies(admin)
