@@ -125,6 +125,8 @@ class BatchWriter:
             elif ending:
                 outcome.unchanged += 1
                 outcome.save(placed)
+            elif placed.held_back:
+                outcome.skipped.append(Skipped(placed.where, placed.held_back))
             elif current and not draft.differs_from(current):
                 outcome.unchanged += 1
                 outcome.withdrawn += (

@@ -250,7 +250,6 @@ class DocumentSet:
             score = await asyncio.to_thread(likeness, memory.text, stored.text)
             is_later = incoming.edition.compare(stored_edition(stored)) > 0
             placed.is_same_text = score >= NEARLY_SAME and not is_later
-        placed.waits = incoming.is_policy
         placed.is_withdrawn = (document.state == "withdrawn" and incoming.is_policy) or (
             document.state == "superseded" and not is_partly_superseded(document.status)
         )

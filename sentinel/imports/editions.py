@@ -1,4 +1,4 @@
-"""Which of two editions of a document is the later."""
+"""Which of two editions of a document, or of a table's file, is the later."""
 
 import re
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from sentinel.imports.origins import StoredRecord
 
 _YEAR = re.compile(rf"(?<!\d){YEAR}(?!\d)")
 _VERSION = re.compile(rf"(?<![a-z0-9]){VERSION_MARK}", re.IGNORECASE)
+_YEAR_FIRST = re.compile(rf"(?<!\d)({YEAR})(?:[-_.]?([01]\d)(?:[-_.]?([0-3]\d))?)?(?!\d)")
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -48,6 +49,21 @@ def edition_of(version: list[int], date: datetime | None, name: str) -> Edition:
 def stored_edition(record: StoredRecord) -> Edition:
     version = record.origin.version_label if record.origin else []
     return edition_of(version, record.occurred_at, f"{record.source} {record.title}")
+
+
+def export_label(file_name: str) -> list[int]:
+    """Read the year-first date, the version, or both, that a table's file name carries.
+
+    The first number says which, since only labels of one kind compare.
+    """
+    dated, marked = _YEAR_FIRST.search(file_name), _VERSION.search(file_name)
+    date = [int(part) for part in dated.groups() if part] if dated else []
+    version = version_numbers(marked[0]) if marked else []
+    return [len(date) * 2 + bool(version), *date, *version] if date or version else []
+
+
+def is_earlier_export(label: list[int], other: list[int]) -> bool:
+    return label[:1] == other[:1] and label < other
 
 
 def version_numbers(label: str) -> list[int]:

@@ -7,20 +7,17 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from msgspec import structs
 
 from sentinel.imports import ids
+from sentinel.imports.editions import is_earlier_export
 from sentinel.imports.importer import Importer, Place, Placed, told_apart
-from sentinel.imports.likeness import ALIKE, dates_differ, likeness, overlap, words_of
 from sentinel.imports.origins import Catalogue, StoredRecord, exact_digest, text_digest
+from sentinel.imports.row_text import is_read_anew, opening_of, row_title, titles_agree
 from sentinel.imports.source import Record
 from sentinel.memory.drafts import Draft
-from sentinel.text.words import split_words
-
-_FIRST_LINE_CHARACTERS = 300
-_TITLE_CHARACTERS = 120
-_RARE_KEY_CHARACTERS = 12
 
 
 @dataclass
@@ -33,6 +30,7 @@ class Register:
 
     key: str
     place: Place
+    label: list[int]
     holds_memories: bool
     former: str | None = None
     earlier_files: set[tuple[str, str]] = field(default_factory=set)
@@ -172,11 +170,11 @@ class RowResolver:
             if holder := next(self._own(register, row, candidates), None):
                 holders.append((row, holder))
         held = [(row.record, holder.text) for row, holder in holders if holder.text]
-        alike = sum(_titles_agree(record, text) and record.began in text for record, text in held)
+        alike = sum(titles_agree(record, text) and record.began in text for record, text in held)
         is_same_register = alike * 2 >= len(held)
         for row, holder in holders:
             record, text = row.record, holder.text or ""
-            is_edited = is_same_register and (_titles_agree(record, text) or record.began in text)
+            is_edited = is_same_register and (titles_agree(record, text) or record.began in text)
             # An erased memory keeps its id, so that its row can't return under another.
             is_same = is_edited or text in (record.memory.text, "")
             if is_same and not row.stored and holder.id not in matched:
@@ -191,21 +189,21 @@ class RowResolver:
         if self._untracked is None:
             self._untracked = defaultdict(list)
             for memory_id, first_line in await self._catalogue.untracked_rows():
-                self._untracked[_however_decoded(first_line)].append(memory_id)
-        lines = {_opening(row.record.memory.text) for row in rows}
+                self._untracked[opening_of(first_line)].append(memory_id)
+        lines = {opening_of(row.record.memory.text) for row in rows}
         if not (wanted := [one for line in lines for one in self._untracked.get(line, ())]):
             return
         by_line = defaultdict(list)
         for stored in await self._catalogue.rows(wanted):
-            by_line[_opening(stored.text or "")].append(stored)
+            by_line[opening_of(stored.text or "")].append(stored)
         await asyncio.to_thread(self._adopt, register, rows, by_line)
 
     def _adopt(
         self, register: Register, rows: list[_Row], by_line: dict[str, list[StoredRecord]]
     ) -> None:
         for row in rows:
-            namesakes = by_line.get(_opening(row.record.memory.text), [])
-            same = (one for one in namesakes if _is_read_anew(row.record, one))
+            namesakes = by_line.get(opening_of(row.record.memory.text), [])
+            same = (one for one in namesakes if is_read_anew(row.record, one))
             if stored := next(self._own(register, row, same), None):
                 row.stored = stored
                 namesakes.remove(stored)
@@ -228,7 +226,7 @@ class RowResolver:
                 category = self._importer.options.category or stored.category
                 memory = structs.replace(memory, source=stored.source, category=category)
         if not (memory.title or register.holds_memories):
-            memory = structs.replace(memory, title=_as_title(_first_line(memory.text)))
+            memory = structs.replace(memory, title=row_title(memory.text))
         if stored and stored.origin and stored.origin.register:
             register.earlier_files.add((stored.origin.file, stored.origin.register))
         choices = [*(row.short_ids if takes_short_id else ()), row.ids[0], row.ids[-1]]
@@ -240,44 +238,33 @@ class RowResolver:
             register.moved_ids[memory.id or ""] = memory_id
         target = register.moved_ids.get(memory.supersedes or "", memory.supersedes)
         memory = structs.replace(memory, id=memory_id, supersedes=target)
-        return self._importer.place(
-            record.where, memory, register.place, stored, register=register.key, name=row.name
+        before = stored.origin if stored else None
+        is_earlier = bool(
+            before
+            and before.register == register.key
+            and is_earlier_export(register.label, before.version_label)
         )
+        placed = self._importer.place(
+            *(record.where, memory, register.place, stored),
+            register=register.key,
+            name=row.name,
+            version_label=before.version_label if before and is_earlier else register.label,
+        )
+        if stored and not placed.is_same_text:
+            placed.held_back = _why_it_yields(
+                placed, stored, self._importer.now, is_earlier=is_earlier
+            )
+        return placed
 
 
-def _first_line(text: str) -> str:
-    return text[:_FIRST_LINE_CHARACTERS].partition("\n")[0]
-
-
-def _opening(text: str) -> str:
-    return _however_decoded(_first_line(text))
-
-
-def _however_decoded(text: str) -> str:
-    """Drop the characters that depend on an encoding, unless they are much of the text."""
-    plain = text.encode("ascii", "ignore").decode()
-    return plain if len(plain) * 2 > len(text) else text
-
-
-def _as_title(line: str) -> str | None:
-    if len(line) > _TITLE_CHARACTERS:
-        line = line[:_TITLE_CHARACTERS].rsplit(" ", 1)[0] + "…"
-    return line.strip() or None
-
-
-def _titles_agree(record: Record, stored_text: str) -> bool:
-    one, other = (text.partition("\n")[0] for text in (record.memory.text, stored_text))
-    return one == other or overlap(words_of(one), words_of(other)) > ALIKE
-
-
-def _is_read_anew(record: Record, stored: StoredRecord) -> bool:
-    memory, text = record.memory, stored.text or ""
-    if stored.origin or dates_differ(memory.occurred_at, stored.occurred_at):
-        return False
-    if _however_decoded(memory.text) == _however_decoded(text):
-        return True
-    has_key = set(split_words(record.key)) <= set(split_words(text))
-    is_rare_key = record.short_id is not None and len(record.key) >= _RARE_KEY_CHARACTERS
-    return has_key and (
-        is_rare_key or stored.source == memory.source or likeness(memory.text, text) >= ALIKE
-    )
+def _why_it_yields(
+    placed: Placed, stored: StoredRecord, now: datetime, *, is_earlier: bool
+) -> str | None:
+    """Say why a changed row must not replace its memory, if it must not."""
+    date, before = placed.memory.occurred_at, stored.occurred_at
+    is_policy = placed.memory.category == "policy"
+    if is_earlier or (is_policy and date and before and date < before <= now):
+        return f"An older edition of {stored.id!r}."
+    if is_policy and date and date > now and date != before and not placed.waits:
+        return f"It takes effect on {date.date()}, so {stored.id!r} stays. Import it again then."
+    return None

@@ -32,7 +32,8 @@ class Placed:
     """A record with its id settled. `stored` is what that id held when the import looked.
 
     With `is_same_text`, the file says nothing new. With `is_withdrawn`, it says that it is no
-    longer in force. With `waits`, it is not in force before its date.
+    longer in force. With `waits`, it is not in force before its date. `held_back` says why it
+    must not be written over what is stored.
     """
 
     where: str
@@ -42,6 +43,7 @@ class Placed:
     is_same_text: bool = False
     is_withdrawn: bool = False
     waits: bool = False
+    held_back: str | None = None
 
     @property
     def id(self) -> str:
@@ -136,7 +138,10 @@ class Importer:
         )
         memory = structs.replace(memory, id=origin.memory_id, scopes=scopes)
         is_same = stored is not None and memory.text == stored.text
-        return Placed(where, memory, origin, stored, is_same)
+        # A version that waited in place of one in force would leave nothing in force.
+        may_wait = stored is None or stored.waits(self.now) or stored.withdrawn_at is not None
+        waits = may_wait and memory.category == "policy"
+        return Placed(where, memory, origin, stored, is_same_text=is_same, waits=waits)
 
 
 def told_apart(memory_id: str, by: object) -> str:

@@ -19,6 +19,7 @@ from sentinel.imports.departures import Departures, RowsRead
 from sentinel.imports.document_matching import Incoming, Shelf, document_record
 from sentinel.imports.document_set import DocumentSet
 from sentinel.imports.documents import read_document
+from sentinel.imports.editions import export_label
 from sentinel.imports.files import InputFile
 from sentinel.imports.id_resolution import Register, RowResolver
 from sentinel.imports.importer import Importer, Placed
@@ -171,7 +172,9 @@ class Import:
             mapping, result = source.mapping, self.result
             names = (self._options.source_name or file.stem, mapping.sheet or "")
             key = exact_digest(*map(ids.family_of, names))
-            register = Register(key, place, holds_memories=mapping.format == "memories")
+            register = Register(
+                key, place, export_label(file.stem), holds_memories=mapping.format == "memories"
+            )
             preview = (
                 result.describe(source.name, mapping) if isinstance(result, ImportPreview) else None
             )

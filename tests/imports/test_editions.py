@@ -1,5 +1,7 @@
 """Which edition of a document is in force."""
 
+import json
+
 import pytest
 
 from tests.support.folders import counts, in_force, policy
@@ -159,6 +161,33 @@ async def test_a_successor_is_found_across_uploads_in_either_order(doors, admin,
     results = [await doors.file(*document) for document in documents[::order]]
 
     assert (await in_force(admin), len(results[1]["replaced"])) == (["Go 2"], 1)
+
+
+@pytest.mark.parametrize("marks", [("v9", "v10"), ("2025-12-31", "2026-01-04")])
+async def test_an_older_export_does_not_undo_a_newer(doors, admin, marks):
+    exports = [
+        (f"risks {mark}.csv", f"Risk ID,Title,Status\nR1,Flood,{status}\nR2,Fire,Open\n")
+        for mark, status in zip(marks, ("Open", "Closed"), strict=True)
+    ]
+
+    results = [await doors.file(*export) for export in (*exports, exports[0])]
+
+    assert [counts(one) for one in results] == [(2, 0, 0, 0), (0, 1, 1, 0), (0, 0, 1, 1)]
+    assert await in_force(admin) == ["Status: Closed.", "Status: Open."]
+
+
+async def test_a_policy_in_json_follows_its_dates_too(sentinel, doors, admin):
+    async def send(text, days, **fields):
+        line = {"id": "p", "text": text, "category": "policy", "occurred_at": day(sentinel, days)}
+        return counts(await doors.file("rules.jsonl", json.dumps(line | fields)))
+
+    await send(NEW, -10)
+
+    assert await send(OLD, -400) == await send(LATER, 90) == (0, 0, 0, 1)
+    assert await send(LATER, 90, id="p2", supersedes="p") == (1, 0, 0, 0)
+    assert await in_force(admin) == [NEW]
+    sentinel.clock.advance(days=91)
+    assert await in_force(admin) == [LATER]
 
 
 async def test_a_claim_reaches_no_other_title_and_no_other_scope(doors, admin):
