@@ -94,12 +94,18 @@ def _lines(result: ImportResult) -> Iterator[str]:
     yield from _some(
         "Changed", [*map(named, result.changed)], result.updated - len(result.restored)
     )
-    yield from (f"Replaced: {named(one.old)} by {named(one.new)}" for one in result.replaced)
-    yield from (f"Waits for its date: {named(one)}" for one in result.scheduled)
+    for pair in result.replaced:
+        start = result.starts.get(pair.new)
+        when = f"To be replaced on {start.date()}" if start else "Replaced"
+        yield f"{when}: {named(pair.old)} by {named(pair.new)}"
+    yield from (f"Waits until {at.date()}: {named(one)}" for one, at in result.starts.items())
+    yield from _some("Restricted", [*map(named, result.restricted)])
     yield from (f"Restored: {named(one)}" for one in result.restored)
     yield from (f"Withdrawn: {named(one)}" for one in result.withdrawn)
     yield from _some("Has left its source, and is kept", [*map(named, result.gone)])
     yield from (f"Reopens the ruling on decision {one}" for one in result.reopened)
+    if result.categories:
+        yield "Categories: " + ", ".join(f"{name} {n:,}" for name, n in result.categories.items())
     for one in result.readers[:MOST_SHOWN]:
         who = f"those who hold {' and '.join(one.scopes)}" if one.scopes else "everyone"
         yield f"Readable by {who}: {one.records:,}"

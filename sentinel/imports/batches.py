@@ -6,7 +6,7 @@ These are read under the namespace's lock, so that one made during the import ho
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from msgspec import structs
 
@@ -14,7 +14,7 @@ from sentinel.db.database import Row, Transaction
 from sentinel.decisions.source_changes import rulings_to_reopen
 from sentinel.errors import InvalidInputError, SentinelError
 from sentinel.imports.importer import Placed
-from sentinel.imports.origins import Origin, save_origins
+from sentinel.imports.origins import Catalogue, Origin, save_origins
 from sentinel.imports.report import ImportResult, Replaced
 from sentinel.imports.source import Skipped
 from sentinel.ledger.journal import Change
@@ -55,10 +55,17 @@ class _Outcome:
 
 class BatchWriter:
     def __init__(
-        self, writer: MemoryWriter, caller: Caller, result: ImportResult, *, dry_run: bool
+        self,
+        writer: MemoryWriter,
+        caller: Caller,
+        catalogue: Catalogue,
+        result: ImportResult,
+        *,
+        dry_run: bool,
     ) -> None:
         self._writer, self._journal = writer, writer.journal
         self._caller = caller
+        self._catalogue = catalogue
         self._result = result
         self._dry_run = dry_run
         # Hashes of the ids that a preview would have written, and of those superseded.
@@ -109,6 +116,11 @@ class BatchWriter:
     async def _outcome(self, reader: Transaction, batch: list[Placed]) -> _Outcome:
         targets = [one.memory.supersedes for one in batch if one.memory.supersedes]
         outcome = _Outcome(await current_versions(reader, [*(one.id for one in batch), *targets]))
+        for memory_id in outcome.current.keys() & self._catalogue.restricted.keys():
+            scopes = self._catalogue.restricted[memory_id].scopes
+            outcome.current[memory_id] = cast(
+                "Row", {**outcome.current[memory_id], "scopes": scopes}
+            )
         async for placed in giving_way(batch):
             current = outcome.current.get(placed.id)
             draft = _draft(placed, current)
@@ -188,14 +200,19 @@ class BatchWriter:
             result.created += before is None
             result.updated += before is not None
             result.count_readers(draft.scopes or [])
+            result.categories[draft.sent.category] = (
+                result.categories.get(draft.sent.category, 0) + 1
+            )
             if before and before["withdrawn_at"] and not placed.is_withdrawn:
                 result.list_memory(result.restored, draft.id, title)
             else:
                 result.list_memory(result.changed if before else result.added, draft.id, title)
-            if placed.start(now):
+            if start := placed.start(now):
+                result.starts[draft.id] = start
                 result.list_memory(result.scheduled, draft.id, title)
             if old := outcome.newly_superseded(draft):
                 result.replaced.append(Replaced(old, draft.id))
+
                 result.name_memory(draft.id, title)
         for placed in outcome.withdrawn:
             result.list_memory(result.withdrawn, placed.id, placed.memory.title)

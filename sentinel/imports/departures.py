@@ -106,7 +106,7 @@ class Departures:
             self._rows = [
                 (row, folder)
                 async for row in giving_way(rows)
-                if (folder := self._folder_of(row["folders"], row["source_scopes"]))
+                if (folder := self._folder_of(row["folders"], self._catalogue.source_scopes(row)))
             ]
 
     async def find(self, read: RowsRead) -> None:
@@ -130,7 +130,7 @@ class Departures:
             async for row in giving_way(await self._catalogue.rows_from([], files)):
                 is_same = (row["file"], row["register"]) in read.earlier
                 is_unseen = hash(row["memory_id"]) not in read.contents
-                if is_same and is_unseen and row["source_scopes"] in read.scopes:
+                if is_same and is_unseen and self._catalogue.source_scopes(row) in read.scopes:
                     places.setdefault(row["memory_id"], None)
         ids = list(places)
         # An edition that waits goes first: without it, nothing follows the one before.

@@ -87,8 +87,8 @@ class Importer:
         """Whether a record may be the next version of one that was imported under other scopes.
 
         It is another record, unless its importer has left a scope out, which would publish a copy,
-        or has added one to the same file, which would leave the open copy. Erased text is
-        refused under any scopes. `stored` must have its text.
+        or the record itself has gained one in its file, which would leave the open copy. Erased
+        text is refused under any scopes. `stored` must have its text.
         """
         wanted, had = set(self.scopes_of(memory, place)), set(stored.imported_scopes[-1])
         origin = stored.origin
@@ -97,12 +97,12 @@ class Importer:
             return True
         if stored.importer != self.caller.name or not self.caller.holds(stored.scopes):
             return False
-        is_same = has_own_id or is_copy
-        score = 1.0 if is_same else likeness(memory.text, stored.text or "")
+        score = 1.0 if has_own_id or is_copy else likeness(memory.text, stored.text or "")
         if memory.scopes is None or wanted < had:
             return score >= ALIKE
         if origin is None:
             return wanted > had and score >= NEARLY_SAME
+        is_same = has_own_id or (is_copy and origin.source_scopes == place.scopes)
         return wanted > had and is_same and origin.file == place.file
 
     def place(

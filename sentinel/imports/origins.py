@@ -1,8 +1,8 @@
 """Where each imported memory came from, so that the next import can recognise it."""
 
 import hashlib
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
 from sentinel.db.database import Database, Row, Transaction
@@ -92,7 +92,7 @@ _STATE = [one.name for one in fields(StoredRecord) if one.name not in _FROM_ORIG
 _FIRST_LINE = "split_part(left(text, 300), E'\\n', 1)"
 _SELECT = f"""
     SELECT {", ".join(f"m.{name}" for name in _STATE if name not in ("text", "title"))},
-           {{text}} AS text, coalesce(m.title, nullif({_FIRST_LINE}, '')) AS title,
+           {{text}} AS text, {{title}} AS title,
            {", ".join(f"o.{name} AS origin_{name}" for name in _ORIGIN)},
            coalesce(o.importer, (
                SELECT actor FROM events WHERE namespace = $1 AND subject = m.id
@@ -113,12 +113,14 @@ _UNTRACKED = r"""
 _IS_DOCUMENT = r"source ~ '\.(md|markdown|mdx|txt|text|rst|adoc|pdf|docx)\)?$'"
 _DOCUMENTS = _SELECT.format(
     text="NULL",
+    title=f"coalesce(m.title, nullif({_FIRST_LINE}, ''))",
     ids=f"""ARRAY(SELECT memory_id FROM imported_records WHERE namespace = $1 AND register IS NULL
                   UNION ALL
                   SELECT id {_UNTRACKED} AND ({_IS_DOCUMENT} OR erased_at IS NOT NULL))""",
 )
 _ROWS = _SELECT.format(
     text="CASE WHEN $6 THEN m.text END",
+    title="m.title",
     ids="""$2::text[]
         || ARRAY(SELECT memory_id FROM imported_records
                  WHERE namespace = $1 AND text_digest = ANY($3))
@@ -140,9 +142,11 @@ class Catalogue:
         self._database = database
         self._namespace = namespace
         self._assumed: dict[object, StoredRecord] = {}
+        # What a preview would have restricted, which is read in place of what is stored.
+        self.restricted: dict[str, StoredRecord] = {}
 
     async def documents(self) -> list[StoredRecord]:
-        return [_stored(row) async for row in giving_way(await self._read(_DOCUMENTS))]
+        return [self._record(row) async for row in giving_way(await self._read(_DOCUMENTS))]
 
     async def rows(
         self,
@@ -156,7 +160,7 @@ class Catalogue:
         """Find records by id, by the digest of their text, or by their names in a register."""
         found = await self._read(_ROWS, list(ids), list(digests), register, list(names), with_text)
         keys = [*ids, *digests, *((register, name) for name in names)] if self._assumed else []
-        records = [_stored(row) async for row in giving_way(found)]
+        records = [self._record(row) async for row in giving_way(found)]
         records += filter(None, map(self._assumed.get, keys))
         return list({record.id: record for record in records}.values())
 
@@ -196,6 +200,32 @@ class Catalogue:
         )
         return {row[0]: row[1] for row in rows}
 
+    async def wider_imports(
+        self, importer: str, scopes: Mapping[str, list[str]]
+    ) -> dict[str, set[str]]:
+        """Find the ids from each file or folder that was so far imported only with fewer scopes."""
+        rows = (
+            await self._read(
+                """SELECT place, source_scopes, array_agg(memory_id)
+               FROM imported_records, unnest(folders || file) AS place
+               WHERE namespace = $1 AND importer = $2 AND place = ANY($3) GROUP BY 1, 2""",
+                *(importer, list(scopes)),
+            )
+            if scopes
+            else []
+        )
+        settled = {place for place, had, _ in rows if had == scopes[place]}
+        found: dict[str, set[str]] = {}
+        for place, had, ids in rows:
+            if place not in settled and set(had) < set(scopes[place]):
+                found.setdefault(place, set()).update(ids)
+        return found
+
+    def source_scopes(self, row: Row) -> list[str]:
+        """Return the scopes of the source of a row from `rows_from`."""
+        record = self.restricted.get(row["memory_id"])
+        return record.origin.source_scopes if record and record.origin else row["source_scopes"]
+
     async def rows_from(self, folders: list[str], files: list[str]) -> list[Row]:
         """List the rows that were last seen in these folders or files."""
         return await self._read(
@@ -207,6 +237,10 @@ class Catalogue:
                  AND (folders && $2 OR file = ANY($3))""",
             *(folders, files),
         )
+
+    def _record(self, row: Row) -> StoredRecord:
+        record = self.restricted.get(row["id"])
+        return replace(record, text=row["text"]) if record else _stored(row)
 
     async def _read(self, sql: str, *arguments: object) -> list[Row]:
         return await self._database.read(self._namespace, sql, *arguments)

@@ -1,12 +1,14 @@
 """What an import did, or would do."""
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from itertools import islice
 from typing import Annotated, Self
 
 from msgspec import Meta, Struct, structs
 
 from sentinel.imports.source import Mapping, Skipped
+from sentinel.schemas.fields import Category
 from sentinel.schemas.memory import MemoryInput
 
 MOST_LISTED = 1_000
@@ -32,7 +34,7 @@ class ImportNote(Struct):
 
 
 class ImportResult(Struct):
-    """The counts are whole. `added` and `changed` hold the first 1,000 ids."""
+    """The counts are whole. `added`, `changed` and `restricted` hold the first 1,000 ids."""
 
     created: int = 0
     updated: int = 0
@@ -46,9 +48,14 @@ class ImportResult(Struct):
     replaced: list[Replaced] = []
     withdrawn: list[str] = []
     restored: list[str] = []
+    restricted: Annotated[
+        list[str], Meta(description="Gained the scopes added to their source.")
+    ] = []
     scheduled: Annotated[list[str], Meta(description="Editions that wait for their date.")] = []
+    starts: Annotated[dict[str, datetime], Meta(description="Those dates, by id.")] = {}
     gone: Annotated[list[str], Meta(description="No longer in their source, and kept.")] = []
     reopened: Annotated[list[str], Meta(description="The decisions whose rulings reopen.")] = []
+    categories: Annotated[dict[Category, int], Meta(description="Of the records written.")] = {}
     readers: list[Readership] = []
     titles: Annotated[dict[str, str], Meta(description="Of the memories listed, by id.")] = {}
     notes: list[ImportNote] = []
@@ -62,7 +69,15 @@ class ImportResult(Struct):
 
     @property
     def id_lists(self) -> list[list[str]]:
-        return [self.added, self.changed, self.withdrawn, self.restored, self.scheduled, self.gone]
+        return [
+            self.added,
+            self.changed,
+            self.withdrawn,
+            self.restored,
+            self.restricted,
+            self.scheduled,
+            self.gone,
+        ]
 
     @property
     def memory_ids(self) -> set[str]:
@@ -71,7 +86,9 @@ class ImportResult(Struct):
 
     def list_memory(self, ids: list[str], memory_id: str, title: str | None) -> None:
         """Add a memory to `ids`, which is one of this result's lists."""
-        if len(ids) < MOST_LISTED or not (ids is self.added or ids is self.changed):
+        if len(ids) < MOST_LISTED or all(
+            ids is not one for one in (self.added, self.changed, self.restricted)
+        ):
             ids.append(memory_id)
             self.name_memory(memory_id, title)
 
@@ -95,6 +112,7 @@ class ImportResult(Struct):
     def leave_out(self, memory_ids: Collection[str]) -> None:
         for ids in self.id_lists:
             ids[:] = [one for one in ids if one not in memory_ids]
+        self.starts = {one: self.starts[one] for one in self.scheduled}
         self.replaced = [
             pair
             for pair in self.replaced

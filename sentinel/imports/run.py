@@ -29,6 +29,7 @@ from sentinel.imports.origins import Catalogue, exact_digest
 from sentinel.imports.places import Layout, layout_of
 from sentinel.imports.readers import is_document, read_tables
 from sentinel.imports.report import ImportPreview, ImportResult
+from sentinel.imports.restricting import find_restrictions, restrict
 from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.reader import MemoryReader
 from sentinel.memory.writer import MemoryWriter
@@ -66,7 +67,7 @@ class Import:
         self._options, self._dry_run = options, dry_run
         self._importer = Importer(caller, options, self._journal.clock())
         self._catalogue = Catalogue(self._journal.database, caller.namespace)
-        self._batches = BatchWriter(writer, caller, self.result, dry_run=dry_run)
+        self._batches = BatchWriter(writer, caller, self._catalogue, self.result, dry_run=dry_run)
         self._layout = Layout([], {}, set())
         self._unread: set[str] = set()
         self._rows = RowsRead()
@@ -76,6 +77,11 @@ class Import:
         importer, catalogue, files = self._importer, self._catalogue, listing.files
         layout = self._layout = await layout_of(listing, importer, catalogue, on_disk=on_disk)
         self._unread |= layout.left_out
+        restricted = await find_restrictions(importer, catalogue, layout, self.result)
+        if self._dry_run:
+            catalogue.restricted |= {one.id: one for one in restricted}
+        else:
+            await restrict(self._journal, importer, restricted)
         present = {place.file: file for file, place in layout.places.items()}
         kinds = await asyncio.to_thread(lambda: {file: self._is_document(file) for file in files})
         documents, tables = ([one for one in files if kinds[one] is kind] for kind in (True, False))

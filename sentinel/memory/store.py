@@ -41,6 +41,13 @@ _ADD_ENCODING = """
     WHERE namespace = $1 AND serial = $2 AND erased_at IS NULL FOR SHARE
     ON CONFLICT DO NOTHING
 """
+_COPY_ENCODINGS = """
+    INSERT INTO memory_encodings (namespace, serial, encoder, encoded)
+    SELECT $1, (SELECT serial FROM memories
+                WHERE namespace = $1 AND id = copied.id AND replaced_at IS NULL), encoder, encoded
+    FROM unnest($2::text[], $3::bigint[]) AS copied (id, serial)
+    JOIN memory_encodings ON namespace = $1 AND memory_encodings.serial = copied.serial
+"""
 _CURRENT = """
     SELECT id, version, serial, scopes, content_hash, supersedes, superseded_by, superseded_from,
            decision_id, review_status, retention_key, audience, starts_at, expires_at,
@@ -118,33 +125,18 @@ async def append_versions(change: Change, versions: Sequence[NewVersion], encode
 
 async def restate_versions(change: Change, texts: Mapping[str, str]) -> None:
     """Append a copy of each memory's current version with other text, standing as that one does."""
-    current = await current_versions(change, texts)
-    rows = await change.rows(
-        "SELECT * FROM memories WHERE namespace = $1 AND serial = ANY($2)",
-        [row["serial"] for row in current.values()],
-    )
-    versions = [
-        NewVersion(
-            written=structs.replace(
-                Written(**{name: row[name] for name in Written.__struct_fields__}),
-                version=next_version(current[row["id"]]),
-                recorded_at=change.now,
-                text=texts[row["id"]],
-                written_scopes=row["scopes"],
-                written_expires_at=row["expires_at"],
-            ),
-            encoded=None,
-            previous=current[row["id"]],
-            retention_key=row["retention_key"],
-            grounds_end_at=row["grounds_end_at"],
-            audience=row["audience"],
-        )
-        for row in rows
-    ]
-    await append_versions(change, versions, encoder="")
-    await withdraw_memories(change, [row["id"] for row in rows if row["withdrawn_at"]], "restated")
-    retracted = [row["id"] for row in rows if row["retracted_at"]]
-    await _retract_versions(change, "id = ANY($4)", retracted)
+    await _append_copies(change, await current_versions(change, texts), texts, {})
+
+
+async def restrict_memories(change: Change, scopes: Mapping[str, list[str]]) -> None:
+    """Bind memories by more scopes, each with a copy of its current version that stands alike."""
+    current = {
+        memory_id: row
+        for memory_id, row in (await current_versions(change, scopes)).items()
+        if not (row["erased_at"] or set(scopes[memory_id]) <= set(row["scopes"]))
+    }
+    await _append_copies(change, current, {}, scopes)
+    await change.run(_COPY_ENCODINGS, list(current), [row["serial"] for row in current.values()])
 
 
 async def add_encodings(transaction: Transaction, encoder: str, blobs: Mapping[int, bytes]) -> None:
@@ -298,6 +290,43 @@ async def notice_expiries(
 
 def _due_a_notice(last: ExpiryNotice | None, limit: int) -> str:
     return _DUE_A_NOTICE.format(notice=f"= '{last}'" if last else "IS NULL", limit=limit)
+
+
+async def _append_copies(
+    change: Change,
+    current: Mapping[str, Row],
+    texts: Mapping[str, str],
+    added_scopes: Mapping[str, list[str]],
+) -> None:
+    rows = await change.rows(
+        """SELECT *, withdrawn_at < starts_at AS is_cancelled FROM memories
+           WHERE namespace = $1 AND serial = ANY($2)""",
+        [row["serial"] for row in current.values()],
+    )
+    versions = [
+        NewVersion(
+            written=structs.replace(
+                Written(**{name: row[name] for name in Written.__struct_fields__}),
+                version=next_version(current[row["id"]]),
+                recorded_at=change.now,
+                text=texts.get(row["id"], row["text"]),
+                written_scopes=sorted({*row["scopes"], *added_scopes.get(row["id"], ())}),
+                written_expires_at=row["expires_at"],
+                supersedes=None if row["is_cancelled"] else row["supersedes"],
+            ),
+            encoded=None,
+            previous=current[row["id"]],
+            content_hash=None if row["id"] in texts else row["content_hash"],
+            retention_key=row["retention_key"],
+            grounds_end_at=row["grounds_end_at"],
+            audience=row["audience"],
+        )
+        for row in rows
+    ]
+    await append_versions(change, versions, encoder="")
+    await withdraw_memories(change, [row["id"] for row in rows if row["withdrawn_at"]], "restated")
+    retracted = [row["id"] for row in rows if row["retracted_at"]]
+    await _retract_versions(change, "id = ANY($4)", retracted)
 
 
 async def _retract_versions(change: Change, condition: str, ids: list[str]) -> list[Row]:

@@ -74,7 +74,7 @@ def bad_link(
         return "is a retained decision; only a review changes it"
     if taken or not (is_kept or target["superseded_by"] is None):
         return HAS_A_SUCCESSOR
-    if not set(scopes) <= set(target["scopes"]):
+    if not (set(scopes) <= set(target["scopes"]) or (is_kept and target["erased_at"])):
         return "can be read by people who couldn't read this successor; give both the same scopes"
     return None
 

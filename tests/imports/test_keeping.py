@@ -76,6 +76,42 @@ async def test_adding_a_scope_to_the_same_file_leaves_no_open_copy(doors, admin,
     assert (await only_memory(admin))["scopes"] == ["hr"]
 
 
+async def test_adding_a_scope_to_a_source_restricts_all_that_ever_came_from_it(
+    source, admin, asker
+):
+    same = {"risks.csv": RISKS, "desk.md": policy("Desk", "Be tidy."), "wifi.md": "Guests too."}
+    pay, old = policy("Pay", "Pay rises by 3%."), policy("Travel", "Spend 30 pounds.")
+    first = {"usb.md": policy("USB", "Use drives."), "fax.md": policy("Fax", "Send faxes.")}
+    stays = {"pay.md": pay, "old/travel v1.md": old, **same}
+    newer = {"travel v2.md": policy("Travel", "Spend 99 pounds.")}
+    await source(first | stays | newer)
+    renamed = {"media.md": policy("USB", "Never use drives.")}
+    await source(renamed | stays | newer)
+
+    edited = renamed | stays | {"pay.md": pay.replace("3%", "9%")}
+    edited["risks.csv"] = RISKS.replace("High", "Low")
+    result = await source(edited, scopes=["hr"])
+
+    assert (counts(result), len(result["restricted"])) == ((0, 2, 5, 1), 10)
+    assert await asker.items("/memories") == await asker.recall("drives") == []
+    assert {"Pay rises by 9%.", "Spend 99 pounds."} <= set(await in_force(admin))
+    assert (await admin.recall("Never use drives"))[0]["scopes"] == ["hr"]
+    back = await source(edited | {"fax.md": first["fax.md"]}, scopes=["hr"])
+    assert (len(back["restored"]), back["restricted"]) == (1, [])
+    assert ok(await admin.post("/verify"))["ok"]
+
+
+async def test_other_files_in_the_same_place_are_other_records_and_the_report_says_so(
+    source, admin
+):
+    [company] = (await source({"travel.md": policy("Travel", RULE)}))["added"]
+
+    result = await source({"travel.md": policy("Travel", "Take the bus.")}, scopes=["pune"])
+
+    assert result["created"] == 1 and company in result["notes"][0]["note"]
+    assert (await admin.memory(company))["scopes"] == []
+
+
 async def test_a_copy_in_a_sites_folder_does_not_hide_the_companys(doors, admin):
     await doors.folder(FILES, "company")
 
