@@ -66,7 +66,7 @@ KEPT = {
     "idempotency_keys": "key_hash holder receipt",
     # These digests stay so that no import brings an erased record back.
     "imported_records": "memory_id importer scopes source_scopes file folders register name"
-    " text_digest",
+    " text_digest body_digest",
     "memories": "id category risk_level written_scopes supersedes decision_id review_status salt"
     " scopes expiry_notice superseded_by audience",
     "memory_encodings": "encoder",
@@ -88,7 +88,7 @@ KEPT = {
     ErasedMemory: "id",
     Erasure: "id record_id erased_by warnings masked_decisions other_decisions restated_memories"
     " audit_runs reopened discarded_uploads similar_memories mentioned_in unfinished_imports",
-    ImportResult: "added changed withdrawn restored scheduled gone reopened",
+    ImportResult: "added changed withdrawn restored restricted scheduled starts gone reopened",
     Readership: "scopes",
     Replaced: "old new",
     RunRecord: "id target recorded_by model scopes tags previous_audit checks_run checks_skipped"
