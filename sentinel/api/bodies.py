@@ -5,6 +5,7 @@ import asyncio
 from litestar.enums import ScopeType
 from litestar.types import ASGIApp, HTTPScope, Receive, ReceiveMessage, Scope, Send
 
+from sentinel.api.slow_readers import dropping_slow_readers
 from sentinel.errors import MalformedInputError, RequestTimeoutError, TooLargeError
 from sentinel.schemas.fields import MAX_BODY_BYTES
 from sentinel.shares import NOBODY, Share, current_party
@@ -20,6 +21,7 @@ _ALWAYS_ADMITTED_BYTES = 32 * 2**10
 
 
 def within_body_limits(app: ASGIApp) -> ASGIApp:
+    """Bound the reading of each request's body, and the wait for its answer to be read."""
     memory = Share("large bodies", BODIES_IN_FLIGHT_BYTES)
 
     async def bounded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,7 +33,7 @@ def within_body_limits(app: ASGIApp) -> ASGIApp:
         finally:
             memory.give_back(body.sender, body.held_bytes)
 
-    return bounded
+    return dropping_slow_readers(bounded)
 
 
 class _Body:

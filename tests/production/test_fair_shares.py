@@ -4,12 +4,13 @@ import asyncio
 import json
 from contextlib import AsyncExitStack
 
+import httpx
 import pytest
 
-from sentinel.api import bodies
+from sentinel.api import bodies, slow_readers
 from sentinel.shares import Party, working_for
 from tests.support.frontend import token_for
-from tests.support.harness import NAMESPACE, eventually, ok, refused
+from tests.support.harness import NAMESPACE, User, eventually, ok, refused
 
 RECALL = b'{"query": "backups"}'
 QUESTION = b'{"question": "Should we?"}'
@@ -60,6 +61,32 @@ async def test_one_token_s_stalled_bodies_leave_room_for_everyone_else(
         task.cancel()
     await asyncio.wait(stalled)
     ok(await greedy.post("/decisions", content=QUESTION.ljust(900_000)), 201)
+
+
+async def test_a_large_answer_arrives_whole_unless_its_client_stops_reading(
+    sentinel, admin, monkeypatch
+):
+    monkeypatch.setattr(slow_readers, "LONGEST_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(slow_readers, "_PART_BYTES", 100)
+    await admin.write({"id": "N-1", "text": "Backups are kept. " * 20})
+    parts = []
+
+    async def deaf(scope, receive, _send):
+        async def never_drains(message):
+            parts.append(message)
+            if len(parts) > 2:
+                await asyncio.Event().wait()
+
+        await sentinel.app(scope, receive, never_drains)
+        raise ConnectionAbortedError
+
+    assert (await admin.memory("N-1"))["text"].count("Backups") == 20
+    stalled = User("http://testserver", NAMESPACE, admin.key, transport=httpx.ASGITransport(deaf))
+    for path in ("/memories/N-1", "/decisions.csv"):
+        parts.clear()
+        with pytest.raises(ConnectionAbortedError):
+            await asyncio.wait_for(stalled.get(path), 30)
+        assert len(parts) == 3
 
 
 async def test_a_body_past_its_route_s_limit_is_refused_unread(asker):
