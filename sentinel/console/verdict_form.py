@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from sentinel.console.fields import Fields, fingerprint
+from sentinel.decisions.standing import accepted_words
 from sentinel.errors import InvalidInputError
 from sentinel.reviews.decision_detail import Dossier
 from sentinel.schemas.decision import Citation, Decision, HistoryEntry
 from sentinel.schemas.memory import Recalled
-from sentinel.schemas.review import ReviewRequest, RulingClause
+from sentinel.schemas.review import Review, ReviewRequest, RulingClause
 
 _CITE = "cite-"
 _OFFERED_OF_A_MEMORY = 4
@@ -26,8 +29,15 @@ class ClauseChoice:
 
 
 def correctable(decision: Decision) -> dict[str, str]:
-    """Return the fields that a reviewer can correct, as they now read."""
-    standing = decision.standing
+    """Return the fields that a reviewer can correct, as approving would make them stand.
+
+    That isn't how they stand now after a rejection, or while a go-ahead is reopened.
+    """
+    standing, review = decision.standing, decision.review
+    if review.verdict == "reject":
+        standing = accepted_words(decision, Review(status="pending"))
+    elif review.status == "reopened" and standing.outcome == "undetermined":
+        standing = structs.replace(standing, outcome=accepted_words(decision, review).outcome)
     return {
         "outcome": standing.outcome,
         "conditions": "\n".join(standing.conditions),

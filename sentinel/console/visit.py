@@ -1,8 +1,9 @@
 """One request to the console, as a page sees it."""
 
+import secrets
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from litestar import Request, Response
 
@@ -17,6 +18,7 @@ from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision
 from sentinel.wiring import Services
 
+T = TypeVar("T")
 Html = Response[Any]
 
 _MOST_DECISIONS_NAMED = 60
@@ -27,13 +29,13 @@ NOTICES = {
     "assigned": "The assignment is saved.",
     "feedback": "Your feedback is recorded.",
     "reaffirmed": "The memory is reaffirmed.",
-    "retracted": "The memory is retracted. Approvals that cited it have reopened.",
+    "retracted": "The memory is retracted. Any ruling that rested on it has reopened.",
     "saved": "The settings are saved.",
     "asked": "Your question is logged.",
     "added": "The memory is added.",
     "edited": "The change is saved as a new version.",
     "replaced": "The new edition is saved.",
-    "withdrawn": "The memory is withdrawn. Rulings that rested on it have reopened.",
+    "withdrawn": "The memory is withdrawn. Any ruling that rested on it has reopened.",
     "restored": "The memory is in force again.",
     "revoked": "The key is revoked, with its tokens and sessions.",
     "removed": "The webhook is removed.",
@@ -65,6 +67,7 @@ class Visit:
             template,
             viewer=getattr(self, "caller", None),
             csrf=derived(self.csrf_secret, "csrf"),
+            nonce=secrets.token_hex(8),
             path=self.request.scope["path"],
             query={name: text for name, text in self.query.items() if name != "done"},
             form=self.form,
@@ -76,14 +79,14 @@ class Visit:
         status = self.refusal.status if self.refusal else 200
         return Response(body, status_code=status, media_type="text/html")
 
-    async def once(self, perform: Callable[[IdempotencyReceipt], Awaitable[str]]) -> str:
-        """Act on a form once, however often it is sent unchanged, and return the id it made."""
+    async def once(
+        self,
+        perform: Callable[[IdempotencyReceipt], Awaitable[T]],
+        replay: Callable[[str], Awaitable[T]],
+    ) -> T:
+        """Act on a form once, however often it is sent unchanged. A repeat gets `replay`."""
         if "nonce" not in self.form:
             return await perform(UNKEYED)
-
-        async def replay(result: str) -> str:
-            return result
-
         sent = codec.encode(dict(self.form))
         key = fingerprint(sent.decode())
         return await once(self.services.database, self.caller, key, sent, perform, replay)

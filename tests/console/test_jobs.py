@@ -154,6 +154,8 @@ async def test_a_reviewer_rules_on_a_picked_clause_and_governance_follows_it(
     await admin.write(POLICY | {"text": POLICY["text"].replace("a sponsor", "two sponsors")})
     assert f"Rulings reopened (1) {QUESTION}" in await console.read("/changes")
     assert "No rulings stand" in await console.read("/rulings")
+    assert "Approving makes this stand: Go ahead" in await console.read(path)
+    assert (await verdict_form(console, decision))["outcome"] == "proceed"
 
 
 async def test_the_second_reviewer_sees_the_correction_and_approving_keeps_it(
@@ -179,11 +181,14 @@ async def test_an_end_users_ruling_says_who_reads_it_and_ticks_only_exact_repeat
     token = ok(await asker.post("/tokens", json={"subject": "user-17"}), 201)["token"]
     user = sentinel.bearer(token)
     first, repeat = await user.ask(QUESTION), await user.ask(QUESTION)
+    other = ok(await asker.post("/tokens", json={"subject": "user-18"}), 201)["token"]
+    await sentinel.bearer(other).ask(QUESTION)
     alike = await user.ask("Is it OK to delete one of my Slack messages because of a typo?")
 
     page = await console.read(f"/decisions/{first['id']}")
 
     assert "Who can read it: user-17, and reviewers" in page and alike["question"] in page
+    assert "If you tick it, user-18 reads your rationale" in page
     ticked = [name for name in await verdict_form(console, first) if name.startswith("repeat-")]
     assert ticked == [f"repeat-{repeat['id']}"]
 
@@ -199,7 +204,9 @@ async def test_a_flags_count_on_the_overview_is_the_length_of_its_list(console, 
 
 
 async def test_an_admin_creates_and_revokes_a_key(sentinel, console):
-    page = await console.submit("/keys", name="ci", scopes="hr, eu", **{"role-asker": "on"})
+    form = await console.form("/keys") | {"name": "ci", "scopes": "hr, eu"}
+    page, reloaded = await console.submit("/keys", **form), await console.submit("/keys", **form)
+    assert page == reloaded
     user = sentinel.bearer(re.search(r"snt_\S+", page)[0])
     assert (await user.ask(QUESTION))["scopes"] == ["eu", "hr"]
     assert "snt_" not in await console.read("/keys")

@@ -101,7 +101,7 @@ export function answer(decision) {
     section("What the records say", cited.slice(0, LEADING_RULES), rules),
     !isUnconfirmed(decision) && section("Conditions", standing.conditions),
     section("Warnings", warnings(decision), (all) => text(all.join("\n"), "note")),
-    text(advice(decision), "advice"),
+    advice(decision) !== decision.ruling?.rationale && text(advice(decision), "advice"),
     fold("Reasons and sources",
       h("header", {},
         badge(standing.risk_level, `${words(standing.risk_level)} risk`),

@@ -1,10 +1,7 @@
 """Asking a question, and the log of decisions."""
 
-import secrets
-
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
-from sentinel.db.idempotency import IdempotencyReceipt
 from sentinel.decisions.log import DecisionQuery
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
@@ -17,9 +14,7 @@ async def ask_form(visit: Visit) -> Html:
     model, followed = visit.services.model, None
     if follows := visit.form.get("follows") or visit.query.get("follows"):
         followed = await visit.services.decisions.get(visit.caller, follows)
-    return visit.page(
-        "ask.html", model=model and model.name, followed=followed, nonce=secrets.token_hex(8)
-    )
+    return visit.page("ask.html", model=model and model.name, followed=followed)
 
 
 @page("POST", "/ask", form_page=ask_form)
@@ -32,12 +27,12 @@ async def ask(visit: Visit) -> Html:
     except InvalidInputError as error:
         raise InvalidInputError(f"Facts must be a JSON object. {error.detail}") from error
     question, trial = visit.form.read(Question, facts=facts), "for_real" not in visit.form
-
-    async def decide(receipt: IdempotencyReceipt) -> str:
-        decider = visit.services.decider
-        return (await decider.decide(visit.caller, question, trial=trial, receipt=receipt)).id
-
-    return visit.redirect(f"/console/decisions/{await visit.once(decide)}", done="asked")
+    services, caller = visit.services, visit.caller
+    decision = await visit.once(
+        lambda receipt: services.decider.decide(caller, question, trial=trial, receipt=receipt),
+        lambda result: services.decisions.get(caller, result),
+    )
+    return visit.redirect(f"/console/decisions/{decision.id}", done="asked")
 
 
 @page("GET", "/decisions")

@@ -22,7 +22,11 @@ async def create(visit: Visit) -> Html:
         raise InvalidInputError("Tick at least one role.")
     scopes = comma_separated(visit.form.get("scopes", ""))
     request = visit.form.read(KeyRequest, roles=roles, scopes=scopes)
-    created = await visit.services.keys.create(visit.caller, request)
+    store, caller, session = visit.services.keys, visit.caller, visit.cookies.get("session")
+    created = await visit.once(
+        lambda receipt: store.create(caller, request, session, receipt),
+        lambda result: store.replay(caller, session, result),
+    )
     visit.form.clear()
     return await keys.view(visit, created)
 

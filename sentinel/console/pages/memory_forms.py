@@ -20,13 +20,15 @@ async def add_form(visit: Visit) -> Html:
     visit.caller.require("writer")
     # What a writer with scopes adds is theirs, unless they say otherwise.
     scopes = ", ".join(sorted(visit.caller.named_scopes))
-    current = _fields(None) | {"category": "incident", "scopes": scopes}
+    current = _fields(None) | {"scopes": scopes}
     return visit.page("memory_form.html", action="add", memory=None, current=current, versions=[])
 
 
 @page("POST", "/add-memory", form_page=add_form)
 async def add(visit: Visit) -> Html:
     _require_text(visit)
+    if "category" not in visit.form:
+        raise InvalidInputError("Choose a category. Only a policy is treated as a rule.")
     lists = {name: comma_separated(visit.form.get(name, "")) for name in _LISTS}
     # With no id, it can't take the place of a memory that is there.
     request = visit.form.read(MemoryInput, id=None, supersedes=None, **lists)

@@ -37,8 +37,13 @@ async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None 
         previous, following = await neighbours(
             journal, caller, visit.query.read(QueueQuery), decision_id
         )
+    repeats = [one for one in dossier.open_repeats if not is_own_question(one, caller)]
+    asker = (dossier.decision.asked_by, dossier.decision.asked_via)
+    # Closing another person's repeat tells them the ruling, so that is never done by default.
+    others = [one for one in repeats if (one.asked_by, one.asked_via) != asker]
     return visit.page(
         "decision.html",
+        others=others if dossier.readers == "asker" else [],
         dossier=dossier,
         decision=dossier.decision,
         standing=dossier.decision.standing,
@@ -47,7 +52,7 @@ async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None 
         choices=verdict_form.clause_choices(dossier, found or [], visit.form),
         found=found,
         is_own=is_own_question(dossier.decision, caller),
-        repeats=[one for one in dossier.open_repeats if not is_own_question(one, caller)],
+        repeats=repeats,
         attempts=attempts,
         previous=previous,
         following=following,

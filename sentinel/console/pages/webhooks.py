@@ -12,6 +12,7 @@ from sentinel.webhooks.subscriptions import (
     WebhookRequest,
     create_webhook,
     delete_webhook,
+    webhook_with_secret,
     webhooks_page,
 )
 
@@ -40,7 +41,11 @@ async def add(visit: Visit) -> Html:
     if not events:
         raise InvalidInputError("Tick at least one event.")
     request = visit.form.read(WebhookRequest, events=events)
-    created = await create_webhook(visit.journal, visit.services.settings, visit.caller, request)
+    journal, caller = visit.journal, visit.caller
+    created = await visit.once(
+        lambda receipt: create_webhook(journal, visit.services.settings, caller, request, receipt),
+        lambda result: webhook_with_secret(journal, caller, result),
+    )
     visit.form.clear()
     return await webhooks.view(visit, created=created)
 
