@@ -391,7 +391,7 @@ export interface DecisionWarning {
   clause: string | null;
 }
 
-/** `id` is the message's `webhook-id` header, and is the same on every attempt. */
+/** One event for one webhook. `id` is the `webhook-id` header of every attempt. */
 export interface Delivery {
   id: string;
   webhook_id: string;
@@ -611,12 +611,18 @@ export interface ImportPreview {
   replaced: Replaced[];
   withdrawn: string[];
   restored: string[];
+  /** Gained the scopes added to their source. */
+  restricted: string[];
   /** Editions that wait for their date. */
   scheduled: string[];
+  /** Those dates, by id. */
+  starts: Record<string, string>;
   /** No longer in their source, and kept. */
   gone: string[];
   /** The decisions whose rulings reopen. */
   reopened: string[];
+  /** Of the records written. */
+  categories: Partial<Record<"decision" | "finding" | "incident" | "note" | "policy", number>>;
   readers: Readership[];
   /** Of the memories listed, by id. */
   titles: Record<string, string>;
@@ -626,7 +632,7 @@ export interface ImportPreview {
   sources: SourcePreview[];
 }
 
-/** The counts are whole. `added` and `changed` hold the first 1,000 ids. */
+/** The counts are whole. `added`, `changed` and `restricted` hold the first 1,000 ids. */
 export interface ImportResult {
   created: number;
   updated: number;
@@ -639,12 +645,18 @@ export interface ImportResult {
   replaced: Replaced[];
   withdrawn: string[];
   restored: string[];
+  /** Gained the scopes added to their source. */
+  restricted: string[];
   /** Editions that wait for their date. */
   scheduled: string[];
+  /** Those dates, by id. */
+  starts: Record<string, string>;
   /** No longer in their source, and kept. */
   gone: string[];
   /** The decisions whose rulings reopen. */
   reopened: string[];
+  /** Of the records written. */
+  categories: Partial<Record<"decision" | "finding" | "incident" | "note" | "policy", number>>;
   readers: Readership[];
   /** Of the memories listed, by id. */
   titles: Record<string, string>;
@@ -662,7 +674,7 @@ export interface Key {
   revoked_at: string | null;
 }
 
-/** `name` is who the key's actions are recorded as. The scope `*` holds every scope. */
+/** A key whose actions are recorded as `name`. The scope `*` holds every scope. */
 export interface KeyRequest {
   name: string;
   roles: ("admin" | "asker" | "auditor" | "reviewer" | "writer")[];
@@ -834,7 +846,7 @@ export interface NamespaceErasure {
   warnings: string[];
 }
 
-/** `key` is shown this once. */
+/** A key with its secret, `key`, which is shown this once. */
 export interface NewKey {
   id: string;
   name: string;
@@ -845,7 +857,7 @@ export interface NewKey {
   key: string;
 }
 
-/** `secret` verifies the Standard Webhooks signature on each message. */
+/** A webhook with the `secret` that verifies the Standard Webhooks signature on each message. */
 export interface NewWebhook {
   id: string;
   url: string;
@@ -1041,7 +1053,7 @@ export interface Passage {
   lead_in: string | null;
 }
 
-/** `detail` names the field and the cause. `code` is stable, for programs. */
+/** An error. `detail` names the field and the cause, and `code` is stable, for programs. */
 export interface Problem {
   type: string;
   title: string;
@@ -1524,7 +1536,7 @@ export interface Token {
   expires_at: string;
 }
 
-/** `subject` names the end user. Without `scopes`, the token holds the key's own. */
+/** A token for the end user `subject`. Without `scopes`, it holds the key's own. */
 export interface TokenRequest {
   subject: string;
   scopes?: string[] | null;
@@ -1567,7 +1579,7 @@ export interface VerifyRequest {
   checkpoint?: Checkpoint | null;
 }
 
-/** `disabled_at` is when the receiver answered 410. A passed test or a replay enables it. */
+/** A receiver of events. A 410 from it sets `disabled_at`; a passed test or replay clears it. */
 export interface Webhook {
   id: string;
   url: string;
@@ -1577,7 +1589,7 @@ export interface Webhook {
   disabled_at: string | null;
 }
 
-/** Without `events`, it gets them all. `slack` sends a line of text in place of the data. */
+/** A URL to send `events` to, by default all. `slack` sends a line of text and no data. */
 export interface WebhookRequest {
   url: string;
   events?: ("decision.flagged" | "decision.reopened" | "decision.reviewed" | "memory.expired" | "memory.expiring")[] | null;
