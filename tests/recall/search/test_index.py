@@ -183,6 +183,7 @@ def with_vector(vector, text="Filler."):
     ).finish()
 
 
+@pytest.mark.slow
 def test_a_large_index_agrees_with_exact_search_though_one_memory_fills_the_shortlist():
     random, query = np.random.default_rng(0), encoder().query(QUESTION)
     noise = random.normal(0, query.vector.std(), (12_000, len(query.vector)))
