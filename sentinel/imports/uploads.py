@@ -27,6 +27,7 @@ from sentinel.imports.listing import Listing, list_uploads
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.report import ImportPreview, ImportResult
 from sentinel.imports.run import Import, import_turn
+from sentinel.imports.source import Skipped
 from sentinel.imports.upload_reports import (
     REPORT_COLUMNS,
     Report,
@@ -229,9 +230,22 @@ def _packed(files: Sequence[File]) -> tuple[str, bytes, bool]:
 
 
 def _listing(row: Row) -> Listing:
-    if row["is_bundle"]:
-        return list_uploads(msgspec.msgpack.decode(row["content"], type=list[File]))
-    return list_uploads([(row["name"], row["content"])])
+    """List an upload's files. Of several, one that can't be read is skipped, and stops no other."""
+    if not row["is_bundle"]:
+        return list_uploads([(row["name"], row["content"])])
+    readable, left_out = [], []
+    for name, content in msgspec.msgpack.decode(row["content"], type=list[File]):
+        try:
+            if name.lower().endswith(".zip"):
+                list_uploads([(name, content)])
+            readable.append((name, content))
+        except InvalidInputError as error:
+            left_out.append(Skipped(name, error.detail.removeprefix(f"{name}: ")))
+    listing = list_uploads(readable)
+    listing.left_out += left_out
+    for file in listing.files:
+        file.is_named = False
+    return listing
 
 
 def _checked_name(path: str) -> str:

@@ -122,6 +122,16 @@ async def test_several_files_are_one_import_and_a_retry_is_the_same_one(admin):
     assert "name" in refused(await admin.post("/imports", content="x"), 422)
 
 
+async def test_of_several_files_one_that_cannot_be_read_stops_no_other(admin):
+    files = {"a.md": "A note.", "b.pdf": "No PDF.", "c.zip": "No zip.", "d.csv": INCIDENTS}
+
+    sent = await admin.post("/imports", files=[("file", one) for one in files.items()])
+
+    result = (await finished(admin, sent))["result"]
+    assert result["created"] == 1
+    assert sorted(one["where"] for one in result["skipped"]) == ["b.pdf", "c.zip", "d.csv"]
+
+
 async def test_uploads_sent_together_are_imported_in_their_order(admin):
     sent = [await upload(admin, f"# Travel policy\n\nSpend {n}0 euros.", "t.md") for n in range(4)]
 
