@@ -22,7 +22,7 @@ from sentinel.recall.search.vectors import Floats
 # How many clauses a search by clause gives in all, and any other search for each memory.
 MOST_CLAUSES = 60
 PASSAGES_PER_MEMORY = 3
-_SHORTLIST = 120
+_SHORTLIST, _SHORTLIST_BY_CLAUSE = 60, 120
 _SHORTLIST_PER_HIT = 4
 # The rough score of a large index is rougher.
 _LARGE_INDEX, _LARGE_SHORTLIST = 10_000, 400
@@ -101,7 +101,8 @@ class Index:
         if self._last_scorer is None or self._last_scorer.query is not query:
             self._last_scorer = Scorer(query, self._passages, self._clauses)
         scorer = self._last_scorer
-        rows = passing.mask.nonzero()[0] if exact else self._shortlist(scorer, passing, k)
+        least = _SHORTLIST_BY_CLAUSE if by_clause else _SHORTLIST
+        rows = passing.mask.nonzero()[0] if exact else self._shortlist(scorer, passing, k, least)
         passages = scorer.passages(rows)
         if not by_clause:
             kept = self._best_passages(rows, passages.scores, k)
@@ -137,9 +138,9 @@ class Index:
         self._passing[key] = _Passing(mask, int(np.count_nonzero(mask)), filter.now, until)
         return self._passing[key]
 
-    def _shortlist(self, scorer: Scorer, passing: _Passing, k: int) -> Rows:
+    def _shortlist(self, scorer: Scorer, passing: _Passing, k: int, least: int) -> Rows:
         """The passages with the best rough scores, from enough different entries."""
-        least = _LARGE_SHORTLIST if len(passing.mask) > _LARGE_INDEX else _SHORTLIST
+        least = _LARGE_SHORTLIST if len(passing.mask) > _LARGE_INDEX else least
         size = max(least, _SHORTLIST_PER_HIT * k)
         if passing.total <= size:
             return passing.mask.nonzero()[0]
