@@ -92,9 +92,10 @@ def test_a_rule_with_an_amount_of_the_kind_asked_about_is_flagged_on_a_weaker_ma
 
 
 def test_a_barely_related_policy_does_not_lead_a_closer_record():
-    barely = policy("Contractors must use a second factor.", similarity=0.35)
+    barely = policy("Contractors must use a second factor.", similarity=0.35, margin=0.15)
 
     assert quotes(incident(similarity=0.44), barely) == [LEAK]
+    assert quotes(incident(similarity=0.44, margin=0.15), barely) == [barely.text, LEAK]
     assert quotes(barely) == [barely.text]
 
 
@@ -174,6 +175,7 @@ def test_a_faint_match_is_neither_quoted_nor_flagged_and_is_no_approval():
     [
         ([], "UNKNOWN"),
         ([incident(risk=None)], "UNKNOWN"),
+        ([incident(margin=-0.05)], "UNKNOWN"),
         ([incident(risk="LOW", similarity=0.3)], "UNKNOWN"),
         ([decision("pending", "CRITICAL")], "UNKNOWN"),
         ([decision("approved", "HIGH")], "UNKNOWN"),
@@ -225,6 +227,24 @@ def test_a_long_record_gives_its_best_clause_with_its_status_and_decision(status
 
     assert quoted in first
     assert rest == [LEAK, "We will stay."]
+
+
+def test_an_accepted_records_options_are_not_quoted_as_its_decision():
+    text = (
+        f"# Hosting\n\n## Status\n\nAccepted\n\n## Context\n\n{LEAK} {FILLER}\n\n## Decision\n\n"
+        "We discussed two options:\n\n- move\n- stay\n\nWe will stay."
+    )
+
+    assert quotes(recalled("ADR-1", text, matching={"Acme": 0.7})) == [LEAK]
+
+
+def test_of_two_like_clauses_the_one_under_the_heading_asked_about_leads():
+    text = "## Public\nDisposal:\n- recycling\n\n## Confidential\nDisposal:\n- shredding"
+    asked = Question(question="Can I put confidential printouts in the recycling?")
+
+    found = assess_decision(asked, [policy(text, matching={"recycling": 0.6, "shredding": 0.5})])
+
+    assert [one.quote for one in found.citations] == ["shredding", "recycling"]
 
 
 def test_a_reflection_is_a_timeline():

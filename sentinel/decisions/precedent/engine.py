@@ -37,7 +37,10 @@ class QuotedAssessment(NamedTuple):
 
 def assess_decision(question: Question, history: Sequence[ExcerptedMemory]) -> QuotedAssessment:
     """Quote the leading policy clauses, then the closest precedents. `history` is best first."""
-    rating, rules = rate(question, history), rule_first(leading_rules(question.question, history))
+    rating, rules = (
+        rate(question, history),
+        rule_first(question.question, leading_rules(question.question, history)),
+    )
     precedents = [
         quote for record in _precedents(rating, rules, history) for quote in best_of(record)
     ]

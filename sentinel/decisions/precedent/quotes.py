@@ -17,6 +17,7 @@ MOST_RULES = 3
 _LEAST_SIMILARITY = (0.3, 0.2)
 _FEW_AND_MANY_WORDS = (4, 10)
 _SHARE_OF_BEST = 0.7
+_MARGIN_BEHIND = 0.1
 _SHORT_RECORD_CHARACTERS = 500
 _OPENING_CLAUSES = 3
 # The headings and field names under which a record says how it stands, what was decided and why.
@@ -24,6 +25,8 @@ _LABELS = [
     re.compile(rf"(?:^|[:>] )(?:{names})(?:[:;] |$)", re.IGNORECASE)
     for names in ("status|resolution", "decision(?: outcome)?", "(?:root )?cause|rationale")
 ]
+# Such a status adds nothing, and beside one sentence of a record it reads as approval of that.
+_STANDS = re.compile(r"(?:^|[:;] )(?:accepted|approved)\W*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -79,17 +82,15 @@ def by_length(question: str, short_and_long: tuple[float, float]) -> float:
 def leading_rules(question: str, history: Sequence[ExcerptedMemory]) -> list[Quote]:
     """The policy clauses that bear most on the question, best first, each wording once."""
     sources = [memory for memory in history if not memory.decision_id]
-    best_record = max((one.similarity for one in sources if one.category != "policy"), default=0)
-    least = max(
-        by_length(question, _LEAST_SIMILARITY),
-        _SHARE_OF_BEST * max((one.similarity for one in sources), default=0),
-        # A rule goes ahead of a closer record only if it is close itself.
-        min(best_record, CLOSELY_RELATED),
-    )
+    best = max((memory.similarity for memory in sources), default=0)
+    least = max(by_length(question, _LEAST_SIMILARITY), _SHARE_OF_BEST * best)
+    # A rule goes ahead of the records only if it is close itself, or about as related as they are.
+    to_rival = max((one.margin for one in sources if one.category != "policy"), default=-1)
     matches = [
         (match, memory)
         for memory in sources
         if memory.category == "policy"
+        and (memory.similarity >= CLOSELY_RELATED or memory.margin >= to_rival - _MARGIN_BEHIND)
         for match in memory.matches
         if match.similarity >= least
     ]
@@ -158,7 +159,10 @@ def _gist(record: ExcerptedMemory, leading: list[Clause]) -> list[Quote]:
     if record.decision_id:
         chosen = record.clauses
     elif record.is_whole and len(record.text) <= _SHORT_RECORD_CHARACTERS:
-        chosen = statements
+        chosen = [
+            *statements,
+            *(one.clause for one in record.matches[:1] if one.clause.kind != "heading"),
+        ]
     else:
         labelled = [_first_under(label, record.clauses) for label in _LABELS]
         chosen = [*(leading or statements[:1]), *filter(None, labelled)]
@@ -172,10 +176,12 @@ def _gist(record: ExcerptedMemory, leading: list[Clause]) -> list[Quote]:
 
 
 def _first_under(label: re.Pattern[str], clauses: list[Clause]) -> Clause | None:
+    """The field with this label, or the sentence that opens the section with it."""
     for clause in clauses:
         is_labelled = label.search(clause.statement) or label.search(clause.heading or "")
-        if is_labelled and clause.kind != "heading" and not clause.text.endswith(":"):
-            return clause
+        if is_labelled and clause.kind != "heading":
+            # A section that opens with a list may be listing the options that it then rejects.
+            return None if clause.text.endswith(":") or _STANDS.search(clause.text) else clause
     return None
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sentinel.citations.check import CLOSE_SHARE_OF_BEST, CLOSELY_RELATED
+from sentinel.citations.check import CLOSELY_RELATED
 from sentinel.schemas.decision import Question
 from sentinel.schemas.fields import RISK_RANK, RiskLevel
 from sentinel.schemas.memory import Recalled
 from sentinel.text.excerpts import ExcerptedMemory
+
+_SHARE_OF_BEST = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +54,11 @@ def _close(question: Question, sources: list[ExcerptedMemory]) -> list[Excerpted
         return [
             memory
             for memory in sources
-            if memory.similarity >= least
+            if (memory.similarity >= least and memory.margin >= 0)
             or (question.incident_id and question.incident_id in (memory.id, memory.incident_id))
         ]
 
-    least = CLOSE_SHARE_OF_BEST * max((memory.similarity for memory in sources), default=0)
+    least = _SHARE_OF_BEST * max((memory.similarity for memory in sources), default=0)
     close = from_similarity(least)
     if any(risk_rank(memory) > RISK_RANK["LOW"] for memory in close):
         return close

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sentinel.decisions.precedent.quotes import Quote, by_length
 from sentinel.text.excerpts import ExcerptedMemory
 from sentinel.text.figures import find_figures
+from sentinel.text.words import content_stems
 
 # How English forbids, requires or reserves something. With no model, nothing else can tell.
 _RESTRICTS = re.compile(
@@ -41,12 +42,26 @@ def policy_applies(
     return max(rule.memory.margin for rule in rules) >= by_length(question, _LEAST_MARGIN)
 
 
-def rule_first(rules: Sequence[Quote]) -> list[Quote]:
-    """Put a restriction ahead of a near equal, and of the next sentence, which elaborates on it."""
+def rule_first(question: str, rules: Sequence[Quote]) -> list[Quote]:
+    """Order the leading rules so that the first is the safest to act on.
+
+    A restriction goes ahead of a near equal, and of the next sentence, which elaborates on it.
+    Of two like clauses, the one whose heading the question names goes ahead.
+    """
+    asked = set(content_stems(question))
+
+    def is_named_over(rule: Quote, other: Quote) -> bool:
+        first, second = rule.clauses[0], other.clauses[0]
+        own, others = (
+            asked.intersection(content_stems(one.heading or "")) for one in (first, second)
+        )
+        are_alike = rule.memory is other.memory and first.lead_in == second.lead_in
+        return are_alike and bool(first.lead_in) and own > others
+
     ordered: list[Quote] = []
     for rule in sorted(rules, key=lambda one: -one.similarity - _NEAR_TIE * _restricts(one.text)):
-        sequels = (at for at, other in enumerate(ordered) if _is_elaborated_by(rule, other))
-        ordered.insert(next(sequels, len(ordered)), rule)
+        behind = [_is_elaborated_by(rule, other) or is_named_over(rule, other) for other in ordered]
+        ordered.insert([*behind, True].index(True), rule)
     return ordered
 
 
