@@ -1,5 +1,5 @@
 -- Erasures' reports
--- depends: 0007_matters
+-- depends: 0010_shares
 
 -- migrate: apply
 

@@ -1,5 +1,5 @@
 -- When a webhook may next be called, and when a delivery is next tried
--- depends: 0007_matters
+-- depends: 0009_rulings
 
 -- migrate: apply
 

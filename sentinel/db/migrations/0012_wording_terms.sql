@@ -1,5 +1,5 @@
 -- An index of the words in questions, by which a paraphrase finds its matter
--- depends: 0009_rulings
+-- depends: 0011_erasures
 
 -- migrate: apply
 
