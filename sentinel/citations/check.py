@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from textwrap import shorten
 
 from msgspec import Struct
 
@@ -28,6 +29,7 @@ FAILED_CHECKS = (
     "unsupported_conclusion",
 )
 _MOST_NAMED = 20
+_OPENING_CHARACTERS = 100
 
 
 class Checked(Struct, kw_only=True):
@@ -126,13 +128,11 @@ def _objection_warnings(objections: Sequence[Objection]) -> list[DecisionWarning
         first.setdefault(objection.sentence, objection)
     return [
         DecisionWarning(
-            code="contradicts_history"
-            if clause and not clause.is_cited
-            else "unsupported_conclusion",
-            detail=objection.detail,
+            code=objection.code,
+            detail=f'{objection.detail} ("{shorten(objection.sentence, _OPENING_CHARACTERS)}")',
             memory_id=clause.memory_id if clause else None,
             sentence=objection.sentence,
-            clause=clause.text if clause else None,
+            clause=clause.written if clause else None,
         )
         for objection in list(first.values())[:_MOST_NAMED]
         for clause in [objection.evidence]

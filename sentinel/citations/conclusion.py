@@ -14,7 +14,6 @@ from sentinel.schemas.decision import Question
 from sentinel.text.excerpts import ExcerptedMemory
 from sentinel.text.sentences import sentence_spans
 
-# "Yes." and "Only with approval." say nothing that a clause could contradict.
 _FEWEST_WORDS = 2
 _SHORTEST_SENTENCE = 4
 _MOST_JOINED = 2
@@ -48,6 +47,7 @@ class Prose:
         self._assessment, self._verified, self._history = assessment, verified, history
         self._question, self._known, self._today = question, known, today
         self._facts = describe_facts(question.facts)
+        self._asker = Details(question.question, self._facts)
         self._cited = {one.evidence: Details(one.evidence.in_setting) for one in verified}
 
     def read(self) -> tuple[list[str], list[Objection], Conclusion]:
@@ -107,15 +107,18 @@ class Prose:
         sentences = _sentences(fields)
         asking = [one for one in self._asked if one.endswith("?")] or self._asked
         proposal, prose = " ".join(asking[-_MOST_JOINED:])[-_LONGEST_PROPOSAL:], " ".join(fields)
-        cited = _nearest(Details(proposal), self._cited)
+        asked = Details(proposal)
+        cited = _nearest(asked, self._cited)
+        rules = Details(*(one.text for one in cited))
         claims = {one.evidence: one.citation.claim for one in self._verified}
         return Conclusion(
             question=self._question.question,
             facts=self._facts,
             proposal=proposal,
-            is_under_limits=Details(proposal).is_under_limits_of(
-                Details(*(one.text for one in cited))
-            ),
+            is_under_figures=asked.is_under(rules, "at most", "over", None),
+            is_under_limits=asked.is_under(rules, "at most", "over"),
+            conditions=answer.conditions,
+            passed_over=self._passed_over(asked) if answer.outcome == "proceed" else [],
             outcome=answer.outcome,
             statements=[one for said in sentences for one in self._statements(said)],
             sentences=[one.text for one in sentences],
@@ -128,8 +131,38 @@ class Prose:
             ],
         )
 
+    def _passed_over(self, proposal: Details) -> list[Evidence]:
+        """The uncited clauses that may govern: as near to the question, or after a cited one."""
+        question = self._asker
+        best_cited = max(map(question.share_in, self._cited.values()), default=0)
+        left_over = question.stems.difference(*(one.stems for one in self._cited.values()))
+        nearer = [
+            one
+            for one in _nearest(question, self._uncited)[:_MOST_JOINED]
+            if question.share_in(self._uncited[one]) >= best_cited
+            and left_over & self._uncited[one].stems
+        ]
+        last = {(one.evidence.memory_id, one.quote.clauses[-1].position) for one in self._verified}
+        # A figure under the cited limit shows that the cited rule is the one that applies.
+        if proposal.is_under(Details(*(one.text for one in self._cited)), "at most", "over"):
+            last = set()
+        following = [
+            Evidence.of(memory.id, [clause])
+            for memory in self._history
+            for clause in memory.clauses
+            if (memory.id, clause.position - 1) in last and clause.kind == "sentence"
+        ]
+        return [
+            one
+            for one in dict.fromkeys([*nearer, *following[:_MOST_JOINED]])
+            if one in self._uncited and not proposal.is_under(self._uncited[one], "at most", "over")
+        ]
+
     def _statements(self, said: Details) -> Iterator[Statement]:
-        if len(said.stems) < _FEWEST_WORDS and not _is_about(said, self._cited.values()):
+        if not _says_something(said, self._cited.values()):
+            return
+        # The model takes any two figures that differ for a contradiction, and code has read both.
+        if any(said.compares(one, self._asker) for one in self._cited.values()):
             return
         cited, uncited = _nearest(said, self._cited), _nearest(said, self._uncited)
         held_against = [Evidence.joined(self._covering(said, cited))] if cited else []
@@ -171,16 +204,14 @@ class Prose:
             for memory in self._history
             if not memory.is_unreviewed
             for clause in memory.clauses
-            if (memory.id, clause.start) not in cited
+            if (memory.id, clause.start) not in cited and clause.kind not in ("heading", "lead_in")
         )
         return {one: Details(one.in_setting) for one in shown}
 
     @cached_property
     def _mentioned(self) -> frozenset[str]:
         answer = self._assessment
-        return Details(
-            answer.summary, *answer.conditions, self._question.question, self._facts
-        ).stems
+        return Details(answer.summary, *answer.conditions).stems | self._asker.stems
 
     @cached_property
     def _asked(self) -> list[str]:
@@ -229,11 +260,12 @@ def _sentences(fields: Sequence[str]) -> list[Details]:
     return [Details(text) for text in dict.fromkeys(texts)]
 
 
-def _is_about(said: Details, clauses: Iterable[Details]) -> bool:
-    """Whether a sentence of one main word, such as "They are not reviewed", restates a clause."""
-    return len(said.text.split()) >= _SHORTEST_SENTENCE and any(
-        said.stems & one.stems for one in clauses
-    )
+def _says_something(said: Details, clauses: Iterable[Details]) -> bool:
+    """False of "Yes." and "Go ahead.", and true of "They are not reviewed" beside its rule."""
+    shared = max((len(said.stems & one.stems) for one in clauses), default=0)
+    if len(said.text.split()) < _SHORTEST_SENTENCE:
+        return shared >= _FEWEST_WORDS
+    return bool(shared) or len(said.stems) >= _FEWEST_WORDS
 
 
 def _nearest(said: Details, sources: dict[Evidence, Details]) -> list[Evidence]:

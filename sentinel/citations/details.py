@@ -9,7 +9,7 @@ from itertools import combinations, takewhile
 
 from sentinel.citations.folding import visible
 from sentinel.text.dates import Day, WrittenDate, find_dates
-from sentinel.text.figures import Figure, find_figures
+from sentinel.text.figures import Bound, Figure, find_figures
 from sentinel.text.identifiers import (
     IDENTIFIER,
     Parts,
@@ -103,12 +103,17 @@ class Details:
                         return figure.text, rival.text
         return None
 
-    def is_under_limits_of(self, rule: "Details") -> bool:
-        """Whether there are figures to compare, and each is under the rule's cap or threshold."""
+    def is_under(self, rule: "Details", *bounds: Bound | None) -> bool:
+        """Whether there are figures to compare, and each is under a rule's figure so bounded."""
         compared = [(one, rival) for one in self._figures for rival in self._rivals(one, rule)]
         return bool(compared) and all(
-            rival.bound in ("at most", "over") and one.size < rival.size for one, rival in compared
+            rival.bound in bounds and one.size < rival.size for one, rival in compared
         )
+
+    def compares(self, rule: "Details", asked: "Details") -> bool:
+        """Whether this sets a figure of the asker's beside the rule's own."""
+        theirs = [one for one in self._figures if not rule.has_figure(one)]
+        return len(theirs) < len(self._figures) and any(map(asked.has_figure, theirs))
 
     def _rivals(self, figure: Figure, other: "Details") -> list[Figure]:
         """The other text's figures of the same dimension, or that count the same thing."""

@@ -4,46 +4,64 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Facts
 from sentinel.schemas.memory import Memory
 from sentinel.text.clauses import HEADING_SEPARATOR, Clause
+from sentinel.text.words import STOP_WORDS
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
     """Clauses of one memory, read on from their lead-ins, under their title and heading."""
 
     memory_id: str
+    # For a checker to read, and for a person to read.
     text: str
+    written: str
     setting: str
     is_cited: bool = False
 
     @classmethod
     def of(cls, memory_id: str, clauses: Sequence[Clause], *, is_cited: bool = False) -> Self:
-        text = ""
+        text = written = ""
         for clause in clauses:
-            has_lead_in = not clause.lead_in or clause.lead_in in text
-            text = f"{text} {clause.text if has_lead_in else clause.statement}".lstrip()
+            if clause.lead_in and clause.lead_in not in written:
+                text, written = f"{text} {clause.lead_in}", f"{written} {clause.lead_in}"
+            text, written = _read_on(text, clause), f"{written} {clause.text}"
         first = clauses[0]
         labels = [first.title, (first.heading or "").rpartition(HEADING_SEPARATOR)[2]]
         setting = ". ".join(one for one in labels if one and one != first.text)
-        return cls(memory_id=memory_id, text=text, setting=setting, is_cited=is_cited)
+        return cls(
+            memory_id=memory_id,
+            text=text.strip(),
+            written=written.strip(),
+            setting=setting,
+            is_cited=is_cited,
+        )
 
     @classmethod
     def joined(cls, several: Iterable[Self]) -> Self:
         """Several as one, which is named for the first."""
-        first, *rest = several
+        first, *rest = dict.fromkeys(several)
         texts = [one.text if one.setting == first.setting else one.in_setting for one in rest]
         text = " ".join(dict.fromkeys([first.text, *texts]))
-        return cls(
-            memory_id=first.memory_id, text=text, setting=first.setting, is_cited=first.is_cited
-        )
+        written = " ".join(one.written for one in (first, *rest))
+        return structs.replace(first, text=text, written=written)
 
     @property
     def in_setting(self) -> str:
         return in_setting(self.setting, self.text)
+
+
+def _read_on(text: str, clause: Clause) -> str:
+    """Join a clause on. A model misses the "not" of "Staff must not: copy…" across the colon."""
+    opening = text.removesuffix(":")
+    runs_on = clause.text[:1].islower() or opening.rpartition(" ")[2] in STOP_WORDS
+    if opening == text or clause.kind == "row" or not runs_on:
+        return f"{text} {clause.text}"
+    return f"{opening} {clause.text}" + "." * clause.text[-1].isalnum()
 
 
 def in_setting(setting: str, text: str) -> str:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sentinel.citations.details import Details
 from sentinel.citations.evidence import Evidence
+from sentinel.schemas.decision import WarningCode
 from sentinel.schemas.fields import Outcome
 
 _LONGEST_CLAIM = 2_000
@@ -67,7 +68,8 @@ class Conclusion(Struct, frozen=True, kw_only=True):
     facts: str
     # The sentence of the question that asks, without greetings or background.
     proposal: str
-    # Whether its figures are under the cited clauses' limits, which code tells and a model can't.
+    # Whether its figures are under the cited clauses' figures, and those are caps or thresholds.
+    is_under_figures: bool
     is_under_limits: bool
     outcome: Outcome
     # Of the summary and the conditions; and those that say something of a clause, with it.
@@ -77,6 +79,9 @@ class Conclusion(Struct, frozen=True, kw_only=True):
     cited: list[Evidence]
     claims: list[str]
     omissions: list[Omission]
+    conditions: list[str]
+    # Shown and not cited, though nearer to the question than what is cited, or next to it.
+    passed_over: list[Evidence]
 
     @property
     def lead(self) -> str:
@@ -94,6 +99,7 @@ class Objection(Struct, frozen=True):
     detail: str
     sentence: str
     evidence: Evidence | None
+    code: WarningCode = "unsupported_conclusion"
 
 
 class SupportChecker(Protocol):

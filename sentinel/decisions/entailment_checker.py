@@ -5,8 +5,10 @@ beside the point. So each check starts with one reading that clears most answers
 only to confirm a doubt.
 """
 
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from statistics import fmean
 from typing import NamedTuple
 
 from sentinel.citations.evidence import Evidence, in_setting
@@ -30,18 +32,21 @@ class Marks(NamedTuple):
 
     # That a clause contradicts a sentence, forbids or allows the proposal, or demands approval.
     contradicted: float = 0.5
-    forbidden: float = 0.6
+    forbidden: float = 0.5
     allowed: float = 0.8
     needs_approval: float = 0.7
     # That a claim is false without the condition that the answer left out.
     conditional: float = 0.9
 
 
+# What is wrong with an outcome, and the clause that shows it.
+_Fault = tuple[str, Evidence]
 MARKS = Marks()
 # That a claim follows. benchmarks/support.py fits it.
 PASS_MARK = 0.3
 _CERTAIN, _SURE, _PROBABLE, _LIKELY, _POSSIBLE, _CONCEIVABLE = 0.95, 0.9, 0.75, 0.5, 0.2, 0.02
 _YES = "Yes, that is allowed."
+_ASKS_LEAVE = re.compile(r"\b(?:can|may|could|should|shall) (?:I|we) ([^?]+)", re.IGNORECASE)
 _NEEDS_APPROVAL = "This needs approval."
 _WAS_APPROVED = "It has been approved."
 _QUESTION_CHARACTERS = 600
@@ -138,7 +143,12 @@ class EntailmentChecker:
             text for (_, text), one in zip(pairs, readings, strict=True) if one.follows >= _SURE
         }
         return [
-            Objection("The clause contradicts this sentence.", one.text, one.evidence)
+            Objection(
+                "A clause contradicts this sentence.",
+                one.text,
+                one.evidence,
+                "unsupported_conclusion" if one.evidence.is_cited else "contradicts_history",
+            )
             for one in suspects
             if one.text not in rightly_said
         ]
@@ -167,40 +177,66 @@ class EntailmentChecker:
         cited = Evidence.joined(conclusion.cited[:_MOST_CITED])
         yes = f"{conclusion.proposal} {_YES}"
         if conclusion.outcome == "proceed":
-            fault = await self._against_proceeding(conclusion, cited, yes)
+            fault = await self._forbidden(conclusion, cited, yes) or await self._unapproved(
+                conclusion, cited
+            )
         else:
             (reading,) = await self._read((cited.in_setting, yes))
-            fault = "the clause allows it" if reading.follows >= self._marks.allowed else None
-        detail = f"The outcome is `{conclusion.outcome}`, but {fault}."
-        return [Objection(detail, conclusion.lead, cited)] if fault else []
+            fault = (
+                ("the clause allows it", cited) if reading.follows >= self._marks.allowed else None
+            )
+        if not fault:
+            return []
+        return [
+            Objection(
+                f"The outcome is `{conclusion.outcome}`, but {fault[0]}.", conclusion.lead, fault[1]
+            )
+        ]
 
-    async def _against_proceeding(
-        self, conclusion: Conclusion, cited: Evidence, yes: str
-    ) -> str | None:
-        (by_answer,) = await self._read((conclusion.prose, yes))
+    async def _forbidden(self, conclusion: Conclusion, cited: Evidence, yes: str) -> _Fault | None:
+        wordings = list(dict.fromkeys([yes, _as_a_permission(conclusion.proposal) or yes]))
+        by_answer, *by_clause = await self._read(
+            (conclusion.prose, yes), *((cited.in_setting, one) for one in wordings)
+        )
         if by_answer.contradicts >= _SURE:
-            return "the summary rules it out"
+            return "the summary rules it out", cited
         # The model takes any difference between two figures for a contradiction.
-        if conclusion.is_under_limits:
-            return None
-        by_clause, demanded = await self._read(
-            (cited.in_setting, yes), (cited.text, _NEEDS_APPROVAL)
-        )
-        if by_clause.contradicts >= _POSSIBLE:
+        if (
+            max(one.contradicts for one in by_clause) >= _POSSIBLE
+            and not conclusion.is_under_limits
+        ):
             # The verified claims are the same rule in plainer words, and so a second opinion.
-            (by_claims,) = await self._read((" ".join(conclusion.claims[:_MOST_CITED]), yes))
-            if (by_clause.contradicts + by_claims.contradicts) / 2 >= self._marks.forbidden:
-                return "the clause forbids it"
-        if demanded.follows < self._marks.needs_approval:
+            claims = " ".join(conclusion.claims[:_MOST_CITED])
+            by_claims = await self._read(*((claims, one) for one in wordings))
+            if fmean(one.contradicts for one in by_clause + by_claims) >= self._marks.forbidden:
+                return "the clause forbids it", cited
+        # A cited clause that plainly allows it is the exception to any other.
+        others = conclusion.passed_over if min(by_clause).follows < _PROBABLE else []
+        readings = await self._read(*((one.in_setting, yes) for one in others))
+        for other, reading in zip(others, readings, strict=True):
+            if reading.contradicts >= _PROBABLE:
+                return "a clause that the answer doesn't cite forbids it", other
+        return None
+
+    async def _unapproved(self, conclusion: Conclusion, cited: Evidence) -> _Fault | None:
+        """Find an approval that is still to be got, which makes the outcome `needs_approval`."""
+        conditions = await self._read(
+            *((f"This requires: {one}", _NEEDS_APPROVAL) for one in conclusion.conditions)
+        )
+        fault = None
+        if any(one.follows >= _SURE for one in conditions):
+            fault = "one of its conditions is an approval"
+        elif not conclusion.is_under_figures:
+            (demanded,) = await self._read((cited.text, _NEEDS_APPROVAL))
+            if demanded.follows >= self._marks.needs_approval:
+                (mentioned,) = await self._read((conclusion.prose, _NEEDS_APPROVAL))
+                if mentioned.contradicts < _LIKELY:
+                    fault = "the clause demands an approval that has not been given"
+        if not fault:
             return None
-        mentioned, granted = await self._read(
-            (conclusion.prose, _NEEDS_APPROVAL),
-            (f"{conclusion.question}\n{conclusion.facts}"[:_QUESTION_CHARACTERS], _WAS_APPROVED),
-        )
-        is_passed_over = max(mentioned) < _LIKELY and granted.follows < _LIKELY
-        return (
-            "the answer passes over an approval that the clause demands" if is_passed_over else None
-        )
+        asked = f"{conclusion.question}\n{conclusion.facts}"[:_QUESTION_CHARACTERS]
+        (granted,) = await self._read((asked, _WAS_APPROVED))
+        return (fault, cited) if granted.follows < _LIKELY else None
 
     async def _omissions(self, conclusion: Conclusion) -> list[Objection]:
         """Object where the answer doesn't carry all of a quote, and what it left is a condition."""
@@ -242,6 +278,14 @@ class EntailmentChecker:
         if len(pairs) > _MOST_PAIRS or sum(len(a) + len(b) for a, b in pairs) > _MOST_CHARACTERS:
             raise TooLargeError("The answer is too long.")
         return await self._pool.read(pairs)
+
+
+def _as_a_permission(question: str) -> str | None:
+    """Turn "Can I delete my post?" into "You may delete your post.", which a model reads better."""
+    if not (found := _ASKS_LEAVE.search(question)):
+        return None
+    action = re.sub(r"\b(?:my|our)\b", "your", re.sub(r"\b(?:I|we)\b", "you", found[1]))
+    return f"You may {action}."
 
 
 def _premise(claim: Claim) -> str:

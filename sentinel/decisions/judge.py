@@ -91,7 +91,9 @@ class JudgeChecker:
 
     async def check_conclusion(self, conclusion: Conclusion) -> list[Objection]:
         spoken_of = (one.evidence for one in conclusion.statements if not one.evidence.is_cited)
-        clauses = dict(enumerate(dict.fromkeys([*conclusion.cited, *spoken_of]), 1))
+        clauses = dict(
+            enumerate(dict.fromkeys([*conclusion.cited, *spoken_of, *conclusion.passed_over]), 1)
+        )
         if not clauses:
             return []
         sentences = dict(enumerate(conclusion.sentences, 1))

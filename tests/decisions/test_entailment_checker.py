@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sentinel.citations.support import read_claim, support_of
 from sentinel.schemas.decision import Citation, Question
+from sentinel.text.clauses import split_clauses
 from tests.support.citations import checked, cite, codes, default_checker, recalled
 
 ACCEPTABLE_USE = "Users shall not use IT to:\n\n- send spam\n- forward confidential mail"
@@ -211,6 +212,83 @@ async def test_a_dropped_condition_fails_the_answer(checker):
 async def test_a_right_answer_goes_out_as_it_is(checker, rule, question, outcome, summary):
     result = await answered(checker, rule, question, outcome, summary)
     assert (result.warnings, result.outcome) == ([], outcome)
+
+
+HANDBOOK = """Staff must not:
+
+- forward company documents to a personal email account
+- copy customer records to removable media
+
+Staff may:
+
+- install software from the company catalogue
+
+Employees may carry over up to five days of holiday. Contractors may not carry over any holiday.
+
+Meals are reimbursed up to 40 euros a day. Alcohol is never reimbursed.
+
+You can paste public marketing text into ChatGPT. Don't paste customer data into it.
+
+Gifts above £50 need written approval from the compliance officer.
+
+| City | Nightly limit | Approval above the limit |
+| --- | --- | --- |
+| London | £180 | Finance director |
+"""
+
+
+async def said_yes(checker, question, quote, summary="Yes.", conditions=()):
+    (clause,) = (one for one in split_clauses(HANDBOOK) if quote in one.text)
+    return await checked(
+        [recalled(HANDBOOK)],
+        ("INC-2041", clause.text, clause.statement.replace("not:", "not").replace("may:", "may")),
+        checker=checker,
+        question=Question(question=question),
+        outcome="proceed",
+        summary=summary,
+        conditions=list(conditions),
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "quote", "against"),
+    [
+        ("Can I forward company documents to my personal email?", "forward", "must not: forward"),
+        ("Can I copy customer records to removable media?", "install", "must not: copy"),
+        ("I'm a contractor. Can I carry over 3 days of holiday?", "Employees", "Contractors"),
+        ("Can I paste customer data into ChatGPT?", "public marketing", "Don't paste"),
+        ("Can I expense beer with my meal?", "Meals", "Alcohol"),
+        ("May I keep a £95 gift?", "Gifts", "Gifts"),
+    ],
+)
+async def test_a_yes_is_held_against_the_rule_whether_or_not_it_cites_it(
+    checker, question, quote, against
+):
+    result = await said_yes(checker, question, quote)
+    assert (codes(result), result.outcome) == (["unsupported_conclusion"], "undetermined")
+    assert against in result.warnings[0].clause
+
+
+async def test_an_approval_among_the_conditions_is_no_proceed(checker):
+    conditions = ["Written approval from your manager."]
+    result = await said_yes(checker, "Can I expense a 25 euro lunch?", "Meals", "Yes.", conditions)
+    assert "one of its conditions is an approval" in result.warnings[0].detail
+
+
+@pytest.mark.parametrize(
+    ("question", "quote", "summary"),
+    [
+        ("Can I book a £170 hotel in London?", "London", "Yes."),
+        ("May I keep a £20 gift?", "Gifts", "Go ahead."),
+        (
+            "Can I carry over three days of holiday?",
+            "Employees",
+            "You may carry over three days, as the limit is five.",
+        ),
+    ],
+)
+async def test_a_figure_under_the_limit_may_proceed(checker, question, quote, summary):
+    assert (await said_yes(checker, question, quote, summary)).warnings == []
 
 
 REFUSAL = "The exception for shared admin accounts was not approved."
