@@ -210,11 +210,12 @@ class EntailmentChecker:
             by_claims = await self._read(*((claims, one) for one in wordings))
             if fmean(one.contradicts for one in by_clause + by_claims) >= self._marks.forbidden:
                 return "the clause forbids it", cited
-        # A cited clause that plainly allows it is the exception to any other.
-        others = conclusion.passed_over if min(by_clause).follows < _PROBABLE else []
-        readings = await self._read(*((one.in_setting, yes) for one in others))
-        for other, reading in zip(others, readings, strict=True):
-            if reading.contradicts >= _PROBABLE:
+        for other in conclusion.passed_over:
+            # With the cited clause too, which may be its exception or what its "it" means.
+            (alone,) = await self._read((other.in_setting, yes))
+            both = Evidence.joined([conclusion.cited[0], other]).in_setting
+            pairs = [(both, one) for one in wordings if alone.contradicts >= _LIKELY]
+            if pairs and fmean(one.contradicts for one in await self._read(*pairs)) >= _LIKELY:
                 return "a clause that the answer doesn't cite forbids it", other
         return None
 
