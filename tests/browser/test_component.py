@@ -182,6 +182,7 @@ async def test_the_rule_is_shown_with_its_title_heading_and_lead_in(tab, model, 
 async def test_markup_anywhere_stays_text(tab, model, admin):
     markup = '<img src=x onerror="document.title=1"><b>bold</b>'
     memory = {"text": f"{QUOTE} {markup}", "source": "javascript:document.title=1"}
+    memory["title"] = markup
     await admin.write(INCIDENT | memory)
     texts = {"summary": markup, "recommendation": markup, "tradeoffs": [markup]}
     model.says(citing_history(**texts, governance_flags=["<i>flag</i>"]))
@@ -190,7 +191,7 @@ async def test_markup_anywhere_stays_text(tab, model, admin):
     await tab.run(OPEN_ALL)
 
     shown = await tab.text()
-    assert shown.count(markup) >= 5
+    assert shown.count(markup) >= 6
     assert memory["source"] in shown
     assert await tab.run("return root.querySelectorAll('img, b, i, a').length") == 0
     assert tab.driver.get_log("browser") == []

@@ -45,5 +45,6 @@ async def test_firefox_asks_and_keeps_its_place(tab, site, model):
         await other.reload()
 
         assert "No, don't go ahead" in shown and QUOTE in shown
-        assert await other.reaches("decided") == shown
+        assert QUESTION in await other.reaches("decided")
+        assert len(model.requests) == 1
         await other.screenshot("firefox")
