@@ -18,7 +18,9 @@ _ENOUGH_WITHOUT_MEANING = 0.15
 # Once a question is known to be about the history, a model sifts better than a floor does.
 _LOWER_BESIDE_A_MATCH = 0.08
 # Each word of a question beyond these few dilutes its cosine with the rule that governs it.
+# With fewer, one loosely related word makes much of the cosine, so the floor is a little higher.
 _UNDILUTED_TERMS = 4
+_FEWEST_TERMS = 3
 _DILUTION = 0.1
 
 
@@ -49,6 +51,6 @@ def above_floor(
 
 def admitted_to_history(margins: Floats, question_terms: int) -> NDArray[np.bool_]:
     """Which passages a history may draw on, given how far each is above the floor."""
-    diluted = _DILUTION * math.log(max(question_terms / _UNDILUTED_TERMS, 1))
+    diluted = _DILUTION * math.log(max(question_terms, _FEWEST_TERMS) / _UNDILUTED_TERMS)
     is_on_topic = margins.max() >= -min(diluted, _LOWER_BESIDE_A_MATCH)
-    return margins >= (-_LOWER_BESIDE_A_MATCH if is_on_topic else 0)
+    return margins >= (-_LOWER_BESIDE_A_MATCH if is_on_topic else math.inf)

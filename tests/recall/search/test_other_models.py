@@ -51,8 +51,11 @@ def test_the_floor_fits_itself_to_another_model(model):
 
     assert found("Should we get an office dog?") == []
     assert len([question for question in OFF_TOPIC if found(question)]) <= 2
-    right = [found(question)[:1] == [text] for text in HISTORY for question in HISTORY[text]]
-    assert sum(right) >= 0.85 * len(right)
+    pairs = [(question, text) for text in HISTORY for question in HISTORY[text]]
+    assert sum(text in found(question) for question, text in pairs) >= 0.95 * len(pairs)
+    # A history leans towards rules by design, so the model's own order is that of a recall.
+    firsts = [(search(index, question, using=encoder)[0], text) for question, text in pairs]
+    assert sum(hit.memory_id == text for hit, text in firsts) >= 0.85 * len(pairs)
 
 
 @pytest.mark.slow
