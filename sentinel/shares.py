@@ -7,6 +7,8 @@ who must wait are served in rotation: by tenant, and within a tenant by member.
 """
 
 import asyncio
+import os
+import sys
 import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -197,7 +199,10 @@ class Turns:
 
 
 class SharedThreads:
-    """Threads for CPU work, taken in turns. A newcomer waits for one call, so keep calls short."""
+    """Threads for CPU work, taken in turns. A newcomer waits for one call, so keep calls short.
+
+    Threads with a `niceness` give up their processor to the process's others.
+    """
 
     def __init__(
         self,
@@ -206,11 +211,12 @@ class SharedThreads:
         *,
         most_per_tenant: int | None = None,
         most_waiting: int = 1_000_000,
+        niceness: int = 0,
     ) -> None:
         self._turns = Turns(
             what, threads, most_per_tenant=most_per_tenant, most_waiting=most_waiting
         )
-        self._executor = ThreadPoolExecutor(threads, what)
+        self._executor = ThreadPoolExecutor(threads, what, _be_nice, (niceness,))
 
     def run(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
         """Call `work` for the current party. If a thread is free it starts before any `await`."""
@@ -229,6 +235,12 @@ class SharedThreads:
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
+
+
+def _be_nice(niceness: int) -> None:
+    # Only Linux keeps a priority for each thread; elsewhere this would slow the whole process.
+    if sys.platform == "linux":
+        os.nice(niceness)
 
 
 async def giving_way(items: Iterable[T]) -> AsyncIterator[T]:

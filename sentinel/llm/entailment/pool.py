@@ -17,6 +17,8 @@ _log = structlog.get_logger()
 _ANSWERS_FOR_EACH_THREAD = 80
 # Enough to pay for reading the weights, and short enough for another tenant to wait behind.
 _BATCH_CHARACTERS = 900
+# A check takes a hundred milliseconds and a recall a few, so the recall goes first.
+_NICENESS = 10
 
 
 class EntailmentPool:
@@ -26,7 +28,7 @@ class EntailmentPool:
         threads = min(max(1, (os.cpu_count() or 1) // 2), 4)
         self._model = model
         self._answers = Share("answers to check", threads * _ANSWERS_FOR_EACH_THREAD)
-        self._threads = SharedThreads("checks", threads)
+        self._threads = SharedThreads("checks", threads, niceness=_NICENESS)
 
     def admitted(self) -> AbstractContextManager[None]:
         """Hold a place for one answer's checks, or raise `BusyError`."""
