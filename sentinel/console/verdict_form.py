@@ -8,7 +8,7 @@ from msgspec import structs
 from sentinel.console.fields import Fields, fingerprint
 from sentinel.decisions.standing import accepted_words
 from sentinel.errors import InvalidInputError
-from sentinel.reviews.decision_detail import Dossier
+from sentinel.reviews.decision_detail import DecisionDetail
 from sentinel.schemas.decision import Citation, Decision, HistoryEntry
 from sentinel.schemas.memory import Recalled
 from sentinel.schemas.review import Review, ReviewRequest, RulingClause
@@ -58,9 +58,11 @@ def citations_fingerprint(decision: Decision) -> str:
     )
 
 
-def clause_choices(dossier: Dossier, found: list[Recalled], form: Fields) -> list[ClauseChoice]:
+def clause_choices(
+    detail: DecisionDetail, found: list[Recalled], form: Fields
+) -> list[ClauseChoice]:
     """List the clauses cited, those that a search `found`, and those of the history in force."""
-    decision = dossier.decision
+    decision = detail.decision
     offered = {
         _value(one.memory_id, one.clause or one.quote): (
             one.title or one.memory_id,
@@ -73,7 +75,7 @@ def clause_choices(dossier: Dossier, found: list[Recalled], form: Fields) -> lis
     unchanged = [
         entry
         for entry in decision.history
-        if (now := dossier.current.get(entry.id))
+        if (now := detail.current.get(entry.id))
         and (now.status, now.version) == ("active", entry.version)
     ]
     memories: list[Recalled | HistoryEntry] = [*found, *unchanged]

@@ -86,7 +86,7 @@ class OpenRepeats:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class DecisionDetail:
     """A decision with all that bears on its review.
 
     `versions` holds the memories as the decision saw them, and `current` as they are now, with
@@ -112,7 +112,9 @@ class Dossier:
     assignable: list[str]
 
 
-async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Dossier:
+async def read_decision_detail(
+    journal: Journal, caller: Caller, decision_id: str
+) -> DecisionDetail:
     caller.require("asker", "reviewer", "auditor")
     async with open_log(journal, caller.namespace) as log:
         stored = await read_stored(log, caller, decision_id)
@@ -134,7 +136,7 @@ async def read_dossier(journal: Journal, caller: Caller, decision_id: str) -> Do
         if caller.reads_every_decision or not stored.ruled:
             reviews = await reviews_of(log, decision_id)
         sql = "SELECT assignee FROM decisions WHERE namespace = $1 AND id = $2"
-        return Dossier(
+        return DecisionDetail(
             decision=decision,
             versions={(memory.id, memory.version): memory for memory, _ in seen},
             current=current,

@@ -6,7 +6,7 @@ from sentinel.console.visit import Html, Visit, told_of_a_colleague
 from sentinel.decisions.attempts import AttemptQuery, attempts_page
 from sentinel.errors import InvalidInputError
 from sentinel.reviews.assignment import AssignmentRequest, assign
-from sentinel.reviews.decision_detail import read_dossier
+from sentinel.reviews.decision_detail import read_decision_detail
 from sentinel.reviews.feedback import give_feedback
 from sentinel.reviews.queue import QueueQuery, neighbours, read_queue
 from sentinel.reviews.verdict_rules import is_own_question
@@ -29,7 +29,7 @@ async def queue(visit: Visit) -> Html:
 async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None = None) -> Html:
     """Show a decision. `found` is what a reviewer's search for a clause to cite turned up."""
     journal, caller = visit.journal, visit.caller
-    dossier = await read_dossier(journal, caller, decision_id)
+    detail = await read_decision_detail(journal, caller, decision_id)
     attempts, previous, following = [], None, None
     if caller.has_role("reviewer", "auditor"):
         query = AttemptQuery(decision_id=decision_id)
@@ -37,21 +37,21 @@ async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None 
         previous, following = await neighbours(
             journal, caller, visit.query.read(QueueQuery), decision_id
         )
-    repeats = [one for one in dossier.open_repeats if not is_own_question(one, caller)]
-    asker = (dossier.decision.asked_by, dossier.decision.asked_via)
+    repeats = [one for one in detail.open_repeats if not is_own_question(one, caller)]
+    asker = (detail.decision.asked_by, detail.decision.asked_via)
     # Closing another person's repeat tells them the ruling, so that is never done by default.
     others = [one for one in repeats if (one.asked_by, one.asked_via) != asker]
     return visit.page(
         "decision.html",
-        others=others if dossier.readers == "asker" else [],
-        dossier=dossier,
-        decision=dossier.decision,
-        standing=dossier.decision.standing,
-        current=verdict_form.correctable(dossier.decision),
-        seen_citations=verdict_form.citations_fingerprint(dossier.decision),
-        choices=verdict_form.clause_choices(dossier, found or [], visit.form),
+        others=others if detail.readers == "asker" else [],
+        detail=detail,
+        decision=detail.decision,
+        standing=detail.decision.standing,
+        current=verdict_form.correctable(detail.decision),
+        seen_citations=verdict_form.citations_fingerprint(detail.decision),
+        choices=verdict_form.clause_choices(detail, found or [], visit.form),
         found=found,
-        is_own=is_own_question(dossier.decision, caller),
+        is_own=is_own_question(detail.decision, caller),
         repeats=repeats,
         attempts=attempts,
         previous=previous,
