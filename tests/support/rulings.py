@@ -38,8 +38,9 @@ def edited(*replacements):
 
 def citing(quote=RULE, **fields):
     """A HIGH answer that cites one clause of the policy."""
-    own = {"risk_level": "HIGH", "summary": quote, "recommendation": "Report it today."}
-    return assessment(citations=[citation("POL-1", quote)], **own | fields)
+    claim = f"{LEAD_IN} {quote}" if quote == ITEM else quote
+    own = {"risk_level": "HIGH", "summary": claim, "recommendation": "Report it today."}
+    return assessment(citations=[citation("POL-1", quote, claim)], **own | fields)
 
 
 # For tests that ask many questions: the scripted model checks its own answers, at no cost.

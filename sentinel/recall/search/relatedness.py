@@ -21,6 +21,8 @@ _LOWER_BESIDE_A_MATCH = 0.08
 # With fewer, one loosely related word makes much of the cosine, so the floor is a little higher.
 _UNDILUTED_TERMS = 4
 _FEWEST_TERMS = 3
+# A passage that names the question's subject clears even that.
+MARGIN_OF_THE_SUBJECT = 0.03
 _DILUTION = 0.1
 
 

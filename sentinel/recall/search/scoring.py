@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentinel.recall.search.blob import COUNT_MASK, COUNT_STEPS, TITLE_SHIFT
-from sentinel.recall.search.relatedness import above_floor
+from sentinel.recall.search.relatedness import MARGIN_OF_THE_SUBJECT, above_floor
 from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable, Rows, TermSet
 from sentinel.recall.search.types import Query
 from sentinel.recall.search.vectors import Floats, unit
@@ -175,7 +175,9 @@ class Scorer:
             shared_weight=scores.shared_weight,
             passages=self._passages.counted,
         )
-        return np.where(scores.names_the_subject, np.maximum(margins, 0), margins)
+        return np.where(
+            scores.names_the_subject, np.maximum(margins, MARGIN_OF_THE_SUBJECT), margins
+        )
 
     def _cosines(self, rows: Rows) -> tuple[Floats, Floats]:
         """The plain cosines, and those measured from the centre of the namespace."""
