@@ -1,7 +1,7 @@
 """One tenant's p95 for a question and a write, beside each heavy load from another.
 
-The history is synthetic, and there is no chat model. Target: at most 3 times the idle p95, with no
-errors, in at most twice the server's resting memory.
+The history is synthetic. Target: at most 3 times the idle p95, with no errors, in at most twice the
+server's resting memory.
 """
 
 import asyncio
@@ -10,8 +10,8 @@ import json
 import multiprocessing
 import sys
 import time
-from collections import Counter
-from contextlib import AsyncExitStack, suppress
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 
 import click
 import uvloop
@@ -19,22 +19,23 @@ import uvloop
 from benchmarks.load_client import (
     Client,
     Timed,
-    after,
     incident,
     memory_readings,
     new_session,
     percentile_ms,
-    succeeded,
 )
+from benchmarks.tenants_loads import HeavyTenant
 from sentinel.cli.serving import allow_many_connections
-from tests.support.frontend import token_for
-from tests.support.harness import eventually, ok
+from tests.support.harness import eventually
 from tests.support.live import LiveServer
+from tests.support.stub_model import StubModel
 
-HEAVY, QUIET = "heavy", "quiet"
+QUIET = "quiet"
+LOADS = ["verifies", "stalled_bodies", "reflections", "erasure", "restore", "large_import"]
+# These are over in a moment, so they are repeated. The restore brings back what the erasure took.
+BRIEF_LOADS = ["erasure", "restore"]
 MOST_SLOWDOWN, MOST_GROWTH = 3, 2
 PAUSE_SECONDS = 0.03
-RULE = "Contractors must not take badge printers off the premises."
 
 
 async def quiet_tenant(url, key, record):
@@ -57,160 +58,101 @@ def run_quiet_tenant(*arguments):
     uvloop.run(quiet_tenant(*arguments))
 
 
-def timings_in(record, kind, since, until):
-    """Those of the quiet tenant's requests that were under way in that time."""
+def timings_in(record, kind, spans):
+    """Those of the quiet tenant's requests that were under way in any of those times."""
     rows = map(json.loads, record.read_text().split("\n")[:-1])
     return [
         Timed(status, seconds)
         for its_kind, started, status, seconds in rows
-        if its_kind == kind and since < started + seconds and started < until
+        if its_kind == kind
+        and any(since < started + seconds and started < until for since, until in spans)
     ]
 
 
-class HeavyTenant:
-    """Each load returns a few words on what it did."""
+@dataclass
+class Trial:
+    """When one load ran, when the server rested before it, and the most memory that it took."""
 
-    def __init__(self, server, session, seconds, scale):
-        self.server, self.seconds, self.scale = server, seconds, scale
-        key = server.key("admin", namespace=HEAVY)
-        self.client, self.admin = Client(session, server.url, key, HEAVY), server.bearer(key, HEAVY)
-        self.backup = server.folder / "heavy.zip"
+    did: str = ""
+    idle: list = field(default_factory=list)
+    busy: list = field(default_factory=list)
+    peak_mib: float = 0
 
-    async def seed(self):
-        rule = {"id": "POL-1", "text": RULE, "category": "policy"}
-        await self.client.write([rule, *map(incident, range(round(1_000 * self.scale)))])
-        for number in range(round(500 * self.scale)):
-            await self.admin.ask(f"May contractor {number} take a badge printer off the premises?")
-        for number in range(5):
-            texts = (incident(number + line)["text"] for line in range(round(2_000 * self.scale)))
-            text = "\n\n".join(one.replace(". ", "; ") for one in texts)[:1_000_000]
-            await self.client.write([{"id": f"DOC-{number}", "text": text}])
-        await self.client.recall(0)
-        await asyncio.to_thread(self.server.cli, "backup", self.backup, "--namespace", HEAVY)
+    async def run(self, load, server, seconds):
+        rested = time.monotonic()
+        await asyncio.sleep(seconds)
+        async with memory_readings(server) as readings:
+            self.idle.append((rested, began := time.monotonic()))
+            self.did = await load()
+            self.busy.append((began, time.monotonic()))
+        self.peak_mib = max(self.peak_mib, *readings)
+        await asyncio.sleep(1)
 
-    async def _at_once(self, count, path, body):
-        """Send `count` at the same moment, and again until the time is up."""
-        is_over, sent = after(self.seconds), 0
-        while not is_over():
-            posts = (self.client.post(path, json=body) for _ in range(count))
-            sent += len([succeeded(one) for one in await asyncio.gather(*posts)])
-        return f"{sent} answered"
-
-    async def verifies(self):
-        return await self._at_once(10, "/verify", {})
-
-    async def reflections(self):
-        body = {"question": "Why were the payroll records lost so often?", "top_k": 100}
-        return await self._at_once(20, "/reflect", body)
-
-    async def stalled_bodies(self):
-        """One end user's token opens 1,000 bodies, sends most of each, and stops."""
-        head = (
-            f"POST /v1/namespaces/{HEAVY}/decisions HTTP/1.1\r\nHost: sentinel\r\n"
-            f"Authorization: Bearer {await token_for(self.admin)}\r\nContent-Length: 300000\r\n\r\n"
-        )
-        async with AsyncExitStack() as connections:
-
-            async def stall():
-                reader, writer = await asyncio.open_connection("127.0.0.1", self.server.port)
-                connections.callback(writer.close)
-                writer.write(head.encode() + b" " * 250_000)
-                with suppress(ConnectionError):
-                    return (await reader.readline())[9:12].decode()
-
-            return (
-                f"answered {dict(Counter(await asyncio.gather(*(stall() for _ in range(1_000)))))}"
-            )
-
-    async def erasure(self):
-        ok(await self.admin.delete("/memories/POL-1", timeout=600))
-        return f"a memory that {round(500 * self.scale)} decisions cite"
-
-    async def restore(self):
-        erase = {"params": {"confirm": HEAVY}, "timeout": 600}
-        ok(await self.admin.delete(str(self.admin.base_url).rstrip("/"), **erase))
-        await asyncio.to_thread(self.server.cli, "restore", self.backup)
-        return "the namespace erased, then restored"
-
-    async def large_import(self):
-        """It outlasts the measurement, so it comes last."""
-        lines = (json.dumps(incident(number)) for number in range(100_000, 150_000))
-        succeeded(await self.client.post("/imports?name=more.jsonl", data="\n".join(lines)))
-
-        async def is_running():
-            return (await self.admin.items("/imports"))[0]["status"] == "running"
-
-        await eventually(is_running)
-        await asyncio.sleep(2 * self.seconds)
-        assert await is_running()
-        return "50,000 records, still running"
-
-
-LOADS = ["verifies", "stalled_bodies", "reflections", "erasure", "restore", "large_import"]
-
-
-async def beside(load, server, record, seconds, resting_mib):
-    """Print the quiet tenant's figures, idle and beside the load. Return whether they hold."""
-    rested = time.monotonic()
-    await asyncio.sleep(seconds)
-    async with memory_readings(server) as readings:
-        began = time.monotonic()
-        did = await load()
-        ended = time.monotonic()
-    await asyncio.sleep(1)
-    growth = max(readings) / resting_mib
-    print(f"{load.__name__} ({did}; {ended - began:.0f} s)")
-    print(
-        f"  memory    {resting_mib:7.0f} MiB at rest {max(readings):7.0f} MiB  {growth:4.1f} times"
-    )
-    holds = growth <= MOST_GROWTH
-    for kind in ("question", "write"):
-        idle, busy = (timings_in(record, kind, *span) for span in ((rested, began), (began, ended)))
-        idle_ms, busy_ms = percentile_ms(idle, 95), percentile_ms(busy, 95)
-        errors = sum(not 200 <= one.status < 300 for one in busy)
+    def report(self, name, record, resting_mib):
+        """Print the quiet tenant's figures, idle and beside the load. Return whether they hold."""
+        growth, seconds = self.peak_mib / resting_mib, sum(end - start for start, end in self.busy)
+        print(f"{name} ({self.did}; {seconds:.0f} s in {len(self.busy)} runs)")
         print(
-            f"  {kind:<9} {idle_ms:7.1f} ms p95 idle {busy_ms:7.1f} ms   "
-            f"{busy_ms / idle_ms:4.1f} times, {errors} errors in {len(busy)}"
+            f"  memory    {resting_mib:7.0f} MiB at rest {self.peak_mib:7.0f} MiB  "
+            f"{growth:4.1f} times"
         )
-        holds &= busy_ms <= MOST_SLOWDOWN * idle_ms and not errors
-    return holds
+        holds = growth <= MOST_GROWTH
+        for kind in ("question", "write"):
+            idle, busy = (timings_in(record, kind, spans) for spans in (self.idle, self.busy))
+            idle_ms, busy_ms = percentile_ms(idle, 95), percentile_ms(busy, 95)
+            errors = sum(not 200 <= one.status < 300 for one in busy)
+            print(
+                f"  {kind:<9} {idle_ms:7.1f} ms p95 idle {busy_ms:7.1f} ms   "
+                f"{busy_ms / idle_ms:4.1f} times, {errors} errors in {len(busy)}"
+            )
+            holds &= busy_ms <= MOST_SLOWDOWN * idle_ms and not errors
+        return holds
 
 
-async def measure(loads, seconds, scale):
-    with LiveServer(rate_limit=0, log_level="ERROR") as server:
-        async with new_session() as session:
-            heavy, key = (
-                HeavyTenant(server, session, seconds, scale),
-                server.key("admin", namespace=QUIET),
-            )
-            await heavy.seed()
-            await Client(session, server.url, key, QUIET).write(list(map(incident, range(200))))
-            (record := server.folder / "timings.jsonl").touch()
-            # A process of its own, so that sending the load doesn't slow the client that is timed.
-            quiet = multiprocessing.get_context("spawn").Process(
-                target=run_quiet_tenant, args=(server.url, key, record)
-            )
-            quiet.start()
-            try:
-                await eventually(lambda: asyncio.to_thread(record.read_text))
-                await asyncio.sleep(2)
-                resting_mib = server.memory_mib()
-                return [
-                    await beside(getattr(heavy, name), server, record, seconds, resting_mib)
-                    for name in LOADS
-                    if name in loads
-                ]
-            finally:
-                quiet.kill()
+def in_order(loads, rounds):
+    chosen = [name for name in LOADS if name in loads]
+    if "restore" in chosen:
+        at = chosen.index("restore")
+        chosen[at + 1 : at + 1] = [name for name in BRIEF_LOADS if name in chosen] * (rounds - 1)
+    return chosen
+
+
+async def measure(server, loads, seconds, scale):
+    async with new_session() as session:
+        heavy = HeavyTenant(server, session, seconds, scale)
+        key = server.key("admin", namespace=QUIET)
+        await heavy.seed()
+        await Client(session, server.url, key, QUIET).write(list(map(incident, range(200))))
+        (record := server.folder / "timings.jsonl").touch()
+        # A process of its own, so that sending the load doesn't slow the client that is timed.
+        quiet = multiprocessing.get_context("spawn").Process(
+            target=run_quiet_tenant, args=(server.url, key, record)
+        )
+        quiet.start()
+        try:
+            await eventually(lambda: asyncio.to_thread(record.read_text))
+            await asyncio.sleep(2)
+            resting_mib, trials = server.memory_mib(), {name: Trial() for name in loads}
+            for name in loads:
+                await trials[name].run(getattr(heavy, name), server, seconds)
+            return [trial.report(name, record, resting_mib) for name, trial in trials.items()]
+        finally:
+            quiet.kill()
 
 
 @click.command(help=__doc__)
 @click.argument("loads", nargs=-1, type=click.Choice(LOADS))
 @click.option("--seconds", default=6, show_default=True, help="Of rest, and of each repeated load.")
+@click.option("--rounds", default=4, show_default=True, help="Of the erasure and the restore.")
 @click.option("--scale", default=1.0, show_default=True, help="Multiplies the heavy history.")
-def main(loads, seconds, scale):
+@click.option("--model", is_flag=True, help="Answer with a stub chat model, and run the checks.")
+def main(loads, seconds, rounds, scale, model):
     allow_many_connections()
-    sys.exit(not all(uvloop.run(measure(loads or LOADS, seconds, scale))))
+    with StubModel() if model else nullcontext() as stub:
+        settings = stub.settings | {"model_calls_per_minute": 0} if stub else {}
+        with LiveServer(rate_limit=0, log_level="ERROR", **settings) as server:
+            holds = uvloop.run(measure(server, in_order(loads or LOADS, rounds), seconds, scale))
+    sys.exit(not all(holds))
 
 
 if __name__ == "__main__":

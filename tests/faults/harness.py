@@ -18,6 +18,8 @@ from tests.support.harness import eventually, ok
 CLIENTS = 8
 FAULTS_AT_ONCE = 3
 ANSWERS_BETWEEN_FAULTS = 12
+# No fault is added to a wait this long, so a request that times out was stuck, and not unlucky.
+LONG_WAIT_SECONDS = 30
 
 
 async def run_faults(count, seed, *, with_hindsight=True, on_fault=lambda _fault: None):
@@ -57,17 +59,18 @@ async def _inflict(faults, servers, workload, on_fault):
     async with asyncio.TaskGroup() as striking:
         for fault in faults:
             await places.acquire()
-            await _more_answers(workload.record)
+            await _service_resumed(workload)
             striking.create_task(inflict(fault))
 
 
-async def _more_answers(record):
-    wanted = record.acknowledged.total() + ANSWERS_BETWEEN_FAULTS
+async def _service_resumed(workload):
+    answers = workload.record.acknowledged
+    wanted = answers.total() + ANSWERS_BETWEEN_FAULTS
 
-    async def have_come():
-        return record.acknowledged.total() >= wanted
+    async def has_resumed():
+        return answers.total() >= wanted and workload.longest_open_wait_seconds < LONG_WAIT_SECONDS
 
-    await eventually(have_come, LONGEST_OUTAGE_SECONDS)
+    await eventually(has_resumed, LONGEST_OUTAGE_SECONDS)
 
 
 async def _all_ready(replicas):

@@ -41,6 +41,7 @@ class Workload:
         self._clients = clients
         self._numbers = itertools.count()
         self._free_to_change, self._unreviewed = [], []
+        self._unanswered_since = []
         self.record = Record()
         self.is_over = False
 
@@ -59,27 +60,42 @@ class Workload:
             await action(chance)
             await asyncio.sleep(chance.uniform(0, 0.3))
 
+    @property
+    def longest_open_wait_seconds(self):
+        return time.time() - min(self._unanswered_since, default=time.time())
+
     async def send(self, chance, role, method, path, **request):
         """The answer, or None for a stale `revision`, and when its attempt was sent."""
+        self._unanswered_since.append(began := time.time())
+        try:
+            return await self._retry(began, chance, role, method, path, request)
+        finally:
+            self._unanswered_since.remove(began)
+            waited = max(self.record.longest_wait_seconds, time.time() - began)
+            self.record.longest_wait_seconds = waited
+
+    async def _retry(self, began, chance, role, method, path, request):
         headers = {"Idempotency-Key": f"request-{next(self._numbers)}"} if method == "POST" else {}
-        began = time.time()
+        failures = Counter()
         while (sent_at := time.time()) < began + LONGEST_OUTAGE_SECONDS:
             client = chance.choice(self._clients[role])
             try:
                 answer = await client.request(method, path, headers=headers, **request)
             except httpx.TransportError as error:
-                self.record.retries[type(error).__name__] += 1
+                failure = why = type(error).__name__
             else:
                 if answer.is_success:
-                    waited = max(self.record.longest_wait_seconds, time.time() - began)
-                    self.record.longest_wait_seconds = waited
                     return answer.json(), sent_at
                 if answer.status_code == 409 and "revision" in request.get("json", ()):
                     return None, sent_at
                 assert answer.status_code in _RETRIED, f"{method} {path}: {answer.text}"
-                self.record.retries[answer.status_code] += 1
+                failure, why = answer.status_code, answer.json()["detail"]
+            self.record.retries[failure] += 1
+            failures[why] += 1
             await asyncio.sleep(chance.uniform(0.1, 0.5))
-        raise AssertionError(f"{method} {path}: no answer in {LONGEST_OUTAGE_SECONDS} s")
+        raise AssertionError(
+            f"{method} {path}: no answer in {LONGEST_OUTAGE_SECONDS} s, only {dict(failures)}"
+        )
 
     def _new_memory(self, chance):
         number, (vendor, system) = next(self._numbers), _subject(chance)
