@@ -11,7 +11,7 @@ import pytest
 import uvloop
 
 from sentinel.event_loop import LoopShares, share_the_interpreter
-from sentinel.shares import Party, working_for
+from sentinel.shares import Party, SharedThreads, working_for
 
 ACME, GLOBEX = Party("acme"), Party("globex")
 
@@ -48,6 +48,34 @@ async def test_a_light_request_waits_for_few_of_a_heavy_tenant_s_steps():
     # In order of arrival, it would be 200.
     assert statistics.median(waited_for) < 10
     assert len(heavy_steps) > sum(waited_for) and all(task.cancelled() for task in load)
+
+
+@pytest.mark.parametrize(("has_a_neighbour", "usual_at_once"), [(False, 3), (True, 1)])
+async def test_a_tenant_that_is_heavy_on_threads_takes_one_at_a_time_beside_a_light_one(
+    has_a_neighbour, usual_at_once
+):
+    shares, threads, running, at_once = LoopShares(), SharedThreads("work", 3), [], []
+    start = partial(shares.new_task, asyncio.get_running_loop())
+
+    def work():
+        running.append(1)
+        done_at = time.thread_time() + 0.002
+        while time.thread_time() < done_at:
+            time.sleep(0)
+            at_once.append(len(running))
+        running.pop()
+
+    async def heavy():
+        for _ in range(15):
+            await shares.call(threads, work)
+
+    with working_for(GLOBEX if has_a_neighbour else ACME):
+        await start(asyncio.sleep(0))
+    with working_for(ACME):
+        await asyncio.gather(*(start(heavy()) for _ in range(10)))
+    threads.close()
+
+    assert statistics.mode(at_once) == usual_at_once
 
 
 async def test_results_errors_and_timeouts_pass_through():
