@@ -48,10 +48,12 @@ class EmbeddingPool:
         self._database = database
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._width = min(cores or 1, _MOST_THREADS)
-        self._threads = SharedThreads("embedding", self._width)
-        # Cutting up a long document can't be done in short turns, so it has a thread of its own.
-        self._for_documents = SharedThreads("documents", 1)
-        self._beside_questions = Turns("writes", max(self._width // 2, 1))
+        half = max(self._width // 2, 1)
+        # Each has a place more than one tenant may take, so that a newcomer starts at once.
+        self._threads = SharedThreads("embedding", self._width + 1, most_per_tenant=self._width)
+        self._beside_questions = Turns("writes", half + 1, most_per_tenant=half)
+        # Cutting up a long document can't be done in short turns, so it has threads of its own.
+        self._for_documents = SharedThreads("documents", 2, most_per_tenant=1)
         self._last_question_at = -_QUIET_SECONDS
         # By a hash of the question, for `similarities`. A search never reads them.
         self._vectors: OrderedDict[bytes, Floats] = OrderedDict()
