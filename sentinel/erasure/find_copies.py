@@ -13,7 +13,7 @@ from sentinel.decisions.erasing import read_records
 from sentinel.decisions.grounds import Version
 from sentinel.erasure.fields import texts_in
 from sentinel.erasure.redaction import SourceWords
-from sentinel.erasure.text_match import IsOrdinary, Repeats, Wording, WordRun, runs_in
+from sentinel.erasure.text_match import IsOrdinary, Repeats, Wording, WordRun, runs_by_piece
 from sentinel.schemas import codec
 from sentinel.schemas.attempt import Attempt
 from sentinel.schemas.decision import Answer
@@ -21,7 +21,6 @@ from sentinel.schemas.review import GivenFeedback, Review
 from sentinel.shares import giving_way
 
 _ROWS_AT_ONCE = 50
-_LONG_TEXT = 10_000
 
 # Everything that a writer or a reviewer put into a version.
 _SOURCE_TEXTS = "array_remove(ARRAY[text, title, context, source, retraction_reason] || tags, NULL)"
@@ -194,15 +193,10 @@ async def _search(
 ) -> AsyncIterator[tuple[Row, set[WordRun]]]:
     """Yield each row whose second column has any of the sought runs, with those runs."""
     lengths = {len(run) for run in sought}
-
-    def shared(texts: list[str]) -> set[WordRun]:
-        return runs_in(texts, lengths) & sought
-
     if sought:
         async for row in _rows(transaction, sql, argument):
-            texts = list(texts_of(row[1]))
-            is_long = sum(map(len, texts)) > _LONG_TEXT
-            if runs := await asyncio.to_thread(shared, texts) if is_long else shared(texts):
+            pieces = giving_way(runs_by_piece(texts_of(row[1]), lengths))
+            if runs := {run async for piece in pieces for run in piece if run in sought}:
                 yield row, runs
 
 

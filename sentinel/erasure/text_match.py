@@ -3,8 +3,9 @@
 Texts are compared as runs of content words, so case, punctuation and small words don't matter.
 """
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cached_property
 
 from sentinel.text.sentences import sentence_spans
@@ -17,6 +18,7 @@ PHRASE_WORDS = 3
 SHORTEST_TELLING_WORD = 3
 
 _IGNORED = STOP_WORDS | {"erased"}
+_PIECE = re.compile(r".{1,4000}\S*", re.DOTALL)
 
 WordRun = tuple[str, ...]
 IsOrdinary = Callable[[str], bool]
@@ -90,14 +92,17 @@ def content_words(text: str) -> list[str]:
     return [word for word in split_words(text) if word not in _IGNORED]
 
 
-def runs_in(
-    texts: Iterable[str], lengths: Iterable[int] = range(1, QUOTATION_WORDS + 1)
-) -> set[WordRun]:
-    found: set[WordRun] = set()
-    for words in map(content_words, texts):
-        for length in lengths:
-            found.update(_runs(words, length))
-    return found
+def runs_in(texts: Iterable[str]) -> set[WordRun]:
+    return set[WordRun]().union(*runs_by_piece(texts, range(1, QUOTATION_WORDS + 1)))
+
+
+def runs_by_piece(texts: Iterable[str], lengths: Collection[int]) -> Iterator[Iterator[WordRun]]:
+    """Yield the runs of these lengths a few pages at a time, so that a caller can pause between."""
+    for text in texts:
+        words: list[str] = []
+        for piece in _PIECE.finditer(text):
+            words = words[-QUOTATION_WORDS:] + content_words(piece[0])
+            yield from (_runs(words, length) for length in lengths)
 
 
 class Repeats:

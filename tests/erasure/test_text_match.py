@@ -1,8 +1,10 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.erasure.text_match import Repeats, Wording
+from sentinel.erasure.text_match import Repeats, Wording, content_words, runs_in
 from sentinel.erasure.vocabulary import ordinary_words
 from sentinel.settings import Settings
 
@@ -46,3 +48,18 @@ def test_masking_leaves_no_repeat(erased, written):
     repeats = reader_of(erased)
 
     assert not repeats.within([repeats.masked(f"{written} {erased} {written}")])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_run_is_lost_where_a_long_text_is_cut_into_pieces(seed):
+    chance = random.Random(seed)
+    fillers = ["the", "of", " " * 700, "\n", "工资", "and " * 1_100]
+    parts = (
+        chance.choice([f"w{at}x", *fillers[: 6 if at % 50 == 0 else 2]]) for at in range(9_000)
+    )
+    text = " ".join(parts)
+    words = content_words(text)
+
+    assert runs_in([text]) == {
+        tuple(words[at : at + length]) for length in range(1, 7) for at in range(len(words))
+    }
