@@ -1,12 +1,14 @@
 """Load a backup in one transaction, never over anything that is already there."""
 
+import asyncio
 import json
 import secrets
+import time
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, cast
 
 import asyncpg
 
@@ -30,6 +32,7 @@ _DAMAGE = (
     *(asyncpg.DataError, asyncpg.IntegrityConstraintViolationError),
 )
 _LARGEST_MANIFEST_BYTES = 16 * MAX_BODY_BYTES
+_BATCH_BYTES = 2**19
 # In the formats that had triggers, those fill these two tables as the decisions are loaded.
 _FILLED_BY_TRIGGERS = ("tallies", "queue_entries")
 
@@ -74,17 +77,16 @@ async def _restore(connection: Connection, archive: zipfile.ZipFile, manifest: M
             f"The namespace {taken!r} is already here, and a restore overwrites nothing. "
             "Restore into a new database or data folder, or erase that namespace first."
         )
-    if set(manifest.migrations) == set(migrate.known_migrations()):
-        await _load(connection, archive, manifest)
-    else:
-        await _load_and_upgrade(connection, archive, manifest)
+    is_in_use = await connection.fetchval("SELECT EXISTS (SELECT FROM namespaces)")
+    is_current = set(manifest.migrations) == set(migrate.known_migrations())
+    await (_load if is_current else _load_and_upgrade)(connection, archive, manifest, is_in_use)
     for saved in manifest.namespaces.values():
         for name, payload in saved.jobs:
             await enqueue(connection, name, json.loads(payload))
 
 
 async def _load_and_upgrade(
-    connection: Connection, archive: zipfile.ZipFile, manifest: Manifest
+    connection: Connection, archive: zipfile.ZipFile, manifest: Manifest, is_in_use: bool
 ) -> None:
     """Build the schema of the backup's day aside, load and migrate it, and move the rows over."""
     aside = f"restore_{secrets.token_hex(8)}"
@@ -94,7 +96,7 @@ async def _load_and_upgrade(
     await connection.execute(set_path, f"{aside}, {home}")
     known = migrate.known_migrations()
     await _apply(connection, [name for name in known if name in manifest.migrations])
-    await _load(connection, archive, manifest)
+    await _load(connection, archive, manifest, is_in_use)
     await _apply(connection, [name for name in known if name not in manifest.migrations])
     await connection.execute(set_path, home)
     columns = await stored_columns(connection)
@@ -110,7 +112,9 @@ async def _apply(connection: Connection, migrations: list[str]) -> None:
         await connection.execute(script.partition("-- migrate: rollback")[0])
 
 
-async def _load(connection: Connection, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+async def _load(
+    connection: Connection, archive: zipfile.ZipFile, manifest: Manifest, is_in_use: bool
+) -> None:
     columns = await stored_columns(connection)
     # Names are held to the catalogue's, so a doctored manifest can't write SQL.
     if _as_sets(columns) != _as_sets(manifest.columns):
@@ -124,16 +128,27 @@ async def _load(connection: Connection, archive: zipfile.ZipFile, manifest: Mani
             f"CREATE TEMPORARY TABLE incoming AS SELECT {', '.join(names)} FROM {table} LIMIT 0"
         )
         for namespace, saved in manifest.namespaces.items():
-            if saved.rows[table]:
-                with archive.open(member_name(namespace, table)) as member:
-                    await connection.copy_to_table("incoming", source=cast("BinaryIO", member))
-                if (
-                    await _insert(connection, namespace, table, names, "incoming")
-                    != saved.rows[table]
-                ):
-                    raise zipfile.BadZipFile("Rows are missing.")
+            loaded = 0
+            async for batch in _batches(archive, member_name(namespace, table), rests=is_in_use):
+                await connection.copy_to_table("incoming", source=batch)
+                loaded += await _insert(connection, namespace, table, names, "incoming")
                 await connection.execute("TRUNCATE incoming")
+            if loaded != saved.rows[table]:
+                raise zipfile.BadZipFile("Rows are missing.")
         await connection.execute("DROP TABLE incoming")
+
+
+async def _batches(archive: zipfile.ZipFile, name: str, *, rests: bool) -> AsyncIterator[BytesIO]:
+    """Yield a member's rows a few at a time. With `rests`, pause for as long as each batch took.
+
+    Every commit waits for the log that came before it, so a load at full speed slows all writers.
+    """
+    with archive.open(name) as member:
+        while rows := member.read(_BATCH_BYTES):
+            started = time.monotonic()
+            yield BytesIO(rows if rows.endswith(b"\n") else rows + member.readline())
+            if rests:
+                await asyncio.sleep(time.monotonic() - started)
 
 
 async def _without_derived(connection: Connection, tables: Iterable[str]) -> list[str]:

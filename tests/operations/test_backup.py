@@ -66,6 +66,21 @@ async def test_a_restore_gives_back_every_row_and_waiting_job(
         assert await restored.bearer(admin.key).recall("refunds") == await admin.recall("refunds")
 
 
+@pytest.mark.parametrize("batch_bytes", [1, 300])
+async def test_a_restore_s_batches_end_between_rows(
+    filled, sentinel, new_database, encoder, tmp_path, monkeypatch, batch_bytes
+):
+    monkeypatch.setattr("sentinel.operations.restore._BATCH_BYTES", batch_bytes)
+    file, url = tmp_path / "backup.zip", await new_database()
+    await back_up(sentinel.services.journal, file)
+
+    await restore(url, file, "other")
+    await restore(url, file, "acme")
+
+    async with running_sentinel(url, encoder) as restored:
+        assert await every_row(restored, "acme") == await every_row(sentinel, "acme")
+
+
 def test_a_team_moves_from_the_embedded_database_to_its_own(database_url, tmp_path):
     embedded = Command(data_dir=tmp_path / "data")
     embedded("keys", "create", "--namespace", "acme", "--name", "app", "--role", "asker")

@@ -37,6 +37,8 @@ _SERVER_SETTINGS = {
     "work_mem": "16MB",
     "random_page_cost": 1.1,
     "jit": "off",
+    # Every commit would wait while each new 16 MB of the log is filled with zeros.
+    "wal_init_zero": "off",
     # Fewer processes to start and stop, and no need for more shared memory than a container has.
     "io_method": "sync",
     "max_logical_replication_workers": 0,
