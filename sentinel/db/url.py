@@ -36,7 +36,12 @@ def connect_arguments(url: str) -> dict[str, Any]:
         raise ValueError("gssencmode=require isn't supported; use sslmode=verify-full")
     arguments: dict[str, Any] = {"timeout": int(seconds) or CONNECT_TIMEOUT_SECONDS}
     # asyncpg can't bind the channel. Checking the certificate keeps out the same impostor.
-    must_bind = given.get("channel_binding") == given.get("sslmode") == "require"
+    mode = given.get("sslmode", "prefer")
+    must_bind = given.get("channel_binding") == "require" and not mode.startswith("verify")
+    if must_bind and mode == "disable":
+        raise ValueError("channel_binding=require needs TLS, which sslmode=disable turns off")
+    if must_bind:
+        kept["sslmode"] = "require"
     if kept.get("sslrootcert") == "system" or (must_bind and "sslrootcert" not in kept):
         kept.pop("sslrootcert", None)
         arguments["ssl"] = trusting_the_system = ssl.create_default_context()

@@ -43,6 +43,12 @@ async def test_required_channel_binding_becomes_a_check_of_the_certificate(
     await migrate(url)
 
 
+@pytest.mark.parametrize("mode", ["", "&sslmode=prefer", "&sslmode=disable"])
+async def test_required_channel_binding_never_connects_unchecked(own_postgres, mode):
+    with pytest.raises(SetupError, match=r"SSL|TLS|certificate"):
+        await migrate(own_postgres.url.replace("sslmode=disable", f"channel_binding=require{mode}"))
+
+
 async def test_a_bad_option_or_an_old_server_is_named(own_postgres, monkeypatch):
     with pytest.raises(SetupError, match="connect_timeout must be"):
         await migrate(f"{own_postgres.url}&connect_timeout=soon")
