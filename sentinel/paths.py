@@ -1,6 +1,7 @@
 """Where Sentinel keeps its data and its downloads. Each folder exists once it is asked for."""
 
 import os
+import shutil
 from pathlib import Path
 
 import platformdirs
@@ -10,10 +11,16 @@ from sentinel.settings import Settings, variable_name
 
 SYSTEM_DATA = Path("/var/lib/sentinel")
 SYSTEM_CACHE = Path("/var/cache/sentinel")
+# One upload, or a segment of PostgreSQL's log.
+LEAST_FREE_BYTES = 16 * 2**20
 
 
 def is_root() -> bool:
     return os.geteuid() == 0
+
+
+def is_full(folder: str | Path) -> bool:
+    return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
 
 
 def data_folder(settings: Settings) -> Path:

@@ -1,6 +1,5 @@
 """Whether there is room to write, in the database and in this machine's own folders."""
 
-import shutil
 import tempfile
 from contextlib import suppress
 
@@ -8,11 +7,8 @@ import asyncpg
 
 from sentinel.db.database import Database
 from sentinel.errors import UnavailableError
-from sentinel.paths import data_folder
+from sentinel.paths import data_folder, is_full
 from sentinel.settings import Settings
-
-# One segment of PostgreSQL's log, or one upload.
-LEAST_FREE_BYTES = 16 * 2**20
 
 # With so little memory the series spills to a file, which tries the disk and leaves nothing.
 _TRY_THE_DISK = """
@@ -43,14 +39,10 @@ async def storage_problem(database: Database, settings: Settings | None = None) 
 
 
 def _local_problem(settings: Settings) -> str | None:
-    if not settings.database_url and _is_full(str(data_folder(settings))):
+    if not settings.database_url and is_full(data_folder(settings)):
         return _DATABASE_IS_FULL
     try:
-        is_full = _is_full(tempfile.gettempdir())
+        has_room = not is_full(tempfile.gettempdir())
     except OSError:
-        is_full = True
-    return "The temporary folder's disk is full." if is_full else None
-
-
-def _is_full(folder: str) -> bool:
-    return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
+        has_room = False
+    return None if has_room else "The temporary folder's disk is full."

@@ -17,6 +17,7 @@ from structlog.testing import capture_logs
 from sentinel.db.embedded import embedded_postgres
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import fault_fields
+from tests.support.command import Command
 from tests.support.harness import eventually, ok, refused
 from tests.support.live import LiveServer, together
 
@@ -72,6 +73,34 @@ async def test_a_full_disk_fails_readiness_is_logged_and_loses_nothing(small_dis
         await eventually(is_ready)
         assert [one["id"] for one in await admin.items("/memories")] == ["N-1"]
         ok(await admin.post("/memories", json=large))
+
+
+@pytest.mark.slow
+def test_a_purge_with_too_little_room_is_refused_and_stops_nothing(small_disk):
+    data_dir, filler = small_disk / "data", small_disk / "filler"
+    command = Command(data_dir=data_dir)
+    with embedded_postgres(Settings(data_dir=str(data_dir))) as postgres:
+        command("keys", "create", "-n", "acme", "--name", "app", "--role", "asker")
+        fill(filler)
+        os.truncate(filler, filler.stat().st_size - 10 * 2**20)
+
+        assert "MiB free" in command.fails("purge")
+
+        assert "PANIC" not in postgres.log.read_text()
+        filler.unlink()
+        assert "Purged" in command("purge")
+
+
+@pytest.mark.slow
+def test_a_database_that_cannot_start_on_a_full_disk_says_so(small_disk):
+    command = Command(data_dir=small_disk / "data")
+    command("keys", "create", "-n", "acme", "--name", "app", "--role", "asker")
+    fill(small_disk / "filler")
+
+    assert "is full" in command.fails("keys", "list")
+
+    (small_disk / "filler").unlink()
+    assert "app" in command("keys", "list")
 
 
 async def test_a_read_only_database_fails_readiness(start, admin, superuser, database_url):

@@ -37,8 +37,6 @@ _SERVER_SETTINGS = {
     "work_mem": "16MB",
     "random_page_cost": 1.1,
     "jit": "off",
-    # Every commit would wait while each new 16 MB of the log is filled with zeros.
-    "wal_init_zero": "off",
     # Fewer processes to start and stop, and no need for more shared memory than a container has.
     "io_method": "sync",
     "max_logical_replication_workers": 0,
@@ -57,6 +55,8 @@ _INITDB_OPTIONS = [
     "--locale=C",
     "--locale-provider=builtin",
     "--builtin-locale=C.UTF-8",
+    # In MB. Every commit waits while a new segment of the log is filled with zeros.
+    "--wal-segsize=4",
 ]
 
 _FIRST_STATEMENTS = f"CREATE ROLE {ROLE} LOGIN\nCREATE DATABASE {DATABASE} OWNER {ROLE}\n"

@@ -1,6 +1,7 @@
 """Rewrite the embedded database's files, so that they hold nothing that was deleted from it."""
 
 import asyncio
+import shutil
 import time
 from collections.abc import AsyncIterator
 
@@ -10,6 +11,7 @@ from sentinel.db.embedded import cluster
 from sentinel.db.embedded.server import EmbeddedPostgres
 from sentinel.db.route import OwnConnection, connect
 from sentinel.errors import ConflictError
+from sentinel.paths import LEAST_FREE_BYTES
 
 WAIT_SECONDS = 120
 _POLL_SECONDS = 0.1
@@ -17,6 +19,11 @@ _POLL_SECONDS = 0.1
 _TABLES = """
     SELECT oid::regclass::text FROM pg_class
     WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace ORDER BY 1
+"""
+# A second copy of the largest table, and the log of every rewrite, which checkpoints bound.
+_ROOM_NEEDED = """
+    SELECT max(size) + least(sum(size), 2 * pg_size_bytes(current_setting('max_wal_size')))
+    FROM unnest($1::text[]) AS name, pg_total_relation_size(name::regclass) AS size
 """
 _FORGET_SAMPLES = """
     DELETE FROM pg_statistic
@@ -39,6 +46,7 @@ async def purge(server: EmbeddedPostgres) -> None:
     connection = await connect(server.url_for(cluster.DATABASE, role=cluster.ADMIN_ROLE))
     try:
         tables = [row[0] for row in await connection.fetch(_TABLES)]
+        _check_room(server, int(await connection.fetchval(_ROOM_NEEDED, tables)))
         await _outlast_transactions(connection)
         for table in tables:
             await _rewrite(connection, table)
@@ -50,6 +58,16 @@ async def purge(server: EmbeddedPostgres) -> None:
         server.log.write_bytes(b"")
     finally:
         await connection.close()
+
+
+def _check_room(server: EmbeddedPostgres, rewritten_bytes: int) -> None:
+    """Refuse what would fill the disk, since PostgreSQL stops when it can't write its log."""
+    needed = rewritten_bytes + 2 * LEAST_FREE_BYTES
+    if (free := shutil.disk_usage(server.socket_folder).free) < needed:
+        raise ConflictError(
+            f"The purge needs {needed // 2**20 + 1} MiB free on the database's disk, which has "
+            f"{free // 2**20}. Nothing was purged."
+        )
 
 
 async def _outlast_transactions(connection: OwnConnection) -> None:

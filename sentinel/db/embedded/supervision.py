@@ -17,12 +17,14 @@ from sentinel.db.embedded import cluster
 from sentinel.db.embedded.locks import can_lock, locked
 from sentinel.db.embedded.sockets import accepts_connections
 from sentinel.errors import SetupError
+from sentinel.paths import is_full
 
 CLUSTER_NAME = "cluster"
 LOG_NAME = "server.log"
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _START_SECONDS = 300  # Recovery after a crash can be long.
+_START_SECONDS_ON_A_FULL_DISK = 10  # It would fail and begin again for ever.
 _STOP_SECONDS = 70
 _WATCH_SECONDS = 0.25
 _LOG_BYTES = 1_000_000
@@ -49,13 +51,15 @@ class Supervisor:
                 self._wait_for_stop()
 
     def _start(self) -> None:
-        keeper = None
-        for _ in _attempts(_START_SECONDS):
+        keeper, folder = None, self._cluster.parent
+        for _ in _attempts(_START_SECONDS_ON_A_FULL_DISK if is_full(folder) else _START_SECONDS):
             keeper = keeper or self._launch_if_absent(may_create=True)
             if accepts_connections(self._socket_folder):
                 return
             if keeper and not keeper.is_alive():
                 break
+        if is_full(folder):
+            raise SetupError(f"The database did not start: the disk that holds {folder} is full.")
         raise SetupError(f"The database did not start. {self._log} ends: {self._end_of_log()}")
 
     def _launch_if_absent(self, *, may_create: bool) -> threading.Thread | None:
