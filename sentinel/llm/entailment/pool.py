@@ -22,13 +22,15 @@ _NICENESS = 10
 
 
 class EntailmentPool:
-    """The model's threads: half of the processors at most, so that recall has the rest."""
+    """The model's threads: half of the processors for one tenant, and one more for a newcomer."""
 
     def __init__(self, model: EntailmentModel) -> None:
         threads = min(max(1, (os.cpu_count() or 1) // 2), 4)
         self._model = model
         self._answers = Share("answers to check", threads * _ANSWERS_FOR_EACH_THREAD)
-        self._threads = SharedThreads("checks", threads, niceness=_NICENESS)
+        self._threads = SharedThreads(
+            "checks", threads + 1, most_per_tenant=threads, niceness=_NICENESS
+        )
 
     def admitted(self) -> AbstractContextManager[None]:
         """Hold a place for one answer's checks, or raise `BusyError`."""
