@@ -57,6 +57,14 @@ def requests_over_the_edge():
             "/memories",
             '{"memories":[%s{"text":"a"}]}' % ('{"text":"a"},' * (room // 13)),
         ),
+        "tags, filling a body": (
+            "/memories",
+            '{"memories":[{"text":"a","tags":[%s"a"]}]}' % ('"a",' * (room // 4)),
+        ),
+        "SARIF, filling a body": (
+            "/audits",
+            '{"target":"a","sarif":{"runs":[%s[]]}}' % ("[]," * (room // 3)),
+        ),
         "facts, filling a body": (
             "/decisions",
             '{"question":"a","facts":{"a":[%s{}]}}' % ("{}," * (room // 3)),
@@ -110,6 +118,7 @@ def _pdf():
 
 def expanding_files():
     yield "one-line.jsonl.gz", _gzipped(b'{"text": "', b"a")
+    yield "empty-lists.json", b"[%s[]]" % (b"[]," * (5 * MIB))
     yield "blank-lines.jsonl.gz", _gzipped(b"", b"\n")
     yield "one-cell.csv.gz", _gzipped(b'id,text\n1,"', b"a")
     yield "sheet.xlsx", _office(openpyxl.Workbook(), "xl/worksheets/sheet1.xml")

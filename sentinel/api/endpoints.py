@@ -4,6 +4,7 @@ A route takes a `Call`, then its path parameters, then `body` or `query` as a st
 decoded strictly by msgspec, since Litestar's own decoding would read `"5"` as a number.
 """
 
+import asyncio
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -19,10 +20,12 @@ from sentinel.api.call import Call, authenticated_call
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
 from sentinel.schemas.fields import MAX_BODY_BYTES
+from sentinel.schemas.json_values import refuse_too_many_values
 
 PREFIX = "/v1/namespaces/{namespace}"
 JSON = "application/json"
 PRIVATE = {"Cache-Control": "no-store"}
+_LARGEST_DECODED_ON_THE_LOOP = 2**16
 
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
 Route = Callable[..., Awaitable[Any]]
@@ -97,10 +100,19 @@ class Endpoint:
             raise InvalidInputError(f"{next(iter(request.query_params))!r}: Unknown parameter")
         if self.large_body or self.upload:
             call.caller.require("writer")
-        if "body" in self.types:
-            arguments["body"] = codec.decode(await request.body() or b"{}", self.types["body"])
-        call.identify(request.headers.get("idempotency-key"), arguments)
+        body = await request.body() if "body" in self.types else b""
+        if len(body) > _LARGEST_DECODED_ON_THE_LOOP:
+            await asyncio.to_thread(self._take_in, call, body, arguments)
+        else:
+            self._take_in(call, body, arguments)
         return await self.route(call, **arguments)
+
+    def _take_in(self, call: Call, body: bytes, arguments: dict[str, Any]) -> None:
+        """Add the decoded body to the arguments, and note what would repeat them."""
+        if "body" in self.types:
+            refuse_too_many_values(body, self.most_body_bytes)
+            arguments["body"] = codec.decode(body or b"{}", self.types["body"])
+        call.identify(call.request.headers.get("idempotency-key"), arguments)
 
 
 def endpoint(method: Method, path: str, **options: Any) -> Callable[[Route], Endpoint]:

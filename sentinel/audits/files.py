@@ -3,6 +3,8 @@
 import json
 from typing import Any, BinaryIO
 
+from msgspec import Raw
+
 from sentinel.audits.shapes import AuditRequest
 from sentinel.errors import InvalidInputError, TooLargeError
 from sentinel.schemas import codec
@@ -20,7 +22,9 @@ def request_from_file(file: BinaryIO, given: dict[str, Any], *, is_raw: bool) ->
         raise InvalidInputError(
             f"The file is not UTF-8 or UTF-16, from byte {error.start}."
         ) from error
-    return codec.convert(({"output": text} if is_raw else _fields(text)) | given, AuditRequest)
+    fields = {"output": text} if is_raw else _fields(text)
+    sarif = Raw(codec.encode(fields.get("sarif")))
+    return codec.convert(fields | given | {"sarif": sarif}, AuditRequest)
 
 
 def _fields(text: str) -> dict[str, Any]:

@@ -77,18 +77,18 @@ class RunRecorder:
 
 
 def _check_shape(request: AuditRequest) -> None:
-    if sum(form is not None for form in (request.findings, request.sarif, request.output)) != 1:
+    if (request.findings is not None) + request.has_sarif + (request.output is not None) != 1:
         raise InvalidInputError("findings: Give exactly one of findings, sarif and output")
     if both := set(request.checks_run or ()) & set(request.checks_skipped or ()):
         raise InvalidInputError(f"checks_skipped: {min(both)!r} is also in checks_run")
 
 
 def _reported(request: AuditRequest) -> RunReport:
-    if request.sarif is None:
+    if not request.has_sarif:
         every_check = Coverage(frozenset(), prefixes=EVERY_CHECK)
         report = RunReport("findings", distinct_findings(request.findings or []), every_check)
     else:
-        report = read_sarif(request.sarif)
+        report = read_sarif(bytes(request.sarif))
     coverage = report.coverage
     if request.checks_run is not None and not (report.incomplete and not report.findings):
         coverage = Coverage(frozenset(request.checks_run))

@@ -7,8 +7,9 @@ scanner's snippet is the secret, and is hidden where the message repeats it.
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sentinel.audits.findings import distinct_findings
 from sentinel.audits.lineage import Coverage
@@ -39,9 +40,9 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})\}")
 _FINDS_SECRETS = re.compile(r"cwe-0*(?:259|321|798)\b|secret|password|credential", re.IGNORECASE)
 
 
-def read_sarif(document: dict[str, Any]) -> RunReport:
+def read_sarif(document: bytes) -> RunReport:
     try:
-        return _read(codec.convert(document, SarifLog, strict=False))
+        return _read(codec.decode(document, SarifLog, strict=False))
     except InvalidInputError as error:
         raise type(error)(f"sarif: {error.detail}") from error
 
@@ -64,7 +65,7 @@ def _read(log: SarifLog) -> RunReport:
                 f"runs[{at}]: The tool failed or gave no results, so nothing can count as resolved"
             )
         scan = _Scan(run)
-        findings += [scan.finding(result) for result in run.results if _is_problem(result)]
+        findings += islice(map(scan.finding, filter(_is_problem, run.results)), MAX_FINDINGS + 1)
         failed += [scan] if scan.unread else []
         coverage = scan.coverage()
         ran |= coverage.named

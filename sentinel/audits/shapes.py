@@ -1,9 +1,9 @@
 """Audit runs as callers send and read them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct, field
 
 from sentinel.schemas.fields import (
     MAX_MEMORY_CHARACTERS,
@@ -23,6 +23,10 @@ MAX_EVIDENCE_CHARACTERS = MAX_QUESTION_CHARACTERS
 
 CheckId = Annotated[str, Meta(pattern=NOT_BLANK, max_length=500)]
 CheckIds = Annotated[list[CheckId], Meta(max_length=MAX_CHECKS)]
+# Left as JSON, so that only the parts that findings are read from are ever built.
+SarifJson = Annotated[
+    Raw, Meta(extra_json_schema={"anyOf": [{"type": "object"}, {"type": "null"}]})
+]
 RunSource = Literal["findings", "sarif", "output"]
 CheckStatus = Literal["in_policy", "partial", "non_adhering", "no_data"]
 
@@ -48,10 +52,14 @@ class AuditRequest(Input, kw_only=True):
     checks_run: CheckIds | None = None
     checks_skipped: CheckIds | None = None
     findings: Annotated[list[FindingInput], Meta(max_length=MAX_FINDINGS)] | None = None
-    sarif: dict[str, Any] | None = None
+    sarif: SarifJson = field(default_factory=lambda: Raw(b"null"))
     output: Annotated[str, Meta(pattern=NOT_BLANK, max_length=MAX_MEMORY_CHARACTERS)] | None = None
     scopes: Labels | None = None
     tags: Annotated[list[Label], Meta(max_length=90)] | None = None
+
+    @property
+    def has_sarif(self) -> bool:
+        return self.sarif != Raw(b"null")
 
 
 class Finding(Struct, kw_only=True):

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from sentinel.errors import InvalidInputError
 from sentinel.imports.cells import clean_text
 from sentinel.imports.column_names import names_a_text_column
-from sentinel.imports.files import MIB, InputFile
+from sentinel.imports.files import MAX_LINE_BYTES, MIB, InputFile
 from sentinel.imports.json_lines import decode_lines
 from sentinel.imports.nested_fields import flatten
 from sentinel.imports.options import ImportOptions
@@ -27,6 +27,7 @@ from sentinel.imports.source import (
 from sentinel.imports.tables import MAX_COLUMNS, NumberedRow, Table
 from sentinel.imports.text_files import read_text
 from sentinel.schemas import codec
+from sentinel.schemas.json_values import refuse_too_many_values
 from sentinel.schemas.memory import MemoryInput
 
 MAX_JSON_BYTES = 64 * MIB
@@ -55,7 +56,7 @@ def json_parts(file: InputFile, options: ImportOptions) -> list[Source | Table |
     if not text.strip():
         raise NothingToImportError(f"{file.name}: The file is empty.")
     try:
-        document = _decode(text)
+        document = _decode(text, MAX_JSON_BYTES)
     except InvalidInputError as error:
         fix = (
             "" if file.suffix == ".json" else " JSON Lines is UTF-8, with one object on each line."
@@ -67,10 +68,14 @@ def json_parts(file: InputFile, options: ImportOptions) -> list[Source | Table |
     return [_part(file, "item", lambda: enumerate(items, 1), options, len(items)), *others]
 
 
-def _decode(raw: bytes | str) -> object:
+def _decode(raw: bytes | str, most_bytes: int = MAX_LINE_BYTES) -> object:
     """Decode leniently, since exports hold NaN and NULs. A memory is checked afterwards."""
+    refuse_too_many_values(raw, most_bytes)
     try:
-        return json.loads(raw, parse_constant=lambda _: None, strict=False)
+        # The decoder holds the interpreter until it calls into Python, which the hook makes it do.
+        return json.loads(
+            raw, object_hook=lambda one: one, parse_constant=lambda _: None, strict=False
+        )
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if isinstance(raw, str) else ""
         raise InvalidInputError(

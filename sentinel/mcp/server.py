@@ -21,6 +21,7 @@ from sentinel.api.endpoints import PRIVATE, routed
 from sentinel.api.problems import problem_of
 from sentinel.mcp.tools import INSTRUCTIONS, TOOLS
 from sentinel.schemas import codec
+from sentinel.schemas.json_values import refuse_too_many_values
 
 _CALL = "sentinel.call"
 _log = structlog.get_logger()
@@ -42,7 +43,9 @@ def mcp_handler() -> HTTPRouteHandler:
     async def handle(request: Request[Any, Any, Any]) -> Response[bytes]:
         call = await authenticated_call(request)
         with request.app.state.admission.admit(call.caller):
-            return await _exchange(server, call, await request.body())
+            body = await request.body()
+            refuse_too_many_values(body, USUAL_BODY_BYTES)
+            return await _exchange(server, call, body)
 
     options = {MOST_BYTES: USUAL_BODY_BYTES}
     return HTTPRouteHandler(routed("/mcp"), http_method="POST", opt=options)(handle)

@@ -21,13 +21,13 @@ _OUTLINED_FROM_BYTES = 2**20
 _MOST_VALUES_SEARCHED = 30_000
 
 
-def decode(raw: bytes | str, kind: type[T]) -> T:
+def decode(raw: bytes | str, kind: type[T], *, strict: bool = True) -> T:
     """Read untrusted JSON."""
     try:
         raw = raw.encode() if isinstance(raw, str) else raw
         if len(raw) > _OUTLINED_FROM_BYTES:
             _outline_decoder(kind).decode(raw)  # type: ignore[arg-type]
-        value: T = _decoder(kind).decode(raw)  # type: ignore[arg-type]
+        value: T = _decoder(kind, strict).decode(raw)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
         raise InvalidInputError(refusal(error, kind)) from error
     except (msgspec.DecodeError, UnicodeError) as error:
@@ -62,27 +62,30 @@ encode = msgspec.json.Encoder(enc_hook=plain_instant).encode
 
 
 @cache
-def _decoder(kind: type) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind, dec_hook=_parse_instant)
+def _decoder(kind: type, strict: bool) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind, strict=strict, dec_hook=_parse_instant)
 
 
 @cache
 def _outline_decoder(kind: type) -> msgspec.json.Decoder[Any]:
     """Return a decoder that only counts a struct's lists: msgspec builds each item, then counts."""
-    struct = inspect.type_info(kind)
+    return msgspec.json.Decoder(_outline(inspect.type_info(kind)))
+
+
+def _outline(struct: inspect.Type) -> Any:
     if not isinstance(struct, inspect.StructType):
-        return msgspec.json.Decoder(msgspec.Raw)
+        return msgspec.Raw
     lists: list[Any] = [
-        (field.encode_name, _any_list(one.max_length) | None, None)
+        (field.encode_name, _list_of(_outline(one.item_type), one.max_length) | None, None)
         for field in struct.fields
         for one in members_of([field.type])
         if isinstance(one, inspect.ListType) and one.max_length
     ]
-    return msgspec.json.Decoder(msgspec.defstruct("Outline", lists))
+    return msgspec.defstruct("Outline", lists, gc=False) if lists else msgspec.Raw
 
 
-def _any_list(most: int) -> Any:
-    return Annotated[list[msgspec.Raw], Meta(max_length=most)]
+def _list_of(item: Any, most: int) -> Any:
+    return Annotated[list[item], Meta(max_length=most)]
 
 
 def _parse_instant(_kind: type, written: object) -> Instant:

@@ -63,6 +63,9 @@ class Instant(datetime):
 class Input(Struct, kw_only=True, forbid_unknown_fields=True):
     """What a caller sends: an unknown field is an error."""
 
+    def __post_init__(self) -> None:
+        """Let other threads run: a decoder holds the interpreter until it calls into Python."""
+
 
 Item = TypeVar("Item")
 

@@ -69,6 +69,34 @@ async def test_a_long_batch_is_counted_before_any_of_it_is_built(admin):
     assert detail == "memories: Must have at most 1,000 items"
 
 
+@pytest.mark.parametrize(
+    ("path", "around", "item", "most"),
+    [
+        ("/memories", '{"memories": [{"text": "a", "tags": [%s]}]}', '"a"', 2**20),
+        ("/audits", '{"target": "t", "sarif": {"runs": [%s]}}', "[]", 2**20),
+        ("/decisions", '{"question": "q", "facts": {"a": [%s]}}', "{}", 2**16),
+        (
+            "/mcp",
+            '{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"a": [%s]}}',
+            "1",
+            2**16,
+        ),
+    ],
+)
+async def test_a_body_of_too_many_values_is_refused(admin, path, around, item, most):
+    response = await admin.post(path, content=around % ",".join([item] * most))
+
+    assert refused(response, 413) == f"The JSON holds more than {most:,} values"
+
+
+async def test_a_memorys_tags_are_counted_before_any_is_built(admin):
+    body = {"memories": [{"text": "a", "tags": [1] * 600_000}]}
+
+    detail = refused(await admin.post("/memories", json=body), 422)
+
+    assert detail == "memories[0].tags: Must have at most 100 items"
+
+
 async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(admin):
     async def chunks():
         for _ in range(17):

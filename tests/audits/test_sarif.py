@@ -1,9 +1,18 @@
+import json
+
 import pytest
 
 from sentinel.audits.sarif import read_sarif
+from sentinel.audits.shapes import MAX_FINDINGS
 from sentinel.errors import InvalidInputError
+from sentinel.schemas.fields import MAX_BODY_BYTES
+from sentinel.schemas.json_values import refuse_too_many_values
 from tests.support.audits import changes, counts, post_run
 from tests.support.harness import ok
+
+
+def read(document):
+    return read_sarif(json.dumps(document).encode())
 
 
 def log(*results, tool="scan", rules=None, **run):
@@ -57,14 +66,14 @@ def test_rules_messages_and_files_are_followed_through_their_indexes():
     document = log(found, tool="CodeQL", artifacts=[{"location": {"uri": "db.py"}}])
     document["runs"][0]["tool"]["extensions"] = [{"name": "queries", "rules": [rule]}]
 
-    [only] = read_sarif(document).findings
+    [only] = read(document).findings
 
     assert (only.check_id, only.severity) == ("CodeQL/py/sql-injection", "critical")
     assert only.claim == "name reaches {query}. (in db.py)"
 
 
 def test_only_live_problems_are_findings():
-    report = read_sarif(
+    report = read(
         log(
             result("passed", kind="pass"),
             result("irrelevant", kind="notApplicable"),
@@ -94,7 +103,7 @@ def test_only_live_problems_are_findings():
 )
 def test_a_failed_or_broken_log_is_refused(document):
     with pytest.raises(InvalidInputError, match=r"^sarif: "):
-        read_sarif(document)
+        read(document)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +150,7 @@ async def test_findings_in_a_file_that_could_not_be_read_stay_open(admin):
 )
 def test_a_score_among_a_rules_properties_outranks_the_results_level(properties, level):
     rules = [{"id": "CVE-2026-1", "properties": properties}]
-    [only] = read_sarif(log(result("CVE-2026-1", level="warning"), rules=rules)).findings
+    [only] = read(log(result("CVE-2026-1", level="warning"), rules=rules)).findings
     assert only.risk_level == level
 
 
@@ -156,5 +165,12 @@ def test_a_score_among_a_rules_properties_outranks_the_results_level(properties,
 )
 def test_the_secret_that_a_rule_found_is_not_in_its_claim(message, code, stored):
     rules = [{"id": "B105", "properties": {"tags": ["external/cwe/cwe-259"]}}]
-    [only] = read_sarif(log(result("B105", message, code=code), rules=rules)).findings
+    [only] = read(log(result("B105", message, code=code), rules=rules)).findings
     assert only.claim == f"{stored} (in app.py)"
+
+
+def test_a_log_of_the_most_findings_is_within_the_limit_on_values():
+    results = [result("sqli", file=f"{number}.py") for number in range(MAX_FINDINGS)]
+
+    refuse_too_many_values(json.dumps(log(*results)), MAX_BODY_BYTES)
+    assert len(read(log(*results)).findings) == MAX_FINDINGS

@@ -107,3 +107,11 @@ def test_a_displayed_local_time_gives_way_to_its_value_in_utc(tmp_path):
     [memory] = memories_in(path)
 
     assert memory.occurred_at.isoformat() == "2026-04-03T09:00:00+00:00"
+
+
+def test_a_file_or_a_line_of_too_many_values_is_not_decoded(tmp_path):
+    lines = b'{"text": "a"}\n{"text": "b", "tags": [%s1]}' % (b"1," * 2**20)
+
+    assert "more than 1,048,576 values" in str(skipped_in(write(tmp_path / "a.jsonl", lines)))
+    with pytest.raises(InvalidInputError, match="more than 4,194,304 values"):
+        memories_in(write(tmp_path / "a.json", b"[%s[]]" % (b"[]," * 2**21)))

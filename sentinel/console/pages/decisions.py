@@ -1,11 +1,13 @@
 """Asking a question, and the log of decisions."""
 
+from sentinel.api.bodies import USUAL_BODY_BYTES
 from sentinel.console.routing import page
 from sentinel.console.visit import Html, Visit
 from sentinel.decisions.log import DecisionQuery
 from sentinel.errors import InvalidInputError
 from sentinel.schemas import codec
 from sentinel.schemas.decision import Facts, Question
+from sentinel.schemas.json_values import refuse_too_many_values
 
 
 @page("GET", "/ask")
@@ -22,6 +24,7 @@ async def ask(visit: Visit) -> Html:
     """Answer a question, as a trial unless the form says `for_real`."""
     if "question" not in visit.form:
         raise InvalidInputError("Write a question first.")
+    refuse_too_many_values(visit.form.get("facts") or "", USUAL_BODY_BYTES)
     try:
         facts = codec.decode(visit.form["facts"], Facts) if "facts" in visit.form else None
     except InvalidInputError as error:
