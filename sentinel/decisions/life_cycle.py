@@ -16,8 +16,8 @@ from sentinel.schemas.fields import Outcome, ReviewStatus, RiskLevel
 
 VerdictStatus = Literal["approved", "corrected", "rejected"]
 UPHELD: tuple[ReviewStatus, ...] = ("approved", "corrected")
-# How much of a ruling a repeat is told: all of it; all but the first summary, where the same
-# question was another person's; or only the reviewer's shared wording.
+# How much of a ruling a repeat is told. Of another person's it gets the outcome, the risk and any
+# shared wording: "verdict" is the same question, which can be closed without such a wording.
 Disclosure = Literal["whole", "verdict", "shared"]
 FEEDBACK_DISAGREES = "Feedback disagrees with its verdict."
 

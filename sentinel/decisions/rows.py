@@ -10,8 +10,8 @@ from msgspec import structs
 from sentinel.db.database import Row
 from sentinel.db.scopes import in_scope
 from sentinel.decisions.life_cycle import DecisionState
-from sentinel.decisions.standing import disclosed, ruling_of, standing_of
-from sentinel.decisions.withholding import without_others
+from sentinel.decisions.standing import REOPENED, disclosed, ruling_of, standing_of
+from sentinel.decisions.withholding import without_copied_ruling, without_others
 from sentinel.retention.rule import RETAINED
 from sentinel.schemas import codec
 from sentinel.schemas.caller import Caller
@@ -125,6 +125,9 @@ class StoredDecision:
             lead.id if may_name_it else self.id, standing, verdict, lead.state.valid_until
         )
         erased = state.erased_at is not None
+        if verdict.reopened_because and not may_name_it:
+            # The cause may be another person's complaint, or their erasure.
+            verdict = structs.replace(verdict, reopened_because=REOPENED)
         if self.is_answered_by_a_ruling:
             verdict = Review(status=state.review_status, revision=self.revision)
         if erased and self.ruled:
@@ -194,6 +197,8 @@ def _review(stored: str, answer: Answer, grounds: list[_WatchedGround]) -> Revie
 
 
 def _without_others_words(decision: StoredDecision) -> StoredDecision:
+    if decision.answer.answered_by and decision.state.disclosure == "verdict":
+        decision = replace(decision, answer=without_copied_ruling(decision.answer))
     if not (decision.answer.asked_via or decision.withheld or decision.lead.withheld):
         return decision
     ruled = decision.ruled and _without_others_words(decision.ruled)

@@ -49,9 +49,8 @@ class StandingRuling:
 
     @property
     def disclosure(self) -> Disclosure:
-        own, lead = self.decision.state.disclosure, self.decision.lead
-        is_theirs = lead.audience in (SERVER_KEYS, self.caller.audience)
-        return "verdict" if own == "whole" and not is_theirs else own
+        is_theirs = self.decision.lead.audience in (SERVER_KEYS, self.caller.audience)
+        return "whole" if is_theirs and self.decision.state.disclosure == "whole" else "shared"
 
     def outweighed_by(self, memories: Iterable[AnyMemory]) -> list[AnyMemory]:
         """Return the source records that are graver than the ruling, and new since it was asked."""

@@ -9,6 +9,9 @@ from sentinel.schemas.decision import Answer, Ruling, Standing
 from sentinel.schemas.review import Correction, Review
 
 REJECTED = "A reviewer rejected this answer."
+RULED = "A reviewer has ruled on this question."
+ON_CONDITIONS = "The reviewer set conditions. Ask for them before you act."
+REOPENED = "It needs another look."
 
 
 def standing_of(
@@ -40,29 +43,34 @@ def accepted_words(answer: Answer, review: Review, disclosure: Disclosure = "who
         outcome,
         "undetermined",
     )
-    keeps_summary = disclosure == "whole" and not is_reversed
     words = Standing(
         outcome=outcome,
         risk_level=correction.risk_level or answer.risk_level,
-        summary=correction.summary or (answer.summary if keeps_summary else rationale),
+        summary=correction.summary or (rationale if is_reversed else answer.summary),
         recommendation=correction.recommendation
         or (rationale if is_changed else answer.recommendation),
         conditions=answer.conditions if correction.conditions is None else correction.conditions,
         by="reviewer" if review.verdict else answer.engine,
     )
-    if disclosure == "shared":
-        share = review.share or ""
-        return structs.replace(words, summary=share, recommendation=share, conditions=[])
-    return words
+    if disclosure == "whole":
+        return words
+    told = review.share or RULED
+    # A go-ahead on conditions must not read as a plain one.
+    conditions = [review.share or ON_CONDITIONS] if words.conditions else []
+    return structs.replace(words, summary=told, recommendation=told, conditions=conditions)
 
 
 def disclosed(review: Review, disclosure: Disclosure) -> Review:
     """Return a ruling's review as one of its repeats is told it."""
-    if disclosure == "shared":
-        given = review.correction
-        kept = given and Correction(outcome=given.outcome, risk_level=given.risk_level)
-        return structs.replace(review, rationale=review.share or "", correction=kept)
-    return review
+    if disclosure == "whole":
+        return review
+    given = review.correction
+    kept = given and Correction(
+        outcome=given.outcome,
+        risk_level=given.risk_level,
+        conditions=given.conditions and [review.share or ON_CONDITIONS],
+    )
+    return structs.replace(review, rationale=review.share or "", correction=kept)
 
 
 def ruling_of(

@@ -1,4 +1,4 @@
-"""Keeping from an asker what format 0007 showed their decision of other people's.
+"""Keeping from an asker what earlier versions showed their decision of other people's.
 
 The sealed answer can't be changed, so this is done as it is read. Reviewers read it whole.
 """
@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from sentinel.decisions.standing import ON_CONDITIONS, RULED
 from sentinel.schemas.decision import MOST_IDS_LISTED, Answer, Recurrence
 
 WITHHELD = "This drew on another person's decision, so only reviewers can read it."
@@ -40,6 +41,12 @@ def without_others(answer: Answer, hidden: Collection[str]) -> Answer:
         ],
         warnings=[one for one in answer.warnings if one.memory_id not in hidden],
     )
+
+
+def without_copied_ruling(answer: Answer) -> Answer:
+    """Return an answer without the words that it took from a ruling on another's question."""
+    conditions = [ON_CONDITIONS] if answer.conditions else []
+    return replace(answer, summary=RULED, recommendation=RULED, conditions=conditions)
 
 
 def _cites(answer: Answer, memory_ids: Collection[str]) -> bool:

@@ -21,7 +21,7 @@ from sentinel.ledger.journal import Journal
 from sentinel.memory.reader import read_memory
 from sentinel.memory.rows import memory_columns, memory_from, read_limits, readable_sql
 from sentinel.reviews.assignment import may_review
-from sentinel.reviews.repeats import ruled_question
+from sentinel.reviews.repeats import disclosure_to, is_same_question
 from sentinel.reviews.reviewers import known_reviewers
 from sentinel.reviews.ruling_clauses import ChangedClause
 from sentinel.reviews.verdict_rules import decision_to_rule_on
@@ -76,8 +76,8 @@ _CITING = f"""
 class OpenRepeats:
     """The other open decisions of a matter.
 
-    Only the `exact` ones are the same question. Those in `need_share` are other people's, and are
-    told the ruling only in the reviewer's shared wording.
+    Only the `exact` ones are the same question. Those in `need_share` are other people's
+    paraphrases, which only a verdict with a shared wording can close.
     """
 
     decisions: list[Decision] = field(default_factory=list)
@@ -168,19 +168,19 @@ async def _open_repeats(log: Log, caller: Caller, decision: StoredDecision) -> O
     found = await find_stored(
         log, caller, _OPEN_REPEATS, decision.queue_matter, decision.id, decision.scopes
     )
-    if not found:
-        return OpenRepeats()
-    ruled = await ruled_question(log, decision_to_rule_on(decision))
+    ruled = decision_to_rule_on(decision)
     asked = {one.id: (one.question_key, one.answer.incident_id) for one in found}
     return OpenRepeats(
         [one.as_read_by(caller) for one in found],
         frozenset(
             one.id
             for one in found
-            if ruled.is_same_as(*asked[one.id]) and one.scopes == decision.scopes
+            if is_same_question(ruled, *asked[one.id]) and one.scopes == decision.scopes
         ),
         frozenset(
-            one.id for one in found if ruled.disclosure_to(one.audience, *asked[one.id]) == "shared"
+            one.id
+            for one in found
+            if disclosure_to(ruled, one.audience, *asked[one.id]) == "shared"
         ),
     )
 

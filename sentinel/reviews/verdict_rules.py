@@ -41,10 +41,7 @@ def decision_to_rule_on(decision: StoredDecision) -> StoredDecision:
     may not know of the repeat. In that case the repeat gets a ruling of its own.
     """
     lead = decision.lead
-    was_asked_alike = decision.state.last_verdict and decision.state.disclosure == "verdict"
-    has_same_readers = decision.scopes == lead.scopes and (
-        decision.audience == lead.audience or was_asked_alike
-    )
+    has_same_readers = (decision.scopes, decision.audience) == (lead.scopes, lead.audience)
     passes_on = has_a_ruling_to_change(decision) and has_same_readers and not decision.answer.trial
     return lead if passes_on else decision
 
@@ -68,7 +65,7 @@ def check_repeats(read: StoredDecision, repeats: Sequence[StoredDecision]) -> No
 
 
 def check_share(review: Review, repeats: Sequence[Repeat]) -> None:
-    """Refuse a ruling that would leave another person's repeat with no words to read."""
+    """Refuse a ruling that would leave another person's paraphrase with no words to read."""
     for repeat in repeats:
         if repeat.disclosure == "shared" and review.verdict != "reject" and not review.share:
             raise InvalidInputError(

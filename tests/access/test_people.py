@@ -4,10 +4,13 @@ import json
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from sentinel.access.credentials import authenticate
 from sentinel.access.keys import KeyRequest
 from sentinel.console.sessions import create_link, session_for_link
+from sentinel.decisions.same_question import StandingRuling
+from sentinel.decisions.standing import ON_CONDITIONS, REOPENED
 from sentinel.schemas.decision import Question
 from tests.support.harness import ok, refused
 from tests.support.ledger import problems
@@ -145,11 +148,83 @@ async def test_one_verdict_tells_other_people_nothing_of_the_question_that_was_r
 
     same, alike = await bo.decision(same["id"]), await bo.decision(alike["id"])
     again = await bo.ask(alike["question"])
-    assert same["ruling"]["rationale"] == "For this wording."
+    assert same["ruling"]["rationale"] == "Renewals are fine."
     assert alike["standing"]["recommendation"] == again["recommendation"] == "Renewals are fine."
-    assert "For this wording." not in json.dumps([alike, again])
+    assert "For this wording." not in json.dumps([same, alike, again])
     assert "Her summary." not in json.dumps([same, alike, again])
     assert hers["id"] not in json.dumps([same, alike, again["ruling"], again["answered_by"]])
+    assert await problems(sentinel) == []
+
+
+@pytest.fixture
+async def closed_together(model, reviewer, ana, bo):
+    """Ana's question and Bo's exact repeat, under one verdict whose every word is about her."""
+    about_her = f"About {MARKERS['ana']}."
+    model.says(
+        assessment(risk_level="HIGH", summary=about_her, recommendation=about_her),
+        assessment(risk_level="HIGH"),
+    )
+    hers, his = [await who.ask(QUESTION) for who in (ana, bo)]
+    correction = {"outcome": "proceed", "conditions": [about_her]}
+    body = {"repeats": [his["id"]], "rationale": about_her, "correction": correction}
+    ok(await send_verdict(reviewer, hers, "correct", **body))
+    return hers, his
+
+
+async def test_an_exact_repeat_is_told_the_outcome_and_no_word_about_the_other(
+    sentinel, model, ana, bo, closed_together
+):
+    hers, his = closed_together
+
+    closed, again = await bo.decision(his["id"]), await bo.ask(QUESTION)
+    followed = await bo.ask("And on Friday?", follows=his["id"])
+    ok(await ana.post(f"/decisions/{hers['id']}/feedback", json={"useful": False}))
+    reopened = await bo.decision(his["id"])
+
+    for one in (closed, again):
+        assert (one["standing"]["outcome"], one["standing"]["by"]) == ("proceed", "reviewer")
+        assert one["standing"]["conditions"] == [ON_CONDITIONS]
+    seen = json.dumps([closed, again, followed, reopened, model.requests[-1]])
+    assert MARKERS["ana"] not in seen and hers["id"] not in seen
+    assert reopened["review"]["reopened_because"] == REOPENED
+    assert await problems(sentinel) == []
+
+
+async def test_a_go_ahead_on_conditions_is_shared_as_one(reviewer, bo, closed_together):
+    hers, his = closed_together
+
+    await rule_again(reviewer, hers, share=SHARED)
+
+    assert (await bo.decision(his["id"]))["standing"]["conditions"] == [SHARED]
+
+
+async def test_a_verdict_on_one_persons_repeat_is_not_read_by_the_other(
+    sentinel, reviewer, ana, bo, closed_together
+):
+    hers, his = closed_together
+    before = await ana.decision(hers["id"])
+
+    await rule_again(reviewer, his, rationale=f"About {MARKERS['bo']}.")
+
+    assert await ana.decision(hers["id"]) == before
+    assert MARKERS["ana"] not in json.dumps([await bo.decision(his["id"]), await bo.ask(QUESTION)])
+    assert await problems(sentinel) == []
+
+
+async def test_a_stored_answer_that_copied_anothers_ruling_is_withheld(
+    sentinel, monkeypatch, bo, closed_together
+):
+    answer_to = StandingRuling.answer_to
+    with monkeypatch.context() as as_it_was_stored:
+        as_it_was_stored.setattr(StandingRuling, "disclosure", "verdict")
+        as_it_was_stored.setattr(
+            StandingRuling,
+            "answer_to",
+            lambda *given: replace(answer_to(*given), summary=MARKERS["ana"]),
+        )
+        stored = await bo.ask(QUESTION)
+
+    assert MARKERS["ana"] not in json.dumps(await bo.decision(stored["id"]))
     assert await problems(sentinel) == []
 
 

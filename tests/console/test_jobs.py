@@ -188,7 +188,7 @@ async def test_an_end_users_ruling_says_who_reads_it_and_ticks_only_exact_repeat
     page = await console.read(f"/decisions/{first['id']}")
 
     assert "Who can read it: user-17, and reviewers" in page and alike["question"] in page
-    assert "If you tick it, user-18 reads your rationale" in page
+    assert "If you tick it, user-18 reads only the outcome" in page
     ticked = [name for name in await verdict_form(console, first) if name.startswith("repeat-")]
     assert ticked == [f"repeat-{repeat['id']}"]
 

@@ -10,6 +10,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
+from sentinel.decisions.standing import ON_CONDITIONS, RULED
 from sentinel.webhooks.messages import message_body
 from tests.support.harness import ok
 from tests.support.model import assessment, citation, history_shown
@@ -198,10 +199,11 @@ class Walk:
             assert lead["ruling"]["decision_id"] == lead["id"]
             assert one["standing"]["outcome"] == lead["standing"]["outcome"]
             words, seen = self.accepted[lead["ruling"]["rationale"]]
-            if (
-                one["standing"]["recommendation"] != lead["review"]["share"]
-                and not self.done["erase"]
-            ):
+            if lead["asked_via"] and one["asked_by"] != lead["asked_by"]:
+                told = lead["review"]["share"] or RULED
+                conditions = [lead["review"]["share"] or ON_CONDITIONS] * bool(words["conditions"])
+                words = words | {"recommendation": told, "conditions": conditions}
+            if not self.done["erase"]:
                 assert {name: one["standing"][name] for name in WORDS} == words
             assert lead["review"]["clauses"] or lead["ruling"]["valid_until"]
             assert (lead["ruling"]["valid_until"] or "9") > self.sentinel.clock.iso()
