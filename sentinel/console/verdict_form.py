@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from sentinel.console.fields import Fields, fingerprint
+from sentinel.decisions.life_cycle import RULING_ERASED
 from sentinel.decisions.standing import accepted_words
 from sentinel.errors import InvalidInputError
 from sentinel.reviews.decision_detail import DecisionDetail
@@ -31,10 +32,11 @@ class ClauseChoice:
 def correctable(decision: Decision) -> dict[str, str]:
     """Return the fields that a reviewer can correct, as approving would make them stand.
 
-    That isn't how they stand now after a rejection, or while a go-ahead is reopened.
+    That isn't how they stand now after a rejection or an erased ruling, or while a go-ahead is
+    reopened.
     """
     standing, review = decision.standing, decision.review
-    if review.verdict == "reject":
+    if review.verdict == "reject" or review.reopened_because == RULING_ERASED:
         standing = accepted_words(decision, Review(status="pending"))
     elif review.status == "reopened" and standing.outcome == "undetermined":
         standing = structs.replace(standing, outcome=accepted_words(decision, review).outcome)

@@ -2,13 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from sentinel.db.database import Transaction
 from sentinel.decisions.attempts import without_text
 from sentinel.decisions.grounds import Version
-from sentinel.decisions.life_cycle import Erased
-from sentinel.decisions.store.decisions import bring_repeats_along, record_erasures
+from sentinel.decisions.life_cycle import RULING_ERASED, Erased, Reopened
+from sentinel.decisions.store.decisions import (
+    bring_repeats_along,
+    record_erasures,
+    record_reopenings,
+)
 from sentinel.decisions.store.erasure import (
     Numbered,
     forget_questions,
@@ -33,6 +38,12 @@ _RESTING_ON = f"""
     SELECT id FROM decisions
     WHERE namespace = $1 AND review_status IN ('approved', 'corrected')
       AND (id = ANY(ARRAY(TABLE resting)) OR ruling_id = ANY(ARRAY(TABLE resting)))
+    ORDER BY id
+"""
+_CLOSED_WITH = """
+    SELECT id, awaiting_since FROM decisions
+    WHERE namespace = $1 AND ruling_id = ANY($2) AND id <> ALL($2) AND erased_at IS NULL
+      AND last_verdict IN ('approved', 'corrected')
     ORDER BY id
 """
 # An attempt lists ids without versions. A decision's only attempt saw the versions that the
@@ -94,6 +105,13 @@ async def rulings_resting_on(transaction: Transaction, versions: Collection[Vers
     return await transaction.column(_RESTING_ON, *_as_columns(versions))
 
 
+async def repeats_closed_with(
+    transaction: Transaction, decision_ids: Collection[str]
+) -> dict[str, datetime | None]:
+    """Return the repeats that would lose their ruling with these, and since when any has waited."""
+    return {row[0]: row[1] for row in await transaction.rows(_CLOSED_WITH, list(decision_ids))}
+
+
 async def decisions_built_on(transaction: Transaction, decision_ids: Collection[str]) -> list[str]:
     """Return the follow-ups to these decisions, and the repeats that copied their rulings."""
     return await transaction.column(
@@ -111,7 +129,7 @@ async def attempts_with_text(
 
 
 async def rewrite_records(change: Change, rewrites: Sequence[Rewrite]) -> None:
-    """Store what is left of these decisions. Where each stands in review doesn't change."""
+    """Store what is left of these decisions. The repeats of an erased ruling reopen."""
     reviews: list[Numbered] = []
     feedback: list[Numbered] = []
     answers, reworded, erased = [], [], {}
@@ -139,9 +157,16 @@ async def rewrite_records(change: Change, rewrites: Sequence[Rewrite]) -> None:
         forgotten_keys = await forget_questions(change, reworded)
     if erased:
         await bring_repeats_along(change, list(erased))
+        await _reopen_repeats(change, erased)
     await rename_matters(change, forgotten_keys)
     await seal_again(change, "review", reviews)
     await seal_again(change, "feedback", feedback)
+
+
+async def _reopen_repeats(change: Change, erased_ids: Collection[str]) -> None:
+    if repeats := await repeats_closed_with(change, erased_ids):
+        events = {one: Reopened(because=RULING_ERASED, since=at) for one, at in repeats.items()}
+        await record_reopenings(change, events)
 
 
 async def blank_attempts(change: Change, attempts: Collection[tuple[str, int]]) -> None:

@@ -20,6 +20,7 @@ UPHELD: tuple[ReviewStatus, ...] = ("approved", "corrected")
 # shared wording: "verdict" is the same question, which can be closed without such a wording.
 Disclosure = Literal["whole", "verdict", "shared"]
 FEEDBACK_DISAGREES = "Feedback disagrees with its verdict."
+RULING_ERASED = "Its ruling was erased. Approving it now accepts its own first answer."
 
 # A memory's id and version, and a span of its text in UTF-16 code units.
 GroundKey = tuple[str, int, int, int]

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 
 from sentinel.audits.erasing import runs_reporting
 from sentinel.db.database import Transaction
-from sentinel.decisions.erasing import attempts_with_text, rulings_resting_on
+from sentinel.decisions.erasing import attempts_with_text, repeats_closed_with, rulings_resting_on
 from sentinel.decisions.grounds import Version
 from sentinel.erasure.limits import words_in_id
 from sentinel.erasure.plan import Plan
@@ -83,7 +83,11 @@ async def with_plan(transaction: Transaction, report: Erasure, plan: Plan) -> Er
         audit_runs=_united(
             report.audit_runs, plan.runs, await runs_reporting(transaction, source_ids)
         ),
-        reopened=_united(report.reopened, await rulings_resting_on(transaction, list(trails))),
+        reopened=_united(
+            report.reopened,
+            await rulings_resting_on(transaction, list(trails)),
+            await repeats_closed_with(transaction, plan.erased),
+        ),
         model_attempts=max(report.model_attempts, len(attempts)),
         discarded_uploads=_united(report.discarded_uploads, await uploads("held")),
         unfinished_imports=await uploads("queued", "running"),

@@ -1,8 +1,11 @@
 import httpx
 
+from sentinel.console.verdict_form import correctable
+from sentinel.schemas.caller import Caller
 from tests.support.harness import ok, refused
 from tests.support.ledger import MARKER, problems
 from tests.support.model import assessment
+from tests.support.rulings import rule_again, send_verdict, status_of
 
 QUESTION = "Should we let a contractor handle payroll records?"
 
@@ -69,6 +72,32 @@ async def test_erasing_a_retained_decision_erases_the_decisions_in_it(model, adm
     ok(await admin.delete(f"/memories/{decisions[0]['retention']['memory_id']}"))
 
     assert await holders() == set()
+
+
+async def test_the_repeats_of_an_erased_ruling_go_back_to_review(
+    model, sentinel, admin, asker, reviewer, holders
+):
+    model.says(*(assessment(risk_level="HIGH", recommendation=f"Take {one}.") for one in "ABC"))
+    first, *repeats = [await asker.ask(QUESTION) for _ in range(3)]
+    ids = [one["id"] for one in repeats]
+    correction = {"outcome": "do_not_proceed", "recommendation": MARKER}
+    ok(await send_verdict(reviewer, first, "correct", correction=correction, repeats=ids))
+    path = f"/decisions/{first['id']}"
+
+    assert ok(await admin.delete(path, params={"dry_run": True}))["reopened"] == ids
+    assert await reviewer.items("/queue") == []
+    assert ok(await admin.delete(path))["reopened"] == ids
+
+    assert [one["open"] for one in await reviewer.items("/queue")] == [2]
+    assert await problems(sentinel) == []
+    on_screen = correctable(await sentinel.services.decisions.get(Caller.operator("acme"), ids[0]))
+    ruled = (await rule_again(reviewer, repeats[0], repeats=ids[1:]))["items"][0]
+    assert ruled["standing"]["recommendation"] == on_screen["recommendation"] == "Take B."
+    assert ruled["standing"]["outcome"] == on_screen["outcome"]
+    assert await status_of(reviewer, repeats[1]) == "approved"
+    assert (await asker.ask(QUESTION))["ruling"]["decision_id"] == ids[0]
+    assert await holders() == set()
+    assert await problems(sentinel) == []
 
 
 async def test_a_question_that_failed_can_be_erased(model, sentinel, admin, asker, holders):
