@@ -1,4 +1,4 @@
-"""What a server does besides answering: jobs, the sweep's timer, and warming its indexes."""
+"""What a server does besides answering: jobs, the sweep's timer, and tending its indexes."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -21,7 +21,8 @@ _log = structlog.get_logger()
 @asynccontextmanager
 async def running_in_background(services: Services) -> AsyncIterator[None]:
     work = _job_work(services) if services.settings.run_jobs else []
-    async with _running(_warm_indexes(services), services.indexes.follow_writes(), *work):
+    following = services.indexes.follow_writes(), services.indexes.follow_other_processes()
+    async with _running(_warm_indexes(services), *following, *work):
         yield
 
 

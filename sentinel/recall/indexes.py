@@ -28,6 +28,7 @@ T = TypeVar("T")
 _MOST_ENTRIES_ON_THE_LOOP, _MOST_BYTES_ON_THE_LOOP = 16, 100_000
 _SECONDS_TO_COMMIT = 0.005
 _SECONDS_BETWEEN_FOLLOWS = 0.02
+SECONDS_BETWEEN_REFRESHES = 10
 _log = structlog.get_logger()
 
 
@@ -114,6 +115,22 @@ class Indexes:
                         await self.catch_up(namespace, kept)
             await asyncio.sleep(_SECONDS_BETWEEN_FOLLOWS)
 
+    async def follow_other_processes(self) -> None:
+        """Runs until cancelled, so that an index which nobody searches still drops erased text."""
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_REFRESHES)
+            if held := dict(self._kept):
+                with suppress(SentinelError):
+                    await self._refresh(held)
+
+    async def _refresh(self, held: dict[str, KeptIndex]) -> None:
+        positions = await self._positions(list(held))
+        for namespace, kept in held.items():
+            if namespace not in positions:
+                self.forget(namespace)
+            elif not kept.position.covers(positions[namespace]):
+                await self.catch_up(namespace, kept, positions[namespace])
+
     async def catch_up(self, namespace: str, kept: KeptIndex, seen: Position | None = None) -> None:
         """To `seen` at least; with none, to wherever the namespace is now."""
         # Shielded: a cancelled request must not free the lock while a thread is applying.
@@ -192,13 +209,17 @@ class Indexes:
             await asyncio.shield(fill(blobs))
 
     async def _position(self, namespace: str) -> Position:
-        async with self._database.connection() as connection:
-            sql = "SELECT epoch, memory_clock FROM namespaces WHERE name = $1"
-            row = await connection.fetchrow(sql, namespace)
-        if row is None:
+        position = (await self._positions([namespace])).get(namespace)
+        if position is None:
             self.forget(namespace)
             raise UnknownNamespaceError(namespace)
-        return Position(*row)
+        return position
+
+    async def _positions(self, namespaces: list[str]) -> dict[str, Position]:
+        async with self._database.connection() as connection:
+            sql = "SELECT name, epoch, memory_clock FROM namespaces WHERE name = ANY($1)"
+            rows = await connection.fetch(sql, namespaces)
+        return {name: Position(epoch, clock) for name, epoch, clock in rows}
 
 
 def _is_large(blobs: list[bytes]) -> bool:

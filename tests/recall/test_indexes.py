@@ -1,5 +1,8 @@
+import pytest
+
+from sentinel.background import running_in_background
 from sentinel.recall.search.encoder import Encoder
-from tests.support.harness import running_sentinel
+from tests.support.harness import eventually, ok, running_sentinel
 
 
 async def test_one_replicas_write_and_retraction_hold_on_the_other_at_once(start, admin):
@@ -11,6 +14,25 @@ async def test_one_replicas_write_and_retraction_hold_on_the_other_at_once(start
 
     await admin.post("/memories/m/retract", json={"reason": "Wrong site."})
     assert await other.recalled_ids("badges") == []
+
+
+@pytest.mark.parametrize("erased", ["/memories/m", "?confirm=acme"])
+async def test_a_replica_that_nobody_searches_drops_erased_text(start, admin, monkeypatch, erased):
+    monkeypatch.setattr("sentinel.recall.indexes.SECONDS_BETWEEN_REFRESHES", 0.05)
+    other = await start(run_jobs=False)
+    indexes = other.services.indexes
+    await admin.write({"id": "m", "text": "Visitors wear badges."})
+    assert await other.bearer(admin.key).recalled_ids("badges") == ["m"]
+    index = indexes.of("acme").index
+
+    async def is_gone():
+        return not (indexes.nbytes and index._texts)
+
+    async with running_in_background(other.services):
+        assert not await is_gone()
+        ok(await admin.delete(str(admin.base_url).rstrip("/") + erased))
+
+        await eventually(is_gone, seconds=10)
 
 
 async def test_an_index_loads_in_pages(start, admin, monkeypatch):
