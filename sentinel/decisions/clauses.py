@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from sentinel.citations.quotes import find_quote
+from sentinel.recall.search.qualifiers import Qualifiers
 from sentinel.schemas.decision import Answer, HistoryEntry, RejectedCitation
 from sentinel.text.clauses import HEADING_SEPARATOR, Clause, split_clauses
 from sentinel.text.words import content_stems
@@ -77,6 +79,21 @@ def meaning_of(clause: Clause) -> tuple[str, ...]:
     return clause.text, clause.lead_in or "", *(_SECTION_NUMBER.sub("", one) for one in headings)
 
 
+def _differ_by_a_slip(one: str, other: str) -> bool:
+    """Say whether one character was added, dropped or changed, or two swapped, and no digit."""
+    if abs(len(one) - len(other)) > 1:
+        return False
+    was, now = _from_first_difference(one, other)
+    was, now = _from_first_difference(was[::-1], now[::-1])
+    is_small = max(len(was), len(now)) <= 1 or (len(was) == 2 and was == now[::-1])
+    return is_small and not any(map(str.isdigit, was + now))
+
+
+def _from_first_difference(one: str, other: str) -> tuple[str, str]:
+    shared = sum(takewhile(bool, map(str.__eq__, one, other)))
+    return one[shared:], other[shared:]
+
+
 class SplitText:
     """One version of a memory's text, split when first needed. Use it off the event loop."""
 
@@ -95,6 +112,14 @@ class SplitText:
     def _spans(self) -> list[Span]:
         return list(map(span_of, self.clauses))
 
+    @cached_property
+    def _wordings(self) -> set[str]:
+        return {clause.text for clause in self.clauses}
+
+    @cached_property
+    def _qualifiers(self) -> Qualifiers:
+        return Qualifiers(self.clauses)
+
     def clauses_in(self, span: Span) -> Sequence[Clause]:
         if span == WHOLE_TEXT:
             return self.clauses
@@ -111,10 +136,40 @@ class SplitText:
         return self._by_meaning.get(meaning_of(clause))
 
     def keeps(self, earlier: "SplitText", span: Span) -> bool:
-        """Say whether every clause in a span of an earlier version is here unchanged."""
+        """Say whether every clause in a span of an earlier version holds here as it did."""
         if span == WHOLE_TEXT:
             return self._by_meaning.keys() == earlier._by_meaning.keys()
-        return all(self.same_as(clause) for clause in earlier.clauses_in(span))
+        return all(
+            self.same_as(clause) and not any(self.changes_beside(earlier, clause))
+            for clause in earlier.clauses_in(span)
+        )
+
+    def changes_beside(self, earlier: "SplitText", clause: Clause) -> tuple[list[str], list[str]]:
+        """Return the words that an unchanged clause is no longer read with, and those it now is."""
+        same = self._by_meaning[meaning_of(clause)]
+        lost = [one for one in earlier._qualifying(clause) if not self._says(one)]
+        beside = self._qualifying(same)
+        # What is put straight after a rule may qualify it in any words.
+        was_next, is_next = earlier._following(clause), self._following(same)
+        if is_next and (was_next is None or self._says(was_next)):
+            beside.insert(0, is_next)
+        return lost, [one for one in dict.fromkeys(beside) if not earlier._says(one)]
+
+    def _qualifying(self, clause: Clause) -> list[str]:
+        return [self.clauses[position].text for position in self._qualifiers.of(clause)]
+
+    def _following(self, clause: Clause) -> str | None:
+        """Return the next clause's words, unless it starts a section or is the list's next item."""
+        if clause.position + 1 == len(self.clauses):
+            return None
+        after = self.clauses[clause.position + 1]
+        is_a_sibling = "\n" in after.gap and after.kind == clause.kind != "sentence"
+        return None if after.kind == "heading" or is_a_sibling else after.text
+
+    def _says(self, wording: str) -> bool:
+        """Say whether any clause here has these words, but for a slip."""
+        own = self._wordings
+        return wording in own or any(_differ_by_a_slip(wording, one) for one in own)
 
     def successor_of(self, earlier: "SplitText", clause: Clause) -> tuple[Clause | None, bool]:
         """Return what stands in the place of an earlier version's clause, and whether it surely is.

@@ -120,17 +120,17 @@ def _follow(
                 memory, tracked.ground_version, clause and kept.same_as(clause), historic=True
             )
         basis.is_partial |= not (is_sure and (is_in_force or is_history))
-        if not stands and not (
-            clause and successor and meaning_of(clause) == meaning_of(successor)
-        ):
-            basis.changes.append(
-                ChangedClause(
-                    memory_id=ground.memory_id,
-                    because=tracked.fate,
-                    was=clause.statement if clause else "",
-                    now=successor.statement if successor else None,
-                )
-            )
+        if stands:
+            continue
+        was, now = clause.statement if clause else "", successor.statement if successor else None
+        if clause and successor and meaning_of(clause) == meaning_of(successor):
+            lost, gained = latest.changes_beside(cited, clause)
+            if not (lost or gained):
+                continue
+            was, now = " ".join([was, *lost]), " ".join([was, *gained])
+        basis.changes.append(
+            ChangedClause(memory_id=ground.memory_id, because=tracked.fate, was=was, now=now)
+        )
 
 
 async def basis_of_citations(

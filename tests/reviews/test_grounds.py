@@ -53,6 +53,68 @@ async def test_a_ruling_reopens_for_its_own_clause_and_for_nothing_else(
     assert await problems(sentinel) == []
 
 
+EXCEPTION = "Except for contractors with under 30 days' service."
+EXCEPTIONS = "## Exceptions\n\nThe security lead may waive any of these rules.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("", f" {EXCEPTION}", "reopened"),
+        ("", "\n\nContractors have a week.", "reopened"),
+        (" Call the desk.", " Contractors have a week. Call the desk.", "reopened"),
+        (" Call the desk.", f" Call the desk.\n\n{EXCEPTION}", "reopened"),
+        ("", f"\n\n{EXCEPTIONS}", "reopened"),
+        (f" {EXCEPTION}", "", "reopened"),
+        (f" {EXCEPTION}", f" {EXCEPTION}".replace("30", "90"), "reopened"),
+        (f" {EXCEPTION}", " Except for all staff who are abroad.", "reopened"),
+        (f" {EXCEPTION}".replace("service", "servcie"), f" {EXCEPTION}", "approved"),
+        (f" {EXCEPTION}", f" {EXCEPTION}".replace("with", "not with"), "reopened"),
+        (f" {EXCEPTION}".replace("Except", "Excpet"), f" {EXCEPTION}", "approved"),
+        (f" Call us. {EXCEPTION}".replace("cept", "cpet"), f" Call us. {EXCEPTION}", "approved"),
+        (" Call the dsek.", " Call the desk.", "approved"),
+        (" Call the desk.", " Call the desk.\n\nIt opens at nine.", "approved"),
+        ("", "\n\n## Badges\n\nWear your badge.", "approved"),
+    ],
+)
+async def test_a_ruling_reopens_when_its_clause_is_qualified_anew(
+    sentinel, model, admin, asker, reviewer, before, after, status
+):
+    await admin.write(edited((RULE, RULE + before)))
+    model.says(citing())
+    decision = await asker.ask(QUESTION)
+    await reviewer.review(decision["id"], "approve")
+
+    await admin.write(edited((RULE, RULE + after)))
+
+    assert await status_of(reviewer, decision) == status
+    assert await problems(sentinel) == []
+
+
+async def test_a_new_item_in_its_list_leaves_a_ruling_standing(model, admin, asker, reviewer):
+    await admin.write(POLICY)
+    model.says(citing(ITEM))
+    decision = await asker.ask("May I copy customer data to a USB drive?")
+    await reviewer.review(decision["id"], "approve")
+
+    await admin.write(edited((ITEM, f"{ITEM}\n- Prop doors open.")))
+
+    assert await status_of(reviewer, decision) == "approved"
+
+
+async def test_a_reviewer_is_shown_a_new_exception_and_then_rules_with_it(
+    admin, reviewer, decision
+):
+    qualified = (RULE, f"{RULE} {EXCEPTION}")
+    await admin.write(edited(qualified))
+
+    assert EXCEPTION in refused(await send_verdict(reviewer, decision), 409)
+    await rule_again(reviewer, decision)
+
+    await admin.write(edited(qualified, TYPO))
+    assert await status_of(reviewer, decision) == "approved"
+
+
 async def test_a_repeat_cites_the_clause_where_it_now_stands(admin, asker, reviewer, decision):
     await reviewer.review(decision["id"], "approve")
     moved = edited(("## Losses", "A new paragraph 😀.\n\n## Losses"))
