@@ -8,7 +8,7 @@ from sentinel.decisions.rows import COUNTABLE, counter
 from sentinel.decisions.same_question import StandingRuling, find_ruling
 from sentinel.prompting.recurrence import recurrence_note
 from sentinel.retention.identity import question_key
-from sentinel.schemas.caller import Caller
+from sentinel.schemas.caller import SERVER_KEYS, Caller
 from sentinel.schemas.decision import MOST_IDS_LISTED, DecisionKind, Question, Recurrence
 
 _EARLIER = f"""
@@ -20,13 +20,15 @@ _EARLIER = f"""
            (array_agg(id ORDER BY id DESC) FILTER (WHERE $4::text IS NULL OR asked_by = $4)
            )[:{MOST_IDS_LISTED}] AS ids
     FROM (
-        SELECT * FROM decisions WHERE namespace = $1 AND matter = ANY($5)
+        SELECT * FROM decisions WHERE namespace = $1 AND {{named}} = ANY($5) AND {{whose}}
         UNION ALL
-        SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND matter <> ALL($5)
+        SELECT * FROM decisions WHERE namespace = $1 AND incident_id = $6 AND {{named}} <> ALL($5)
     ) AS same_matter
     WHERE {COUNTABLE} AND asked_at <= $7
     GROUP BY scopes
 """
+_OF_KEYS = _EARLIER.format(named="matter", whose="true")
+_OF_A_PERSON = _EARLIER.format(named="question_key", whose="asked_by = $8")
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,11 @@ async def prior_decisions(
     only_own = None if caller.reads_every_decision else caller.name
     if question.follows:
         matters = [question_key(question)]
-    rows = await database.read(
-        caller.namespace, _EARLIER, *counter(caller), only_own, matters, question.incident_id, until
-    )
+    arguments = (*counter(caller), only_own, matters, question.incident_id, until)
+    if caller.audience == SERVER_KEYS:
+        rows = await database.read(caller.namespace, _OF_KEYS, *arguments)
+    else:
+        rows = await database.read(caller.namespace, _OF_A_PERSON, *arguments, caller.name)
     assessed = sum(row["assessed"] for row in rows)
     unresolved = sum(row["unresolved"] for row in rows)
     first_asked_at = min((row["first_asked_at"] for row in rows), default=None)
