@@ -415,7 +415,7 @@ export interface ErasedMemory {
   versions: number[];
 }
 
-/** An erasure's report. `id` and `erased_at` are null in a dry run. The last three lists are left as they are, for a person to look at: other memories that share a passage with the erased one, decisions where someone wrote a word that only it had, and imports whose file is kept until they end. */
+/** An erasure's report. `id` and `erased_at` are null in a dry run. The last three lists are left as they are, for a person to look at: other memories that share a passage or a name with the erased one, decisions where someone wrote a word that only it had, and imports whose file is kept until they end. */
 export interface Erasure {
   id: string | null;
   kind: "decision" | "memory";

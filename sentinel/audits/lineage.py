@@ -1,7 +1,7 @@
 """What changed between two audits, and where each check then stands. No database, no clock."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Self
 
@@ -21,6 +21,9 @@ from sentinel.audits.shapes import (
 )
 
 CheckStandings = dict[str, CheckStanding]
+# Findings that reword one another, by id, share a name here.
+Lineages = Mapping[str, str]
+_Key = Callable[[Finding], str | None]
 EVERY_CHECK = ("",)
 
 
@@ -49,7 +52,28 @@ class Coverage(Struct, frozen=True):
         )
 
 
-def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Coverage) -> Differences:
+def lineages_from(links: Iterable[tuple[str, str]]) -> Lineages:
+    """Name each id after one of those that it is linked with, at any remove."""
+    linked: dict[str, list[str]] = {}
+    for one, other in links:
+        linked.setdefault(one, []).append(other)
+        linked.setdefault(other, []).append(one)
+    names: dict[str, str] = {}
+    for name in linked:
+        waiting = [name]
+        while waiting:
+            if (one := waiting.pop()) not in names:
+                names[one] = name
+                waiting += linked[one]
+    return names
+
+
+def compare(
+    before: Sequence[Finding],
+    after: Sequence[Finding],
+    coverage: Coverage,
+    lineages: Lineages | None = None,
+) -> Differences:
     """Sort findings by what became of them. `coverage` is that of the run that found `after`."""
     earlier = {one.finding_id: one for one in before}
     later = {one.finding_id for one in after}
@@ -60,7 +84,7 @@ def compare(before: Sequence[Finding], after: Sequence[Finding], coverage: Cover
         ChangedFinding(earlier[one.finding_id], one) for one in after if one.finding_id in earlier
     ]
     rerated = [pair for pair in again if _is_rerated(pair)]
-    changed = rerated + _reworded(gone, appeared)
+    changed = rerated + _reworded(gone, appeared, lineages or {})
     paired = {one.finding_id for pair in changed for one in (pair.before, pair.after)}
     resolved = [one for one in gone if one.finding_id not in paired]
     new = [one for one in appeared if one.finding_id not in paired]
@@ -130,14 +154,40 @@ def _is_rerated(pair: ChangedFinding) -> bool:
     return bool(was and now and was != now)
 
 
-def _reworded(gone: list[Finding], appeared: list[Finding]) -> list[ChangedFinding]:
+def _reworded(
+    gone: list[Finding], appeared: list[Finding], lineages: Lineages
+) -> list[ChangedFinding]:
     gone_by_check = _by_check(gone)
     changed = []
     for check_id, children in _by_check(appeared).items():
         parents = gone_by_check.get(check_id, [])
-        pairs = pair_closest(*([one.claim or "" for one in side] for side in (parents, children)))
+        pairs = _pairs(parents, children, lineages)
         changed += [ChangedFinding(parents[pairs[at]], children[at]) for at in sorted(pairs)]
     return changed
+
+
+def _pairs(parents: list[Finding], children: list[Finding], lineages: Lineages) -> dict[int, int]:
+    """Map children's positions to parents'. Links come before words, which erasure may take."""
+    old, new = dict(enumerate(parents)), dict(enumerate(children))
+    pairs: dict[int, int] = {}
+
+    def pair_by(of_parent: _Key, of_child: _Key) -> None:
+        free: dict[str | None, list[int]] = {}
+        for at, parent in old.items():
+            free.setdefault(of_parent(parent), []).append(at)
+        for at, child in list(new.items()):
+            if (key := of_child(child)) and free.get(key):
+                pairs[at] = free[key].pop()
+                del new[at], old[pairs[at]]
+
+    def lineage(finding: Finding) -> str | None:
+        return lineages.get(finding.finding_id)
+
+    pair_by(lambda parent: parent.finding_id, lambda child: child.supersedes)
+    pair_by(lineage, lineage)
+    closest = pair_closest(*([one.claim or "" for one in side.values()] for side in (old, new)))
+    old_at, new_at = list(old), list(new)
+    return pairs | {new_at[child]: old_at[parent] for child, parent in closest.items()}
 
 
 def _by_check(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

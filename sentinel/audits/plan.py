@@ -78,7 +78,8 @@ async def plan_run(
     first_seen = await store.first_sightings(transaction, memory_ids, ordered_at)
     for finding in findings:
         finding.first_seen_audit = first_seen.get(finding.memory_id, posting.id)
-    differences = await asyncio.to_thread(compare, before, findings, coverage)
+    lineages = await store.lineages_between(transaction, posting.series, before, findings)
+    differences = await asyncio.to_thread(compare, before, findings, coverage, lineages)
     for pair in differences.changed:
         if pair.is_reworded:
             pair.after.supersedes = pair.before.finding_id

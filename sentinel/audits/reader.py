@@ -84,7 +84,8 @@ async def compare_runs(
         after = await store.open_findings(transaction, run)
         after = [one for one in after if coverage.ran(one.check_id)]
         shown = await store.readable(transaction, caller, before + after)
-    differences = await asyncio.to_thread(compare, before, after, coverage)
+        lineages = await store.lineages_between(transaction, run.series, before, after)
+    differences = await asyncio.to_thread(compare, before, after, coverage, lineages)
     # The words are withheld only now, so that every reader gets the same counts.
     for finding, seen in zip(before + after, shown, strict=True):
         finding.claim, finding.severity, finding.evidence = seen.claim, seen.severity, seen.evidence

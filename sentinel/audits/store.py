@@ -8,7 +8,15 @@ from msgspec import Struct, structs
 
 from sentinel.audits.digests import run_digest, seal_words
 from sentinel.audits.findings import finding_from, without_words
-from sentinel.audits.lineage import CheckStandings, Coverage, advance, compare, trend_point
+from sentinel.audits.lineage import (
+    CheckStandings,
+    Coverage,
+    Lineages,
+    advance,
+    compare,
+    lineages_from,
+    trend_point,
+)
 from sentinel.audits.series import place_in_time, series_of
 from sentinel.audits.shapes import Finding, RunRecord
 from sentinel.db.database import Row, Transaction
@@ -105,6 +113,27 @@ async def open_findings(transaction: Transaction, run: StoredRun | None) -> list
     return [finding_from(row) for row in rows]
 
 
+async def lineages_between(
+    transaction: Transaction, series: str, before: Sequence[Finding], after: Sequence[Finding]
+) -> Lineages:
+    """Read the lineages on each check where one finding has gone and another has appeared."""
+    old, new = ({(one.check_id, one.finding_id) for one in side} for side in (before, after))
+    checks = {check for check, _ in old - new} & {check for check, _ in new - old}
+    if not checks:
+        return {}
+    rows = await transaction.rows(
+        """SELECT DISTINCT finding_id, supersedes FROM audit_findings
+           WHERE namespace = $1 AND check_id = ANY($3) AND supersedes IS NOT NULL
+             AND run_id IN (SELECT id FROM audit_runs WHERE namespace = $1 AND series = $2)""",
+        *(series, list(checks)),
+    )
+    # No run records a rewording that only a late run shows, but a lineage is erased at one time.
+    erased = {one.memory_id: one.finding_id for one in (*before, *after) if one.claim is None}
+    memories = await current_versions(transaction, erased)
+    together = [(erased[id_], str(row["erased_at"])) for id_, row in memories.items()]
+    return lineages_from([*((row[0], row[1]) for row in rows), *together])
+
+
 async def first_sightings(
     transaction: Transaction, memory_ids: list[str], until: datetime
 ) -> dict[str, str]:
@@ -155,7 +184,9 @@ async def _restate_later_runs(change: Change, run: StoredRun) -> None:
     while later := await run_after(change, run.series, run.ordered_at, run.number):
         run_id, coverage = later.record.id, Coverage.of(later.record)
         findings = await findings_of(change, run_id)
-        changes = compare(await open_findings(change, run), findings, coverage).changes
+        before = await open_findings(change, run)
+        lineages = await lineages_between(change, run.series, before, findings)
+        changes = compare(before, findings, coverage, lineages).changes
         standing = advance(run.standing, run_id, coverage, findings)
         point = trend_point(run_id, later.ordered_at, changes, standing)
         await change.run(

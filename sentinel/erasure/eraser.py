@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from msgspec import structs
 
+from sentinel.audits.erasing import lineage_of
 from sentinel.db.database import Transaction
 from sentinel.db.jobs import RetryLaterError, enqueue
 from sentinel.erasure.apply import take_step
@@ -118,8 +119,12 @@ class _Work:
     async def catch_up(self, transaction: Transaction) -> None:
         touched = await transaction.column(_TOUCHED_SINCE, self.read_to)
         self.read_to = await transaction.value(_EVENT_COUNT)
-        is_source_touched = self.report.kind == "memory" and self.report.record_id in touched
-        if is_source_touched or self.plan.survey.similar_memories.intersection(touched):
+        watched = self.plan.survey.similar_memories.union(
+            one for one, _ in self.plan.target.versions
+        )
+        if self.report.kind == "memory":
+            watched.add(self.report.record_id)
+        if watched.intersection(touched):
             await self.make_plan(transaction)
         elif touched:
             waiting = len(self.plan.waiting_decisions)
@@ -150,14 +155,15 @@ class _Work:
 
 async def _memory_target(transaction: Transaction, memory_id: str) -> ErasureTarget:
     rows = await transaction.rows(
-        "SELECT version, decision_id, erased_at FROM memories WHERE namespace = $1 AND id = $2",
-        memory_id,
+        """SELECT id, version, decision_id, erased_at FROM memories
+           WHERE namespace = $1 AND id = ANY($2)""",
+        await lineage_of(transaction, memory_id),
     )
     if not rows:
         raise NotFoundError(f"There is no memory with the id {memory_id!r}.")
     left = [row for row in rows if row["erased_at"] is None]
     return ErasureTarget(
-        versions=[(memory_id, row["version"]) for row in left if not row["decision_id"]],
+        versions=[(row["id"], row["version"]) for row in left if not row["decision_id"]],
         decision_ids={row["decision_id"] for row in rows if row["decision_id"]},
     )
 

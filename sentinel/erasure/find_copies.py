@@ -1,9 +1,10 @@
 """Search a whole namespace for the words that are being erased. It is slow, and holds no lock."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Set
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -21,6 +22,8 @@ from sentinel.schemas.review import GivenFeedback, Review
 from sentinel.shares import giving_way
 
 _ROWS_AT_ONCE = 50
+# A name that more memories have, findings aside, is the organisation's and not the source's.
+_MOST_SHARING_A_NAME = 10
 
 # Everything that a writer or a reviewer put into a version.
 _SOURCE_TEXTS = "array_remove(ARRAY[text, title, context, source, retraction_reason] || tags, NULL)"
@@ -28,7 +31,7 @@ _IS_FINDING = f"""(id LIKE '{FINDING_MEMORY_PREFIX}%' AND EXISTS (
     SELECT FROM audit_findings WHERE namespace = $1 AND memory_id = memories.id))"""
 _OTHER_SOURCES = f"""
     SELECT id, {_SOURCE_TEXTS}, {_IS_FINDING} AS is_finding FROM memories
-    WHERE namespace = $1 AND id <> $2 AND decision_id IS NULL AND erased_at IS NULL
+    WHERE namespace = $1 AND id <> ALL($2) AND decision_id IS NULL AND erased_at IS NULL
 """
 _CHOSEN = "namespace = $1 AND ($2::text[] IS NULL OR {} = ANY($2))"
 _OF_DECISIONS = _CHOSEN.format("decision_id")
@@ -64,19 +67,27 @@ _QUESTIONS: dict[str, Callable[[str], list[str]]] = {
 }
 
 
+class _OtherMemory(NamedTuple):
+    id: str
+    is_finding: bool
+    runs: set[WordRun]
+
+
 @dataclass
 class Survey:
     """Where the source's words are.
 
     `unique_words` are the telling words that no other memory has. `quoting` and `mentioning` are
     decisions with a quotation and with one of those. `findings` maps the memory of each audit
-    finding that has one of `in_findings` to all that it repeats.
+    finding that has one of `in_findings` to all that it repeats. `names` are those of the source
+    that few other memories have.
     """
 
     source: SourceWords = field(default_factory=SourceWords)
     is_finding: bool = False
     unique_words: Set[WordRun] = frozenset()
     in_findings: Set[WordRun] = frozenset()
+    names: Set[WordRun] = frozenset()
     similar_memories: set[str] = field(default_factory=set)
     quoting: set[str] = field(default_factory=set)
     mentioning: set[str] = field(default_factory=set)
@@ -90,9 +101,9 @@ async def survey_for_decisions(
     answers = [one.answer for one in await read_records(transaction, decision_ids)]
     asked = Wording((one.value for one in texts_in(*answers) if one.author == "asked"), is_ordinary)
     survey = Survey()
-    shared = set[WordRun]().union(
-        *await _in_other_memories(transaction, survey, "", asked.long_runs | asked.telling_words)
-    )
+    others = await _in_other_memories(transaction, [], asked.long_runs | asked.telling_words)
+    shared = set[WordRun]().union(*(one.runs for one in others))
+    survey.similar_memories = {one.id for one in others if _any_quotation(one.runs)}
     survey.source = SourceWords(
         quotations=asked.long_runs - shared, telling_words=asked.telling_words
     )
@@ -104,21 +115,22 @@ async def survey_for_decisions(
 async def survey_for_memory(
     transaction: Transaction, versions: Collection[Version], is_ordinary: IsOrdinary
 ) -> Survey:
-    """Find the words of one memory's versions."""
-    memory_id, _ = next(iter(versions))
+    """Find the words of one memory's versions, or of those of a finding and its rewordings."""
+    memory_ids = list({memory_id for memory_id, _ in versions})
     texts = await transaction.column(
-        f"SELECT DISTINCT unnest({_SOURCE_TEXTS}) FROM memories WHERE namespace = $1 AND id = $2",
-        memory_id,
+        f"""SELECT DISTINCT unnest({_SOURCE_TEXTS}) FROM memories
+            WHERE namespace = $1 AND id = ANY($2)""",
+        memory_ids,
     )
     # A run's evidence may never have reached the finding's memory.
     reported = await transaction.column(
         """SELECT DISTINCT unnest(array_remove(ARRAY[claim, evidence], NULL)) FROM audit_findings
-           WHERE namespace = $1 AND memory_id = $2""",
-        memory_id,
+           WHERE namespace = $1 AND memory_id = ANY($2)""",
+        memory_ids,
     )
     titles = await transaction.column(
-        "SELECT title FROM memories WHERE namespace = $1 AND id = $2 AND title IS NOT NULL",
-        memory_id,
+        "SELECT title FROM memories WHERE namespace = $1 AND id = ANY($2) AND title IS NOT NULL",
+        memory_ids,
     )
     wording = Wording([*texts, *reported], is_ordinary)
     quotations, phrases, telling = await asyncio.to_thread(
@@ -127,31 +139,33 @@ async def survey_for_memory(
     # An answer may name a memory by its title alone, however short.
     phrases = phrases | Wording(titles, is_ordinary).short_sentences
     survey = Survey(is_finding=bool(reported))
-    in_sources, in_findings = await _in_other_memories(
-        transaction, survey, memory_id, quotations | telling
-    )
-    shared = in_sources | in_findings if survey.is_finding else in_sources
+    others = await _in_other_memories(transaction, memory_ids, quotations | telling)
+    in_sources = Counter(run for one in others if not one.is_finding for run in one.runs)
+    # A quotation that another memory has too, such as a form's heading, is no sign of the source.
+    shared = set(in_sources).union(*(one.runs for one in others if survey.is_finding))
+    # Every finding's memory has the same words around what was reported.
+    own = Wording(reported, is_ordinary) if reported else wording
+    passages, names = await asyncio.to_thread(lambda: (own.quotations, own.names))
+    survey.names = {name for name in names if in_sources[name] <= _MOST_SHARING_A_NAME}
+    survey.similar_memories = {
+        one.id
+        for one in others
+        if one.runs & survey.names
+        or _any_quotation(one.runs & passages if one.is_finding else one.runs)
+    }
     survey.source = SourceWords(frozenset(versions), quotations - shared, phrases, telling)
     survey.unique_words = telling - shared
-    survey.in_findings = quotations - in_sources
+    survey.in_findings = quotations - in_sources.keys()
     await survey_records(transaction, survey)
     return survey
 
 
 async def _in_other_memories(
-    transaction: Transaction, survey: Survey, memory_id: str, sought: Set[WordRun]
-) -> tuple[set[WordRun], set[WordRun]]:
-    """Return the runs that other memories have, and those that audit findings' memories have.
-
-    A quotation that another memory has too, such as a form's heading, is no sign of the source.
-    """
-    in_sources: set[WordRun] = set()
-    in_findings: set[WordRun] = set()
-    async for row, runs in _search(transaction, _OTHER_SOURCES, memory_id, list, sought):
-        (in_findings if row["is_finding"] else in_sources).update(runs)
-        if _any_quotation(runs):
-            survey.similar_memories.add(row["id"])
-    return in_sources, in_findings
+    transaction: Transaction, memory_ids: list[str], sought: Set[WordRun]
+) -> list[_OtherMemory]:
+    """List the other memories' versions that have any of the sought runs."""
+    found = _search(transaction, _OTHER_SOURCES, memory_ids, list, sought)
+    return [_OtherMemory(row["id"], row["is_finding"], runs) async for row, runs in found]
 
 
 async def survey_records(
@@ -162,11 +176,16 @@ async def survey_records(
     for sql, texts_of in (_REMARKS | _QUESTIONS if survey.source.versions else _REMARKS).items():
         async for row, runs in _search(transaction, sql, only, texts_of, sought):
             (survey.quoting if _any_quotation(runs) else survey.mentioning).add(row[0])
-    if survey.in_findings:
+    if survey.in_findings or survey.names:
         own = {memory_id for memory_id, _ in survey.source.versions}
         async for memory_id, claim, evidence in _rows(transaction, _FINDINGS, only):
-            if memory_id not in own and (runs := _repeated_by_finding(survey, claim, evidence)):
+            if memory_id in own:
+                continue
+            if runs := _repeated_by_finding(survey, claim, evidence):
                 survey.findings.setdefault(memory_id, set()).update(runs)
+            # A run's evidence may never have reached the finding's memory.
+            elif Repeats([survey.names]).within(filter(None, [evidence])):
+                survey.similar_memories.add(memory_id)
 
 
 def _repeated_by_finding(survey: Survey, claim: str, evidence: str | None) -> set[WordRun]:

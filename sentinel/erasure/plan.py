@@ -33,7 +33,7 @@ _VERSIONS = """
 
 
 class ErasureTarget(NamedTuple):
-    """What was asked for: a source memory's versions, or whole decisions."""
+    """What was asked for: a memory's versions, with any rewordings', or whole decisions."""
 
     versions: Collection[Version] = ()
     decision_ids: Collection[str] = ()

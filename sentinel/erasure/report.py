@@ -31,8 +31,8 @@ class Erasure(Struct, kw_only=True):
     """An erasure's report. `id` and `erased_at` are null in a dry run.
 
     The last three lists are left as they are, for a person to look at: other memories that share a
-    passage with the erased one, decisions where someone wrote a word that only it had, and imports
-    whose file is kept until they end.
+    passage or a name with the erased one, decisions where someone wrote a word that only it had,
+    and imports whose file is kept until they end.
     """
 
     id: str | None = None

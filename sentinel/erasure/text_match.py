@@ -54,6 +54,16 @@ class Wording:
         return {(word,) for text in self._sentences for word in self._telling(text)}
 
     @cached_property
+    def names(self) -> set[WordRun]:
+        """The telling words that are written as names are."""
+        written = {word for text in self._texts for word in WORD.findall(text)}
+        return self.telling_words & {
+            (word.casefold(),)
+            for word in written
+            if word.isalpha() and word[0].isupper() and not word.isupper()
+        }
+
+    @cached_property
     def quotations(self) -> set[WordRun]:
         """Long runs, all but the shortest sentences, and short texts that hold a telling word."""
         return (

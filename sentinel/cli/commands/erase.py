@@ -98,7 +98,7 @@ def _lines(report: "Erasure | NamespaceErasure") -> dict[str, object]:
         "Other decisions that saw it, whose answers stay": report.other_decisions,
         "Approvals that reopen": report.reopened,
         "Previewed uploads discarded": report.discarded_uploads,
-        "Kept, but sharing a passage with it": report.similar_memories,
+        "Kept, but sharing a passage or a name with it": report.similar_memories,
         "Kept, but using a word that only it had": report.mentioned_in,
         "Imports whose file is kept until they end": report.unfinished_imports,
     }
