@@ -66,6 +66,16 @@ async def waiting_jobs(transaction: Transaction) -> list[tuple[str, str]]:
     return [(name, payload) for name, payload in rows]
 
 
+async def parked_payloads(transaction: Transaction, name: str) -> list[dict[str, Any]]:
+    """List the payloads of the namespace's parked jobs of one name, but for any queued again."""
+    payloads = await transaction.column(
+        f"""SELECT payload FROM pgqueuer WHERE entrypoint = $2 AND {OF_NAMESPACE}
+            GROUP BY payload HAVING bool_and({IS_PARKED})""",
+        name,
+    )
+    return [msgspec.json.decode(payload) for payload in payloads]
+
+
 async def delete_jobs(transaction: Transaction) -> None:
     """Delete every job of the namespace."""
     await transaction.run(f"DELETE FROM pgqueuer WHERE {OF_NAMESPACE}")

@@ -5,15 +5,17 @@ They wait in the database and are read in memory, so no copy is ever left on dis
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import PureWindowsPath
 
+import asyncpg
 import msgspec
 import structlog
 
 from sentinel.db.database import Row, Transaction
 from sentinel.db.idempotency import UNKEYED, IdempotencyReceipt
-from sentinel.db.jobs import RetryLaterError, enqueue
+from sentinel.db.jobs import RetryLaterError, enqueue, parked_payloads
 from sentinel.db.paging import Pager, Paging
 from sentinel.db.scopes import in_scope
 from sentinel.errors import (
@@ -51,6 +53,7 @@ _LONGEST_PATH_BYTES = 1_000
 _WAIT_FOR_A_TURN_SECONDS = 0.5
 # Uploads keep their order, unless an earlier one has been stuck for this long.
 _OVERTAKEN_AFTER = timedelta(minutes=10)
+_PARKED = "A fault in Sentinel kept stopping this import. The log has its trace."
 
 File = tuple[str, bytes]
 
@@ -59,6 +62,7 @@ _OWN = f"""
     namespace = $1 AND ($2::text IS NULL OR uploaded_by = $2) AND {in_scope("$3", "writer_scopes")}
 """
 _UPLOADER = "uploaded_by, writer_scopes, writer_roles"
+_UNFINISHED = "status IN ('queued', 'running')"
 _FILES = "name, content, is_bundle, options"
 
 _log = structlog.get_logger()
@@ -142,26 +146,38 @@ class Uploads:
                     ORDER BY id DESC LIMIT $5""",
                 *(*_owner(caller), pager.after or "~", pager.fetch),
             )
-            return pager.page(await as_seen_by(transaction, caller, rows), lambda one: one.id)
+            return pager.page(await _reports(transaction, caller, rows), lambda one: one.id)
 
     async def run(self, namespace: str, upload_id: str) -> None:
         """Run the job. After a crash it starts again, and finds what was written unchanged."""
         async with import_turn(self._database, namespace) as is_my_turn:
             async with self._database.transaction(namespace) as transaction:
+                parked = await _parked(transaction)
                 if not is_my_turn or await transaction.value(
                     """SELECT true FROM uploads
                        WHERE namespace = $1 AND id < $2 AND status = 'queued'
-                         AND uploaded_at > $3""",
-                    *(upload_id, self._journal.clock() - _OVERTAKEN_AFTER),
+                         AND uploaded_at > $3 AND id <> ALL($4)""",
+                    *(upload_id, self._journal.clock() - _OVERTAKEN_AFTER, parked),
                 ):
                     raise RetryLaterError(_WAIT_FOR_A_TURN_SECONDS)
                 row = await transaction.row(
-                    """SELECT * FROM uploads
-                       WHERE namespace = $1 AND id = $2 AND status IN ('queued', 'running')""",
+                    f"SELECT * FROM uploads WHERE namespace = $1 AND id = $2 AND {_UNFINISHED}",
                     upload_id,
                 )
             if row:
+                if parked:
+                    await self._give_up(namespace, parked)
                 await self._import(namespace, row)
+
+    async def _give_up(self, namespace: str, upload_ids: list[str]) -> None:
+        """Store parked uploads as failed, so that no restart imports them over a later one."""
+        with suppress(asyncpg.PostgresError):  # Their fault must not stop the later one too.
+            async with self._database.transaction(namespace) as transaction:
+                await transaction.run(
+                    """UPDATE uploads SET status = 'failed', progress = 1, error = $3
+                       WHERE namespace = $1 AND id = ANY($2)""",
+                    *(upload_ids, _PARKED),
+                )
 
     async def _import(self, namespace: str, row: Row) -> None:
         caller = _uploader(namespace, row)
@@ -281,13 +297,32 @@ async def _own(transaction: Transaction, caller: Caller, upload_id: str, columns
 
 async def _report(transaction: Transaction, caller: Caller, upload_id: str) -> Upload:
     row = await _own(transaction, caller, upload_id, REPORT_COLUMNS)
-    return (await as_seen_by(transaction, caller, [row]))[0]
+    return (await _reports(transaction, caller, [row]))[0]
+
+
+async def _reports(transaction: Transaction, caller: Caller, rows: list[Row]) -> list[Upload]:
+    uploads, parked = await as_seen_by(transaction, caller, rows), await _parked(transaction)
+    for upload in uploads:
+        if upload.id in parked:
+            upload.status, upload.progress, upload.error = "failed", 1, _PARKED
+    return uploads
+
+
+async def _parked(transaction: Transaction) -> list[str]:
+    """List the unfinished uploads whose job is parked, which count as failed.
+
+    The queue is asked, since the fault may be that the upload's own row can't be written.
+    """
+    ids = [payload["upload_id"] for payload in await parked_payloads(transaction, IMPORT_JOB)]
+    sql = f"SELECT id FROM uploads WHERE namespace = $1 AND id = ANY($2) AND {_UNFINISHED}"
+    return await transaction.column(sql, ids) if ids else []
 
 
 async def _held(transaction: Transaction, caller: Caller, upload_id: str, columns: str) -> Row:
     has_files = "content IS NOT NULL AS has_files"
     row = await _own(transaction, caller, upload_id, f"status, {has_files}, {columns}")
-    if row["status"] not in ("held", "failed") or not row["has_files"]:
+    is_waiting = row["status"] in ("held", "failed") or upload_id in await _parked(transaction)
+    if not (is_waiting and row["has_files"]):
         raise ConflictError(f"This import is already {row['status']}.")
     return row
 

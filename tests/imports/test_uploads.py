@@ -2,6 +2,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from sentinel.background import running_in_background
+from sentinel.db import worker as job_worker
 from sentinel.imports import run
 from sentinel.ttl.sweeper import sweep
 from tests.support.folders import zipped
@@ -171,3 +172,46 @@ async def test_a_server_that_is_killed_in_mid_import_leaves_no_copy(new_database
         live.kill()
 
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+@pytest.fixture
+async def parked(sentinel, admin, monkeypatch):
+    """An upload whose job is parked, because its row can't leave the status `queued`."""
+    monkeypatch.setattr(job_worker, "LONGEST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(job_worker, "FAILURES_TO_PARK", 2)
+    async with sentinel.services.database.connection() as connection:
+        await connection.execute(
+            """ALTER TABLE uploads ADD CONSTRAINT fault
+               CHECK (name <> 'y.md' OR status IN ('held', 'queued'))"""
+        )
+    return await finished(admin, await upload(admin, "Visitors sign in.", "y.md"))
+
+
+async def mend_the_fault(sentinel):
+    async with sentinel.services.database.connection() as connection:
+        await connection.execute("ALTER TABLE uploads DROP CONSTRAINT fault")
+
+
+async def test_a_parked_upload_reads_as_failed_and_holds_up_no_other(admin, parked):
+    later = await finished(admin, await upload(admin, "Badges are worn.", "z.md"))
+
+    assert (parked["status"], later["status"]) == ("failed", "done")
+    assert "The log" in parked["error"]
+    assert await admin.items("/imports") == [later, parked]
+
+
+async def test_a_parked_upload_is_not_retried_over_a_later_one(sentinel, admin, parked):
+    await mend_the_fault(sentinel)
+    await finished(admin, await upload(admin, "Badges are worn.", "z.md"))
+
+    await sentinel.services.uploads.run("acme", parked["id"])
+
+    assert [one["title"] for one in await admin.items("/memories")] == ["Z"]
+
+
+async def test_a_parked_upload_can_be_started_again(sentinel, admin, parked):
+    await mend_the_fault(sentinel)
+
+    again = await finished(admin, await admin.post(f"/imports/{parked['id']}/start"))
+
+    assert (again["status"], again["error"]) == ("done", None)
