@@ -21,11 +21,13 @@ from sentinel.errors import UnavailableError
 from sentinel.schemas.caller import Caller
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Arguments = TypeVarTuple("Arguments")
 
 _TENANT_TO_FREE = 4
 _END_USER_TO_FREE = 1 / 4
 _SLICE_SECONDS = 0.0005
+_THREAD_SLICE_SECONDS = 0.003
 
 
 class Party(NamedTuple):
@@ -251,3 +253,19 @@ async def giving_way(items: Iterable[T]) -> AsyncIterator[T]:
         if time.perf_counter() > slice_ends:
             await asyncio.sleep(0)
             slice_ends = time.perf_counter() + _SLICE_SECONDS
+
+
+async def map_on_a_thread(work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+    """Map the items off the event loop, in calls so short that other tenants can go between."""
+    waiting = deque(items)
+    results: list[T] = []
+
+    def work_for_a_while() -> None:
+        slice_ends = time.perf_counter() + _THREAD_SLICE_SECONDS
+        results.append(work(waiting.popleft()))
+        while waiting and time.perf_counter() < slice_ends:
+            results.append(work(waiting.popleft()))
+
+    while waiting:
+        await asyncio.to_thread(work_for_a_while)
+    return results

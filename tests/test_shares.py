@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+import time
 
 import pytest
 
@@ -12,6 +13,7 @@ from sentinel.shares import (
     Turns,
     current_party,
     giving_way,
+    map_on_a_thread,
     working_for,
 )
 
@@ -120,3 +122,12 @@ async def test_a_long_loop_lets_other_work_run():
             break
 
     assert other.done()
+
+
+async def test_slow_work_on_a_thread_is_cut_into_calls_and_keeps_its_order(monkeypatch):
+    calls, to_thread = [], asyncio.to_thread
+    monkeypatch.setattr(asyncio, "to_thread", lambda work: calls.append(1) or to_thread(work))
+
+    doubled = await map_on_a_thread(lambda one: time.sleep(0.01) or 2 * one, range(5))
+
+    assert (doubled, len(calls)) == ([0, 2, 4, 6, 8], 5)

@@ -6,6 +6,7 @@ An interrupted run can be repeated. A dry run takes the same steps, and writes n
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple, TypeVar
 
@@ -34,6 +35,7 @@ from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.reader import MemoryReader
 from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas.caller import Caller
+from sentinel.shares import map_on_a_thread
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 2_000_000
@@ -83,7 +85,7 @@ class Import:
         else:
             await restrict(self._journal, importer, restricted)
         present = {place.file: file for file, place in layout.places.items()}
-        kinds = await asyncio.to_thread(lambda: {file: self._is_document(file) for file in files})
+        kinds = dict(zip(files, await map_on_a_thread(self._is_document, files), strict=True))
         documents, tables = ([one for one in files if kinds[one] is kind] for kind in (True, False))
         stored = await catalogue.documents() if documents or layout.folders else []
         shelf = await asyncio.to_thread(Shelf, importer, catalogue, stored, present)
@@ -119,9 +121,10 @@ class Import:
         incoming: list[Incoming] = []
         options = structs.replace(self._options, missing=None)
         reading = exact_digest(version("sentinel-decisions"), options)
+        read = partial(self._read_changed, documents, reading)
         for start in range(0, len(files), _FILES_PER_STEP):
             some = files[start : start + _FILES_PER_STEP]
-            incoming += await asyncio.to_thread(self._read_changed, some, documents, reading)
+            incoming += filter(None, await map_on_a_thread(read, some))
             yield Progress(some[-1].name, (start + len(some)) / len(files) / 2)
         await documents.place(incoming, departures.documents_that_may_have_moved())
         if isinstance(self.result, ImportPreview):
@@ -140,32 +143,30 @@ class Import:
         await self._batches.save_origins(documents.moved)
 
     def _read_changed(
-        self, files: list[InputFile], documents: DocumentSet, reading: str
-    ) -> list[Incoming]:
-        """Read the documents whose bytes, or whose way of being read, differ from last time."""
-        changed = []
-        for file in files:
-            place = self._layout.places[file]
-            if not (content := self._read(file, InputFile.digest)):
-                continue
-            digest = exact_digest(content, reading, place.scopes)
-            is_unchanged = documents.is_unchanged(file.name, place, digest)
-            if is_unchanged and not self._dry_run:
-                continue
-            if not (document := self._read(file, lambda one: read_document(one, self._options))):
-                continue
-            record = document_record(file.name, document, self._options)
-            if isinstance(record, Skipped):
-                self._unread.add(place.file)
-                self._skip_file(record)
-            elif not is_unchanged:
-                self.result.skipped += document.left_out
-                self.result.note_reading(file.name, document.mapping)
-                changed.append(Incoming(file, place, digest, document, record.memory))
-            elif isinstance(self.result, ImportPreview):
-                sample = structs.replace(record.memory, id=documents.ids_by_file[file.name])
-                self.result.describe(file.name, document.mapping).add_samples([sample])
-        return changed
+        self, documents: DocumentSet, reading: str, file: InputFile
+    ) -> Incoming | None:
+        """Read a document whose bytes, or whose way of being read, differ from last time."""
+        place = self._layout.places[file]
+        if not (content := self._read(file, InputFile.digest)):
+            return None
+        digest = exact_digest(content, reading, place.scopes)
+        is_unchanged = documents.is_unchanged(file.name, place, digest)
+        if is_unchanged and not self._dry_run:
+            return None
+        if not (document := self._read(file, lambda one: read_document(one, self._options))):
+            return None
+        record = document_record(file.name, document, self._options)
+        if isinstance(record, Skipped):
+            self._unread.add(place.file)
+            self._skip_file(record)
+        elif not is_unchanged:
+            self.result.skipped += document.left_out
+            self.result.note_reading(file.name, document.mapping)
+            return Incoming(file, place, digest, document, record.memory)
+        elif isinstance(self.result, ImportPreview):
+            sample = structs.replace(record.memory, id=documents.ids_by_file[file.name])
+            self.result.describe(file.name, document.mapping).add_samples([sample])
+        return None
 
     async def _table_file(
         self, file: InputFile, resolver: RowResolver, *, is_last: bool
