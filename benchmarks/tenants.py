@@ -31,7 +31,15 @@ from tests.support.live import LiveServer
 from tests.support.stub_model import StubModel
 
 QUIET = "quiet"
-LOADS = ["verifies", "stalled_bodies", "reflections", "erasure", "restore", "large_import"]
+LOADS = [
+    "verifies",
+    "stalled_bodies",
+    "reflections",
+    "previews",
+    "erasure",
+    "restore",
+    "large_import",
+]
 # These are over in a moment, so they are repeated. The restore brings back what the erasure took.
 BRIEF_LOADS = ["erasure", "restore"]
 MOST_SLOWDOWN, MOST_GROWTH = 3, 2

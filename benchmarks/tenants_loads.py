@@ -1,10 +1,13 @@
 """The heavy loads that one tenant puts on a server."""
 
 import asyncio
+import io
 import json
+import zipfile
 from collections import Counter
 from contextlib import AsyncExitStack, suppress
 
+from benchmarks.importing import policy
 from benchmarks.load_client import Client, after, incident, succeeded
 from tests.support.frontend import token_for
 from tests.support.harness import eventually, ok
@@ -50,6 +53,14 @@ class HeavyTenant:
     async def reflections(self):
         body = {"question": "Why were the payroll records lost so often?", "top_k": DOCUMENTS}
         return await self._at_once(20, "/reflect", body)
+
+    async def previews(self):
+        """Reading documents is all Python, where importing them is mostly embedding."""
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for number in range(round(300 * self.scale)):
+                archive.writestr(f"site-{number:x}x.md", policy(number, rules=60))
+        sent = await self.admin.post("/imports?name=all.zip&hold=true", content=content.getvalue())
+        return await self._at_once(1, f"/imports/{ok(sent, 202)['id']}/preview", {})
 
     async def stalled_bodies(self):
         """One end user's token opens 1,000 bodies, sends most of each, and stops."""
