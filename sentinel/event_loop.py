@@ -138,11 +138,11 @@ class LoopShares:
     def _must_give_way(self, tenant: str, within_seconds: float) -> bool:
         """Say whether the tenant is heavy, and a much lighter one has run within that time."""
         now, own = time.perf_counter(), self._usages.get(tenant)
-        if own is None or (load := own.demand_at(now)) < _ASSURED_LOAD:
+        if own is None or (demand := own.demand_at(now)) < _ASSURED_LOAD:
             return False
         latest = reversed(self._usages.values())
         recent = takewhile(lambda other: now - other.last_step_at < within_seconds, latest)
-        return any(one is not own and one.load_at(now) * _MUCH_HEAVIER < load for one in recent)
+        return any(other.demand_at(now) * _MUCH_HEAVIER < demand for other in recent)
 
     async def _give_way(self, tenant: str) -> None:
         own = self._usages[tenant]
