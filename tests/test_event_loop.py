@@ -1,11 +1,13 @@
 import asyncio
 import gc
+import itertools
 import statistics
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import uvloop
@@ -50,32 +52,33 @@ async def test_a_light_request_waits_for_few_of_a_heavy_tenant_s_steps():
     assert len(heavy_steps) > sum(waited_for) and all(task.cancelled() for task in load)
 
 
-@pytest.mark.parametrize(("has_a_neighbour", "usual_at_once"), [(False, 3), (True, 1)])
+@pytest.mark.parametrize(("neighbour", "at_once"), [(ACME, 3), (GLOBEX, 1)])
 async def test_a_tenant_that_is_heavy_on_threads_takes_one_at_a_time_beside_a_light_one(
-    has_a_neighbour, usual_at_once
+    monkeypatch, neighbour, at_once
 ):
-    shares, threads, running, at_once = LoopShares(), SharedThreads("work", 3), [], []
+    clock = SimpleNamespace(perf_counter=lambda: 0, thread_time=itertools.count().__next__)
+    monkeypatch.setattr("sentinel.event_loop.time", clock)
+    shares, threads, go, called = LoopShares(), SharedThreads("work", 3), threading.Event(), []
     start = partial(shares.new_task, asyncio.get_running_loop())
 
-    def work():
-        running.append(1)
-        done_at = time.thread_time() + 0.002
-        while time.thread_time() < done_at:
-            time.sleep(0)
-            at_once.append(len(running))
-        running.pop()
+    async def call(work):
+        called.append(work)
+        await shares.call(threads, work)
 
-    async def heavy():
-        for _ in range(15):
-            await shares.call(threads, work)
-
-    with working_for(GLOBEX if has_a_neighbour else ACME):
+    with working_for(neighbour):
         await start(asyncio.sleep(0))
+    clock.perf_counter = lambda: 1
     with working_for(ACME):
-        await asyncio.gather(*(start(heavy()) for _ in range(10)))
+        await start(call(list))  # It takes a second of the processor.
+        calls = [start(call(go.wait)) for _ in range(3)]
+    for _ in range(20):
+        await asyncio.sleep(0)
+    started = called.count(go.wait)
+    go.set()
+    await asyncio.gather(*calls)
     threads.close()
 
-    assert statistics.mode(at_once) == usual_at_once
+    assert started == at_once
 
 
 async def test_results_errors_and_timeouts_pass_through():

@@ -1,4 +1,4 @@
-"""Every write to `memories`, `memory_encodings` and `reaffirmations`, as a named operation.
+"""Writes to `memories`, `memory_encodings` and `reaffirmations`, as named operations.
 
 A version is appended once. After that only marks are set on it, and only erasure rewrites it.
 """
@@ -18,7 +18,6 @@ from sentinel.schemas import codec
 from sentinel.shares import giving_way
 
 WithdrawalCause = Literal["left_source", "own_status", "by_hand", "restated"]
-ExpiryNotice = Literal["expiring", "expired"]
 
 _COLUMNS = (
     *Written.__struct_fields__,
@@ -71,20 +70,6 @@ _LAST_STANDING = """
     FROM memories WHERE namespace = $1 AND id = ANY($2) GROUP BY id
     HAVING bool_or(replaced_at IS NULL AND coalesce(erased_at, retracted_at) IS NOT NULL)
        AND bool_or(coalesce(erased_at, retracted_at) IS NULL)
-"""
-# Ordered as its index is: after `IS NULL`, PostgreSQL would otherwise sort the whole backlog.
-_DUE_A_NOTICE = """
-    SELECT serial FROM memories
-    WHERE namespace = $1 AND replaced_at IS NULL AND expiry_notice {notice} AND expires_at <= $2
-    ORDER BY expiry_notice, expires_at LIMIT {limit:d}
-"""
-_NOTICE = """
-    UPDATE memories
-    SET expiry_notice = CASE WHEN expires_at <= $3 THEN 'expired' ELSE 'expiring' END
-    WHERE namespace = $1 AND serial = ANY(ARRAY({due}))
-    RETURNING id, version, expires_at, expiry_notice,
-              coalesce(retracted_at, erased_at, withdrawn_at) IS NULL
-              AND (superseded_from IS NULL OR superseded_from > expires_at) AS matters
 """
 
 
@@ -235,7 +220,7 @@ async def erase_versions(change: Change, versions: Collection[tuple[str, int]]) 
     for row in await change.rows(
         f"SELECT {', '.join(Written.__struct_fields__)} FROM memories WHERE {chosen}", serials
     ):
-        sealed = seal(Written(**row).sealed_text())
+        sealed = seal(_written(row).sealed_text())
         salts.append((row["id"], row["version"], sealed.salt))
         change.record("memory.erased", row["id"], sealed.digest, version=row["version"])
     await change.run_each(
@@ -267,29 +252,8 @@ async def restrict_decision_versions(
     await _restrict(change, scopes, "decision_id = ANY($5)", list(decision_ids))
 
 
-async def is_notice_due(transaction: Transaction, last: ExpiryNotice | None, by: datetime) -> bool:
-    """Whether a memory whose last notice was `last` expires by that time."""
-    return await transaction.value(_due_a_notice(last, 1), by) is not None
-
-
-async def notice_expiries(
-    change: Change, last: ExpiryNotice | None, by: datetime, limit: int
-) -> list[ExpiryNotice]:
-    """Give up to `limit` such memories their next notice. Return those that concern anyone."""
-    rows = await change.rows(_NOTICE.format(due=_due_a_notice(last, limit)), by, change.now)
-    given = [row for row in rows if row["matters"]]
-    for row in given:
-        change.record(
-            "memory.expired" if row["expiry_notice"] == "expired" else "memory.expiring",
-            row["id"],
-            version=row["version"],
-            expires_at=row["expires_at"],
-        )
-    return [row["expiry_notice"] for row in given]
-
-
-def _due_a_notice(last: ExpiryNotice | None, limit: int) -> str:
-    return _DUE_A_NOTICE.format(notice=f"= '{last}'" if last else "IS NULL", limit=limit)
+def _written(row: Row) -> Written:
+    return Written(**{name: row[name] for name in Written.__struct_fields__})
 
 
 async def _append_copies(
@@ -306,7 +270,7 @@ async def _append_copies(
     versions = [
         NewVersion(
             written=structs.replace(
-                Written(**{name: row[name] for name in Written.__struct_fields__}),
+                _written(row),
                 version=next_version(current[row["id"]]),
                 recorded_at=change.now,
                 text=texts.get(row["id"], row["text"]),

@@ -10,7 +10,7 @@ from sentinel.db.idempotency import forget_old_keys
 from sentinel.decisions.log import reopen_due
 from sentinel.imports.uploads import forget_old_uploads
 from sentinel.ledger.journal import SERVICE_ACTOR, Journal, UnknownNamespaceError
-from sentinel.memory.store import ExpiryNotice, is_notice_due, notice_expiries
+from sentinel.memory.expiry_notices import ExpiryNotice, is_notice_due, notice_expiries
 from sentinel.telemetry.logs import fault_fields
 from sentinel.webhooks.deliveries import forget_old_deliveries
 
