@@ -22,17 +22,22 @@ _TEMPLATE_SAMPLES = 20
 _MOST_NAMESAKES = 5
 
 
-def document_record(where: str, document: Document, options: ImportOptions) -> Record | Skipped:
-    """Make a document's memory, under the id that it gets if it is new."""
+def _ids_of(document: Document, options: ImportOptions) -> ids.DocumentIds:
     category, moment = options.category or document.category, document.effective_at
     day = moment.date() if moment and document.date_is_fixed else None
+    return ids.document_ids(document.name, document.title, category, day, options.source_name)
+
+
+def document_record(where: str, document: Document, options: ImportOptions) -> Record | Skipped:
+    """Make a document's memory, under the id that it gets if it is new."""
+    category = options.category or document.category
     fields = {
-        "id": ids.document_id(document.name, document.title, category, day, options.source_name),
+        "id": _ids_of(document, options).new,
         "title": document.title[:LONGEST_TITLE].strip() or None,
         "text": document.text,
         "category": category,
-        "occurred_at": moment,
-        "expires_at": document.ends_at if category in ids.NAMED_CATEGORIES else None,
+        "occurred_at": document.effective_at,
+        "expires_at": document.ends_at if category in ("policy", "decision") else None,
         "risk_level": document.risk_level,
         "source": document.source,
     }
@@ -48,6 +53,7 @@ class Incoming:
     file_digest: str
     document: Document
     memory: MemoryInput
+    options: ImportOptions
 
     @property
     def is_policy(self) -> bool:
@@ -58,8 +64,12 @@ class Incoming:
         return stored.origin is not None and stored.origin.text_digest == self.digest
 
     @cached_property
+    def key(self) -> str:
+        return _ids_of(self.document, self.options).key
+
+    @cached_property
     def name(self) -> str:
-        return exact_digest(self.memory.id)
+        return exact_digest(self.key)
 
     @cached_property
     def digest(self) -> str:
@@ -209,13 +219,13 @@ class Shelf:
         candidates = [one for one in namesakes if one.source == memory.source] or [
             one for one in namesakes if _could_be_one(incoming, one)
         ]
-        if (same_id := self.by_id.get(memory.id or "")) and not same_id.origin:
+        if (same_id := self.by_id.get(incoming.key)) and not same_id.origin:
             candidates.append(same_id)
         best, best_score = None, 0.0
         for stored in await self._own(incoming, candidates):
             text = await self._catalogue.text_of(stored)
             score = await asyncio.to_thread(likeness, memory.text, text)
-            if (stored.id.startswith(memory.id or "") or score >= ALIKE) and score >= best_score:
+            if (stored.id.startswith(incoming.key) or score >= ALIKE) and score >= best_score:
                 best, best_score = stored, score
         heads = {ids.document_head(one) for one in (name, ids.family_of(name))}
         erased = [stored for head in heads for stored in self.find("erased", head)]

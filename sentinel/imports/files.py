@@ -38,7 +38,8 @@ class InputFile:
     """A file on disk, in memory or in a zip. It can be read again, and gzip is opened on the way.
 
     `path` says where it sits among other files, and need not exist. A file `is_named` if the user
-    gave it directly, and not by its folder.
+    gave it directly, and not by its folder. With `ids_are_names`, the ids of its memories were
+    made from the names of documents.
     """
 
     def __init__(
@@ -48,11 +49,13 @@ class InputFile:
         opener: Callable[[], IO[bytes]] | None = None,
         *,
         is_named: bool = False,
+        ids_are_names: bool = False,
     ) -> None:
         self.path = path
         self.name = printable(name or path.name)
         self.stem, self.suffix = split_name(path)
         self.is_named = is_named
+        self.ids_are_names = ids_are_names
         self.is_on_disk = opener is None
         # The people of the export that it belongs to, by the ids that its records use.
         self.people: dict[str, str] = {}

@@ -35,7 +35,8 @@ async def read_bank(url: str | None, api_key: str | None, bank: str) -> Listing:
             raise InvalidInputError(f"Hindsight has no bank named {bank!r}.") from None
     if lines:
         content = partial(io.BytesIO, b"\n".join(lines))
-        listing.files.append(InputFile(Path(f"{slug(bank)}.jsonl"), bank, content, is_named=True))
+        path = Path(f"{slug(bank)}.jsonl")
+        listing.files.append(InputFile(path, bank, content, is_named=True, ids_are_names=True))
     elif not listing.left_out:
         raise InvalidInputError(f"The Hindsight bank {bank!r} has no documents.")
     return listing

@@ -32,6 +32,7 @@ class Register:
     place: Place
     label: list[int]
     holds_memories: bool
+    ids_are_names: bool
     former: str | None = None
     earlier_files: set[tuple[str, str]] = field(default_factory=set)
     moved_ids: dict[str, str] = field(default_factory=dict)
@@ -90,10 +91,14 @@ class RowResolver:
                 for some_scopes in (scopes, memory.scopes, own_scopes)
                 for some_tags in (memory.tags, own_tags)
             ]
-        elif register.holds_memories or memory.category in ids.NAMED_CATEGORIES:
+        elif register.holds_memories and not register.ids_are_names:
             own = [memory.id]
         else:
-            own = [ids.without_register_name(memory.id), memory.id]
+            # An id outlives erasure, so it spells no name. Those of earlier releases did.
+            hide = (
+                ids.without_document_name if register.ids_are_names else ids.without_register_name
+            )
+            own = [hide(memory.id), memory.id, told_apart(memory.id, scopes)]
         short = [record.short_id] if record.short_id else []
         return _Row(
             record,

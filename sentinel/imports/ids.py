@@ -47,8 +47,7 @@ _ENDS_IN_A_DIGEST = re.compile(r"[^:]+\.[0-9a-f]{8,16}")
 RECORD_NUMBER = re.compile(
     r"(?:adr[-_ ]?)?(\d{1,5})(?![-_.]\d\d[-_.]\d\d)(?:[-_. ]|$)", re.IGNORECASE
 )
-# An id outlives erasure, and the name of any other record may be a person's.
-NAMED_CATEGORIES = ("policy", "decision")
+_KEYED_BY_NAME = ("policy", "decision")
 
 
 def digest(*parts: str, length: int = 10) -> str:
@@ -78,30 +77,47 @@ def named_id(source_name: str, key: str) -> str:
     return f"{name}:{head}" if is_exact else f"{name[:30]}:{head}.{digest(source_name, key)}"
 
 
-def document_id(
+class DocumentIds(NamedTuple):
+    """`new` is a new memory's id. It outlives erasure, so it spells no word of a name or title.
+
+    `key` is what the document's editions share, and the id that earlier releases gave it. It may
+    spell its file's name, so only its digest is stored.
+    """
+
+    new: str
+    key: str
+
+
+def document_ids(
     name: str, title: str, category: Category, day: date | None, source_name: str | None
-) -> str:
-    """Derive a document's id. Its folder plays no part, so it is the same however it is reached."""
+) -> DocumentIds:
+    """Derive a document's ids. Its folder plays no part, so it is one however it is reached."""
     if category == "policy":
         # A policy's editions are one memory; two post-mortems with one title are two.
         name, told_apart_by = family_of(name), family_of(title)
     else:
         is_numbered = RECORD_NUMBER.match(name) and len(split_words(name)) > 2
         told_apart_by = f"{'' if is_numbered else title} {day or ''}"
-    if category in NAMED_CATEGORIES:
-        own = f"{document_head(name)}.{digest(name, told_apart_by)}"
+    if category in _KEYED_BY_NAME:
+        key = f"{document_head(name)}.{digest(name, told_apart_by)}"
+        number = RECORD_NUMBER.match(name) if category == "decision" else None
+        new = _opaque_id(key, head=slug(name[: number.end(1)]) if number else "doc")
     else:
-        own = f"doc.{digest(name, told_apart_by, length=20)}"
-    return named_id(source_name, own) if source_name else own
+        key = new = _opaque_id(name, told_apart_by)
+    return DocumentIds(*(named_id(source_name, one) if source_name else one for one in (new, key)))
+
+
+def _opaque_id(*parts: str, head: str = "doc") -> str:
+    return f"{head}.{digest(*parts, length=20)}"
 
 
 def document_head(name: str) -> str:
-    """Return the readable part of a document's id."""
+    """Return the readable part of a document's key."""
     return slug(name)[:45] or "document"
 
 
 def head_of(memory_id: str) -> str:
-    """Return the readable part of a stored document's id, without any source name."""
+    """Return the readable part of an id from an earlier release, without any source name."""
     return re.sub(r"(?:\.[0-9a-f]{8,10})+$", "", memory_id.rpartition(":")[2])
 
 
@@ -109,6 +125,14 @@ def without_register_name(row_id: str) -> str:
     """Make the id of a row with no key opaque. It begins with its file's name."""
     keyless = _KEYLESS_ID.fullmatch(row_id)
     return f"row{keyless[1]}" if keyless else row_id
+
+
+def without_document_name(memory_id: str) -> str:
+    """Make a `named_id` opaque, unless its key is a tracker's. Any other may be a file's name."""
+    source_name, _, key = memory_id.partition(":")
+    is_a_number = _JIRA_KEY.fullmatch(key) or _TRACKER_KEY.fullmatch(key)
+    # In hex, since keys that differ only in case are two documents.
+    return memory_id if is_a_number else f"{source_name}:{_opaque_id(memory_id.encode().hex())}"
 
 
 def is_derived(row_id: str) -> bool:

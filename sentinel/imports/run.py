@@ -162,7 +162,7 @@ class Import:
         elif not is_unchanged:
             self.result.skipped += document.left_out
             self.result.note_reading(file.name, document.mapping)
-            return Incoming(file, place, digest, document, record.memory)
+            return Incoming(file, place, digest, document, record.memory, self._options)
         elif isinstance(self.result, ImportPreview):
             sample = structs.replace(record.memory, id=documents.ids_by_file[file.name])
             self.result.describe(file.name, document.mapping).add_samples([sample])
@@ -180,7 +180,9 @@ class Import:
             names = (self._options.source_name or file.stem, mapping.sheet or "")
             key = exact_digest(*map(ids.family_of, names))
             register = Register(
-                key, place, export_label(file.stem), holds_memories=mapping.format == "memories"
+                *(key, place, export_label(file.stem)),
+                holds_memories=mapping.format == "memories",
+                ids_are_names=file.ids_are_names,
             )
             preview = (
                 result.describe(source.name, mapping) if isinstance(result, ImportPreview) else None

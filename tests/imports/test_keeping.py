@@ -171,14 +171,15 @@ async def test_two_copies_of_a_register_in_one_folder_are_one(doors, admin):
     assert [counts(await doors.folder(files)) for _ in "12"] == [(3, 0, 3, 0), (0, 0, 6, 0)]
 
 
-async def test_an_erased_documents_name_is_gone_and_stays_gone(sentinel, doors, admin):
+@pytest.mark.parametrize("category", [None, "policy", "decision"])
+async def test_an_erased_documents_name_is_gone_and_stays_gone(sentinel, doors, admin, category):
     name, text = "Jane Roe complaint.md", "She reported the leak to a manager."
-    [memory_id] = (await doors.file(name, text))["added"]
-    await doors.zip({name: text, "scan.md": ""})
+    [memory_id] = (await doors.file(name, text, category=category))["added"]
+    await doors.zip({name: text, "scan.md": ""}, category=category)
     assert (await admin.memory(memory_id))["title"] == "Jane Roe complaint"
 
     ok(await admin.delete(f"/memories/{memory_id}"))
-    again = await doors.file(name, text)
+    again = await doors.file(name, text, category=category)
 
     assert (counts(again), await in_force(admin)) == ((0, 0, 0, 1), [])
     for table in ("memories", "events", "uploads", "imported_records"):
@@ -206,10 +207,21 @@ async def test_a_retracted_document_does_not_return_under_another_name(doors, ad
     assert await in_force(admin) == []
 
 
-async def test_a_row_with_no_key_does_not_carry_its_files_name(doors):
-    [memory_id] = (await doors.file("Jane Roe timeline.csv", FILES["log.csv"]))["added"]
+@pytest.mark.parametrize("source_name", [None, "hr"])
+@pytest.mark.parametrize("category", [None, "policy", "decision"])
+async def test_no_derived_id_spells_a_files_name(doors, category, source_name):
+    files = {
+        "Jane Roe timeline.csv": FILES["log.csv"],
+        "Jane Roe disciplinary decision.md": "She is given a warning.",
+        "policies/Jane Roe exception.md": "She may work from home.",
+        "ADR-0007 Jane Roe.md": "# Her desk\n## Status\nAccepted\n## Decision\nIt moves.",
+    }
 
-    assert "jane" not in memory_id.lower()
+    added = (await doors.folder(files, category=category, source_name=source_name))["added"]
+
+    heads = sorted(one.removeprefix("hr:").partition(".")[0] for one in added)
+    assert heads == ["doc" if category == "policy" else "ADR-0007", "doc", "doc", "row"]
+    assert "jane" not in str(added).lower()
 
 
 async def test_a_report_leaves_out_what_has_since_gained_a_scope(sentinel, doors, admin):
