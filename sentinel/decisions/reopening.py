@@ -1,9 +1,9 @@
 """Reopening a ruling, with the repeats that were closed with it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from sentinel.db.database import Database
+from sentinel.db.database import Database, Transaction
 from sentinel.decisions.grounds import read_grounds, what_gave_way
 from sentinel.decisions.life_cycle import Reopened
 from sentinel.decisions.store.decisions import record_reopenings
@@ -21,6 +21,12 @@ _DUE = f"""
 
 async def any_due(database: Database, namespace: str, now: datetime) -> bool:
     return bool(await database.read(namespace, _DUE.format(1), now))
+
+
+async def rulings_among(transaction: Transaction, decision_ids: Collection[str]) -> list[str]:
+    """Return those of these decisions that are approved or corrected by a verdict of their own."""
+    sql = f"SELECT id FROM decisions WHERE {_UPHELD} AND id = ANY($2) AND ruling_id IS NULL"
+    return await transaction.column(f"{sql} ORDER BY id", list(decision_ids))
 
 
 async def reopen_lapsed(change: Change) -> int:

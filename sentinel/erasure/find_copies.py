@@ -153,7 +153,7 @@ async def survey_for_memory(
         if one.runs & survey.names
         or _any_quotation(one.runs & passages if one.is_finding else one.runs)
     }
-    survey.source = SourceWords(frozenset(versions), quotations - shared, phrases, telling)
+    survey.source = SourceWords(frozenset(versions), quotations - shared, phrases, telling, titles)
     survey.unique_words = telling - shared
     survey.in_findings = quotations - in_sources.keys()
     await survey_records(transaction, survey)

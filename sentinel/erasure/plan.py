@@ -5,7 +5,7 @@ A plan holds ids and what each record passes on, never the records, so a large o
 
 import heapq
 from collections.abc import AsyncIterator, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from sentinel.audits.erasing import runs_reporting
@@ -41,14 +41,17 @@ class ErasureTarget(NamedTuple):
 
 @dataclass
 class MemoryEdits:
-    """`erased` versions go, and each memory in `restated` first gets a version with that text."""
+    """The versions that go, with their texts. Each memory in `restated` first gets that text."""
 
-    erased: list[Version] = field(default_factory=list)
+    erased: dict[Version, str] = field(default_factory=dict)
     restated: dict[str, str] = field(default_factory=dict)
+
+    def erase(self, row: Row) -> None:
+        self.erased[row["id"], row["version"]] = row["text"]
 
     def mask(self, row: Row, repeats: Repeats) -> None:
         if (masked := repeats.masked(row["text"])) != row["text"]:
-            self.erased.append((row["id"], row["version"]))
+            self.erase(row)
             if row["is_current"]:
                 self.restated[row["id"]] = masked
 
@@ -99,7 +102,7 @@ class Plan:
             redaction, edits = self.redactor.redact(one), MemoryEdits()
             for row in versions.get(one.answer.id, ()):
                 if redaction.cause:
-                    edits.erased.append((row["id"], row["version"]))
+                    edits.erase(row)
                 elif redaction.after != one:
                     edits.mask(row, redaction.mask)
             yield redaction, edits
@@ -128,7 +131,11 @@ class Plan:
                 self._note(redaction)
             if edits.erased or redaction.after != redaction.before:
                 self.waiting_decisions.add(answer.id)
-            gained = _with_trail(self.redactor.versions, edits.erased, trail)
+            gained = [
+                version
+                for version, text in edits.erased.items()
+                if _with_trail(self.redactor.versions, [version], replace(trail, shown=text))
+            ]
             is_passed_on = redaction.cause or redaction.is_masked
             own = _with_trail(self.redactor.decisions, [answer.id] if is_passed_on else [], trail)
             too_early.update(*(readers.get(one, ()) for one in (*own, *(id_ for id_, _ in gained))))

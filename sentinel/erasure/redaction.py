@@ -5,8 +5,8 @@ that only met another decision's words loses just those words.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Set
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Literal
 
@@ -36,6 +36,7 @@ class SourceWords:
     quotations: Set[WordRun] = frozenset()
     phrases: Set[WordRun] = frozenset()
     telling_words: Set[WordRun] = frozenset()
+    titles: Collection[str] = ()
 
     @property
     def signs(self) -> list[Set[WordRun]]:
@@ -50,7 +51,6 @@ class Loss:
     decision_id: str
     question: str
     written: tuple[str, ...]
-    facts: tuple[str, ...]
     generated: tuple[str, ...]
 
 
@@ -58,16 +58,22 @@ class Loss:
 class Trail:
     """The erased words that a record held. With `is_whole` it goes, and otherwise only they do.
 
-    `loss` is an erased decision's own texts, and `repeated` what it had from earlier ones.
+    `loss` is an erased decision's own texts, and `repeated` what it had from earlier ones. A
+    decision's memory passes on only those of them that are in its text, which is `shown`.
     """
 
     is_whole: bool
     loss: Loss | None = None
     repeated: frozenset[WordRun] = frozenset()
+    shown: str | None = None
 
     def __or__(self, other: "Trail") -> "Trail":
-        is_whole = self.is_whole or other.is_whole
-        return Trail(is_whole, self.loss or other.loss, self.repeated | other.repeated)
+        return replace(
+            self,
+            is_whole=self.is_whole or other.is_whole,
+            loss=self.loss or other.loss,
+            repeated=self.repeated | other.repeated,
+        )
 
 
 @dataclass(frozen=True)
@@ -113,9 +119,12 @@ class Redactor:
         has_read = trails or was_asked_with_it or quotes.within(_of(texts, "remark"))
         of_source = self.source.signs if has_read else []
         in_question = Repeats(of_source if was_asked_with_it else [])
-        known = _known_elsewhere(answer, texts, seen, in_question)
-        in_remarks = Repeats(chain(of_source, self._signs(trails, answer)), known)
-        in_answer = Repeats(chain(of_source, self._signs(trails, answer, loosely=True)), known)
+        # A reviewer can read an erased question. The model had only what the trails hold of it.
+        of_memory, of_question = (of_source, []) if self.source.versions else ([], of_source)
+        known = _known_elsewhere(answer, texts, seen, in_question, of_memory)
+        repeats = partial(Repeats, known_elsewhere=known, word_by_word=not self.source.versions)
+        in_remarks = repeats(chain(of_source, self._signs(trails, answer)))
+        in_answer = repeats(chain(of_memory, self._signs(trails, answer, loosely=True)))
         cause = self._cause(answer, texts, seen, known, was_asked_with_it=was_asked_with_it)
 
         def edit(text: StoredText) -> str | None:
@@ -132,15 +141,16 @@ class Redactor:
 
         after, lost = _rewritten(records, edit)
         own = [text for text in lost if text.author != "copied"]
-        inherited = Repeats(self._signs(trails, answer, loosely=True), known)
+        inherited = repeats(chain(of_question, self._signs(trails, answer, loosely=True)))
         repeated = frozenset(inherited.within(text.value for text in own))
         if cause:
-            return Redaction(records, after, cause, Trail(True, _loss_of(answer, own), repeated))
+            loss = _loss_of(answer, own, cause)
+            return Redaction(records, after, cause, Trail(True, loss, repeated))
         return Redaction(
             *(records, after, None, Trail(False, None, repeated)),
             was_prompted=bool(trails),
             is_masked=any(text.memory_id not in seen for text in own),
-            mask=in_answer,
+            mask=repeats([*of_memory, repeated]),
         )
 
     def _seen(self, answer: Answer, texts: list[StoredText]) -> dict[str, Trail]:
@@ -175,55 +185,53 @@ class Redactor:
         # What a warning says of the source goes in any case, and is no repeat by the answer.
         prose = _of([text for text in texts if text.memory_id not in sources], "generated")
         was_shown = any(entry.id in sources for entry in answer.history)
-        repeats = was_shown and Repeats(self.source.signs, known).within(prose)
-        return "repeated" if was_asked_with_it or sources & compared or repeats else None
+        # A title or a lone word shows no more than that it was seen, so it is only masked.
+        quotations, titles = self.source.quotations, self.source.titles
+        in_prose = Repeats([quotations, self.source.phrases], [*known, *titles])
+        is_repeated = (was_shown and in_prose.within(prose)) or (
+            was_asked_with_it and Repeats([quotations], titles).within(_of(texts, "asked"))
+        )
+        return "repeated" if is_repeated or sources & compared else None
 
     def _signs(
         self, trails: Iterable[Trail], answer: Answer, *, loosely: bool = False
     ) -> Iterable[Set[WordRun]]:
-        """Yield the runs that show a repeat of earlier decisions' texts.
+        """Yield the runs that show a repeat of what the decision was shown of earlier ones.
 
         Reviewers have stock phrases, so only an answer is searched `loosely`, for short ones.
         """
         for trail in trails:
-            yield {run for run in trail.repeated if loosely or len(run) in (1, QUOTATION_WORDS)}
-            if (loss := trail.loss) is None:
-                continue
-            written, facts, generated = map(
-                self._wording, (loss.written, loss.facts, loss.generated)
-            )
-            yield from (written.telling_words, facts.telling_words, generated.telling_words)
-            yield from (written.long_runs, facts.long_runs)
-            if loosely:
-                yield from (written.phrases, written.short_sentences, facts.phrases)
-            if loosely and answer.follows == loss.decision_id:
-                yield facts.short_sentences
-            if loosely and answer.answered_by == loss.decision_id:
-                yield from (generated.long_runs, generated.short_sentences)
-            # Two answers to one question are worded alike, whether or not one saw the other.
-            elif normalise(answer.question) != normalise(loss.question):
-                yield generated.long_runs
+            for runs in self._signs_of(trail, answer, loosely=loosely):
+                is_all_shown = trail.shown is None or not runs
+                yield runs if is_all_shown else runs & self._wording((trail.shown,)).every_run
+
+    def _signs_of(self, trail: Trail, answer: Answer, *, loosely: bool) -> Iterable[Set[WordRun]]:
+        yield {run for run in trail.repeated if loosely or len(run) in (1, QUOTATION_WORDS)}
+        if (loss := trail.loss) is None:
+            return
+        generated = self._wording(loss.generated)
+        yield from (self._wording(loss.written).words, generated.telling_words)
+        if loosely and answer.answered_by == loss.decision_id:
+            yield from (generated.long_runs, generated.short_sentences)
+        # Two answers to one question are worded alike, whether or not one saw the other.
+        elif normalise(answer.question) != normalise(loss.question):
+            yield generated.long_runs
 
 
 def texts_of(records: Records) -> list[StoredText]:
     return texts_in(records.answer, *records.reviews.values(), *records.feedback.values())
 
 
-def _loss_of(answer: Answer, lost: list[StoredText]) -> Loss | None:
-    asked = _of(lost, "asked")
-    written = (*(one for one in asked if one == answer.question), *_of(lost, "remark"))
-    facts = tuple(one for one in asked if one != answer.question)
+def _loss_of(answer: Answer, lost: list[StoredText], cause: Cause) -> Loss | None:
+    # Otherwise its people lose only the source's words, which are sought anyway.
+    written = (*_of(lost, "asked"), *_of(lost, "remark")) if cause == "requested" else ()
     # The service wrote the warnings, and the precedent engine adds only fixed phrases to quotes.
     stock = set(texts_in(*answer.warnings))
     generated = _of((one for one in lost if one not in stock), "generated")
     loss = Loss(
-        answer.id,
-        answer.question,
-        written,
-        facts,
-        tuple(generated) if answer.engine == "model" else (),
+        answer.id, answer.question, written, tuple(generated) if answer.engine == "model" else ()
     )
-    return loss if written or facts or loss.generated else None
+    return loss if written or loss.generated else None
 
 
 def _rewritten(records: Records, edit: Edit) -> tuple[Records, list[StoredText]]:
@@ -253,14 +261,25 @@ def _real_ids(answer: Answer) -> set[str | None]:
 
 
 def _known_elsewhere(
-    answer: Answer, texts: list[StoredText], seen: Collection[str], in_question: Repeats
+    answer: Answer,
+    texts: list[StoredText],
+    seen: Mapping[str, Trail],
+    in_question: Repeats,
+    of_memory: list[Set[WordRun]],
 ) -> list[str]:
     """List all else that the answer's writer was given."""
-    copied = [text for text in texts if text.memory_id not in seen]
+    copied = [text for text in texts if text.author == "copied"]
+    trails = [(text.value, seen.get(text.memory_id or "")) for text in copied]
     given = [(one.id, one.occurred_at) for one in answer.history]
     return [
         *map(in_question.masked, _of(texts, "asked")),
-        *_of(copied, "copied"),
+        *(text for text, trail in trails if trail is None),
+        # Another later decision's memory is still history, apart from what it repeated.
+        *(
+            Repeats([trail.repeated, *of_memory]).masked(text)
+            for text, trail in trails
+            if trail and not trail.is_whole
+        ),
         *map(str, (*(part for pair in given for part in pair), answer.asked_at)),
         *(answer.recurrence.note or "", *RISK_RANK),
     ]

@@ -10,6 +10,7 @@ from sentinel.audits.erasing import runs_reporting
 from sentinel.db.database import Transaction
 from sentinel.decisions.erasing import attempts_with_text, repeats_closed_with, rulings_resting_on
 from sentinel.decisions.grounds import Version
+from sentinel.decisions.reopening import rulings_among
 from sentinel.erasure.limits import words_in_id
 from sentinel.erasure.plan import Plan
 from sentinel.erasure.redaction import Cause
@@ -87,6 +88,7 @@ async def with_plan(transaction: Transaction, report: Erasure, plan: Plan) -> Er
             report.reopened,
             await rulings_resting_on(transaction, list(trails)),
             await repeats_closed_with(transaction, plan.erased),
+            await rulings_among(transaction, plan.erased if source_ids else ()),
         ),
         model_attempts=max(report.model_attempts, len(attempts)),
         discarded_uploads=_united(report.discarded_uploads, await uploads("held")),

@@ -44,6 +44,14 @@ class Wording:
         return {run for words in self._words for run in _runs(words, PHRASE_WORDS)}
 
     @cached_property
+    def words(self) -> set[WordRun]:
+        return {(word,) for words in self._words for word in words}
+
+    @cached_property
+    def every_run(self) -> set[WordRun]:
+        return runs_in(self._texts)
+
+    @cached_property
     def short_sentences(self) -> set[WordRun]:
         """Each sentence, and each whole text, that is shorter than a long run."""
         sentences = (content_words(one) for text in self._sentences for one in text)
@@ -118,12 +126,20 @@ def runs_by_piece(texts: Iterable[str], lengths: Collection[int]) -> Iterator[It
 class Repeats:
     """Finds the `sought` runs, apart from those that the writer could have had from elsewhere.
 
+    With `word_by_word`, a word that is known elsewhere stays even in the middle of a repeat.
     Neither is read until there is a text to search.
     """
 
-    def __init__(self, sought: Iterable[Set[WordRun]], known_elsewhere: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        sought: Iterable[Set[WordRun]],
+        known_elsewhere: Iterable[str] = (),
+        *,
+        word_by_word: bool = False,
+    ) -> None:
         self._offered = sought
         self._known_elsewhere = known_elsewhere
+        self._word_by_word = word_by_word
 
     @cached_property
     def _sought(self) -> list[Set[WordRun]]:
@@ -137,7 +153,12 @@ class Repeats:
         texts = list(texts)
         present = runs_in(texts) if texts and self._sought else set()
         found = {run for runs in self._sought for run in present & runs}
-        return found - self._innocent if found else found
+        return {
+            run for run in found if run not in self._innocent and not all(map(self._stays, run))
+        }
+
+    def _stays(self, word: str) -> bool:
+        return self._word_by_word and (word,) in self._innocent
 
     def masked(self, text: str) -> str:
         """Return the text with `MASK` in place of each repeat."""
@@ -152,6 +173,7 @@ class Repeats:
             for start, run in enumerate(_runs(words, length))
             if run in repeated
             for at in range(start, start + length)
+            if not self._stays(words[at])
         }
         pieces, shown_from = [], 0
         for at in sorted(hidden):

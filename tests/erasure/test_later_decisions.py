@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.frontend import token_for
 from tests.support.harness import ok
 from tests.support.ledger import MARKER, problems
 from tests.support.model import assessment, citation, history_shown
@@ -110,4 +111,67 @@ async def test_a_repeat_loses_its_copy_of_the_ruling(
 
     assert await holders() == await holders("surgery") == await holders("unwell") == set()
     assert (await asker.decision(repeat["id"]))["question"] == repeat["question"]
+    assert await problems(sentinel) == []
+
+
+@pytest.fixture
+async def people(sentinel, asker):
+    return [sentinel.bearer(await token_for(asker, name)) for name in ("user-1", "user-2")]
+
+
+async def test_another_person_loses_only_what_the_shared_wording_told_them(
+    model, sentinel, admin, reviewer, people
+):
+    rule = "Staff must not book business class for flights shorter than eight hours."
+    await admin.write({"id": "POL-2", "text": rule, "category": "policy"})
+    said, cited = f"The travel policy says that {rule.lower()}", [citation("POL-2", rule)]
+    advice = "Take a cheaper seat, as for Oslo, and ask your manager for an exception."
+    model.says(
+        assessment(risk_level="HIGH", summary=said, recommendation=advice, citations=cited),
+        assessment(
+            summary=said, recommendation=advice, tradeoffs=["Flights get cramped."], citations=cited
+        ),
+    )
+    shared = "Nobody may book business class for a cramped five-hour flight."
+    first = await people[0].ask("Can I fly business class to Oslo?")
+    await reviewer.review(first["id"], "approve", "Right.", share=shared)
+    later = await people[1].ask("May I book business class for a five-hour flight?")
+    assert shared in str(later["history"])
+    await reviewer.review(later["id"], "approve", f"Right. {said}")
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    after = await people[1].decision(later["id"])
+    assert (after["summary"], after["recommendation"]) == (said, advice)
+    assert after["ruling"]["rationale"] == f"Right. {said}"
+    assert after["tradeoffs"] == ["Flights get [erased]."]
+    assert await problems(sentinel) == []
+
+
+async def test_everyday_words_go_unless_the_later_decision_had_them_elsewhere(
+    model, sentinel, admin, reviewer, holders, people
+):
+    rule = "Customer records must never be copied to removable media."
+    await admin.write({"id": "POL-1", "text": rule, "category": "policy"})
+    said = f"The rule is plain: {rule}"
+    earlier = "Earlier, Mark Brown (sick leave, cancer) was told to ask security."
+    model.says(
+        assessment(risk_level="HIGH", summary=said),
+        assessment(risk_level="HIGH", summary=said, recommendation=earlier),
+    )
+    first = await people[0].ask(
+        "Can Mark Brown copy customer records to a USB stick while he is on sick leave?"
+    )
+    await reviewer.review(first["id"], "approve", "Mark Brown has cancer, be kind.")
+    later = await people[0].ask("Can I copy customer records to a memory card?")
+    assert "cancer" in str(later["history"])
+    await reviewer.review(later["id"], "approve", "Copy no records, sick or well.")
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    after = await people[0].decision(later["id"])
+    assert after["recommendation"] == "Earlier, [erased]) was told to ask security."
+    assert after["summary"] == f"The [erased]: {rule}"
+    assert after["review"]["rationale"] == "Copy no records, [erased] or well."
+    assert await holders("cancer") == await holders("sick") == await holders("Brown") == set()
     assert await problems(sentinel) == []

@@ -166,11 +166,8 @@ async def test_a_decision_that_only_saw_it_keeps_its_answer(model, written, admi
     assert (await admin.memory(before["retention"]["memory_id"]))["status"] == "active"
 
 
-@pytest.mark.parametrize(
-    "summary", [f"Think of {MARKER.upper()}.", "One once copied payroll records, so no."]
-)
-async def test_repeating_without_citing_counts(model, written, admin, asker, summary):
-    model.says(assessment(summary=summary))
+async def test_repeating_without_citing_counts(model, written, admin, asker):
+    model.says(assessment(summary="One once copied payroll records, so no."))
     decision = await asker.ask(QUESTION)
 
     assert (await erase(admin))["decisions"] == [{"id": decision["id"], "because": "repeated"}]
@@ -371,3 +368,48 @@ async def test_only_an_admin_erases_and_never_under_a_legal_hold(written, admin,
     refused(await admin.delete("/memories/INC-1?dryrun=true"), 422)
     refused(await admin.delete("/memories/none"), 404)
     assert (await admin.memory("INC-1"))["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("title", "question"),
+    [
+        ("Complaint", QUESTION),
+        ("Security review", QUESTION),
+        ("Yearly security review", QUESTION),
+        ("Security Review", f"{QUESTION} There was no security review."),
+    ],
+)
+async def test_an_uncited_memorys_title_or_lone_word_is_only_masked(
+    model, sentinel, admin, asker, reviewer, holders, title, question
+):
+    await admin.write(SECRET | {"title": title}, POLICY)
+    advice = f"Ask first, or expect a {title.lower()}, as {MARKER.upper()} found."
+    model.says(assessment(recommendation=advice, citations=[citation("POL-1", POLICY["text"])]))
+    before = await reviewer.review((await asker.ask(question))["id"], "approve")
+    assert "INC-1" in [one["id"] for one in before["history"]]
+
+    report = await erase(admin)
+
+    after = await asker.decision(before["id"])
+    assert (report["decisions"], report["masked_decisions"]) == ([], [before["id"]])
+    assert (after["erased"], after["review"]["status"]) == (False, "approved")
+    assert after["ruling"]["recommendation"] == "Ask first, or expect a [erased] found."
+    assert await holders() == set()
+    assert await problems(sentinel) == []
+
+
+async def test_a_ruling_that_loses_its_answer_goes_back_to_review(
+    model, sentinel, written, admin, asker, reviewer
+):
+    model.says(assessment(summary=QUOTE, citations=[citation("POL-1", POLICY["text"])]))
+    ruled = await reviewer.review((await asker.ask(QUESTION))["id"], "approve")
+
+    preview, report = await erase(admin, dry_run=True), await erase(admin)
+
+    after = await asker.decision(ruled["id"])
+    assert report["decisions"] == [{"id": ruled["id"], "because": "repeated"}]
+    assert preview["reopened"] == report["reopened"] == [ruled["id"]]
+    assert after["review"]["status"] == "reopened"
+    assert "lost its answer" in after["review"]["reopened_because"]
+    assert ruled["id"] in (await reviewer.get("/queue")).text
+    assert await problems(sentinel) == []
