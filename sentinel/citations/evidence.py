@@ -68,10 +68,10 @@ def in_setting(setting: str, text: str) -> str:
     return f"{setting}: {text}" if setting else text
 
 
-def describe_record(memory: Memory) -> str:
+def describe_record(memory: Memory, *, with_id: bool = True) -> str:
     """What an answer may say of a memory without its text: its id, date and labels."""
     fields = [
-        f"This is {memory.category.replace('_', ' ')} {memory.id}",
+        f"This is {memory.category.replace('_', ' ')}{f' {memory.id}' if with_id else ''}",
         memory.occurred_at and f"of {memory.occurred_at.day} {memory.occurred_at:%B %Y}",
         memory.risk_level and f"rated {memory.risk_level.lower()} risk",
         memory.review_status,

@@ -104,7 +104,8 @@ class Locator:
         # What the claim has no use for would only distract the model.
         age = describe_age(memory, self._today) if " ago" in text else None
         name = memory.id if memory.id in text else None
-        context = [describe_record(memory), age, first.heading, number, *neighbours, self._facts]
+        record = describe_record(memory, with_id=any(map(str.isdigit, text)))
+        context = [record, age, first.heading, number, *neighbours, self._facts]
         setting = " ".join(filter(None, [name, evidence.setting]))
         return read_claim(
             text, evidence.text, setting, "\n".join(filter(None, context)), self._asked

@@ -115,3 +115,13 @@ async def test_claims_past_the_bound_are_rejected_unread():
     result = await checked([recalled(TEXT)], *reworded, checker=checker)
     assert (len(checker.claims), len(result.citations)) == (20, 20)
     assert "could not be checked" in result.rejected_citations[0].detail
+
+
+async def test_a_claim_that_cannot_name_its_memory_is_read_the_same_under_any_id():
+    checker, text = Agreeable(), "The vendor lost a laptop with payroll records."
+    for memory_id in ("vendor-breach", "doc.d5aaa1d641ba5b315a1d"):
+        claimed = (memory_id, text, "Payroll records were on a laptop that the vendor lost.")
+        await checked([recalled(text, id=memory_id)], claimed, checker=checker)
+
+    first, second = checker.claims
+    assert first.context and first == second
