@@ -46,11 +46,12 @@ class SourceWords:
 
 @dataclass(frozen=True)
 class Loss:
-    """The texts that an erased decision loses: those of people, and those of its model."""
+    """The texts that an erased decision loses: its asker's, its reviewers' and its model's."""
 
     decision_id: str
     question: str
-    written: tuple[str, ...]
+    asked: tuple[str, ...]
+    remarks: tuple[str, ...]
     generated: tuple[str, ...]
 
 
@@ -209,8 +210,9 @@ class Redactor:
         yield {run for run in trail.repeated if loosely or len(run) in (1, QUOTATION_WORDS)}
         if (loss := trail.loss) is None:
             return
-        generated = self._wording(loss.generated)
-        yield from (self._wording(loss.written).words, generated.telling_words)
+        asked, remarks, generated = map(self._wording, (loss.asked, loss.remarks, loss.generated))
+        yield from (asked.words, generated.telling_words)
+        yield from [remarks.words] if loosely else [remarks.telling_words, remarks.long_runs]
         if loosely and answer.answered_by == loss.decision_id:
             yield from (generated.long_runs, generated.short_sentences)
         # Two answers to one question are worded alike, whether or not one saw the other.
@@ -224,14 +226,18 @@ def texts_of(records: Records) -> list[StoredText]:
 
 def _loss_of(answer: Answer, lost: list[StoredText], cause: Cause) -> Loss | None:
     # Otherwise its people lose only the source's words, which are sought anyway.
-    written = (*_of(lost, "asked"), *_of(lost, "remark")) if cause == "requested" else ()
+    written = lost if cause == "requested" else []
     # The service wrote the warnings, and the precedent engine adds only fixed phrases to quotes.
     stock = set(texts_in(*answer.warnings))
     generated = _of((one for one in lost if one not in stock), "generated")
     loss = Loss(
-        answer.id, answer.question, written, tuple(generated) if answer.engine == "model" else ()
+        decision_id=answer.id,
+        question=answer.question,
+        asked=tuple(_of(written, "asked")),
+        remarks=tuple(_of(written, "remark")),
+        generated=tuple(generated) if answer.engine == "model" else (),
     )
-    return loss if written or loss.generated else None
+    return loss if loss.asked or loss.remarks or loss.generated else None
 
 
 def _rewritten(records: Records, edit: Edit) -> tuple[Records, list[StoredText]]:

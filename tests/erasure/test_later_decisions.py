@@ -175,3 +175,17 @@ async def test_everyday_words_go_unless_the_later_decision_had_them_elsewhere(
     assert after["review"]["rationale"] == "Copy no records, [erased] or well."
     assert await holders("cancer") == await holders("sick") == await holders("Brown") == set()
     assert await problems(sentinel) == []
+
+
+async def test_a_reviewer_s_stock_words_stay_in_a_later_review(model, admin, reviewer, people):
+    model.says(assessment(risk_level="HIGH"), assessment(risk_level="HIGH"))
+    first = await people[0].ask("Can we copy customer records to a USB stick?")
+    await reviewer.review(first["id"], "approve", f"Checked with legal and {MARKER}.")
+    later = await people[0].ask("Can we copy customer records to a memory card?")
+    assert MARKER in str(later["history"])
+    await reviewer.review(later["id"], "approve", f"Checked with finance, as {MARKER} asked.")
+
+    ok(await admin.delete(f"/decisions/{first['id']}"))
+
+    after = await people[0].decision(later["id"])
+    assert after["review"]["rationale"] == "Checked with finance, as [erased] asked."
