@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple, TypeVar
 
 from sentinel.citations.quotes import find_quote
@@ -19,6 +19,7 @@ T = TypeVar("T")
 Span = tuple[int, int]
 WHOLE_TEXT: Span = (0, 0)
 
+_LONG_WORD = re.compile(r"\W*[a-z]{5,}\W*")
 _SECTION_NUMBER = re.compile(r"^\d+(?:\.\d+)*[.)]?\s+")
 
 
@@ -80,13 +81,19 @@ def meaning_of(clause: Clause) -> tuple[str, ...]:
 
 
 def _differ_by_a_slip(one: str, other: str) -> bool:
-    """Say whether one character was added, dropped or changed, or two swapped, and no digit."""
-    if abs(len(one) - len(other)) > 1:
+    """Say whether one word differs, by two swapped letters or by one letter of a long word.
+
+    In a short word, a name or a figure, one character is enough to change the meaning.
+    """
+    words = one.split(), other.split()
+    changed = [pair for pair in zip_longest(*words, fillvalue="") if pair[0] != pair[1]]
+    if len(changed) != 1:
         return False
-    was, now = _from_first_difference(one, other)
+    was, now = _from_first_difference(*changed[0])
     was, now = _from_first_difference(was[::-1], now[::-1])
-    is_small = max(len(was), len(now)) <= 1 or (len(was) == 2 and was == now[::-1])
-    return is_small and not any(map(str.isdigit, was + now))
+    if len(was) == 2 and was == now[::-1]:
+        return was.isalpha() and was.islower()
+    return max(len(was), len(now)) == 1 and all(map(_LONG_WORD.fullmatch, changed[0]))
 
 
 def _from_first_difference(one: str, other: str) -> tuple[str, str]:
@@ -148,23 +155,10 @@ class SplitText:
         """Return the words that an unchanged clause is no longer read with, and those it now is."""
         same = self._by_meaning[meaning_of(clause)]
         lost = [one for one in earlier._qualifying(clause) if not self._says(one)]
-        beside = self._qualifying(same)
-        # What is put straight after a rule may qualify it in any words.
-        was_next, is_next = earlier._following(clause), self._following(same)
-        if is_next and (was_next is None or self._says(was_next)):
-            beside.insert(0, is_next)
-        return lost, [one for one in dict.fromkeys(beside) if not earlier._says(one)]
+        return lost, [one for one in self._qualifying(same) if not earlier._says(one)]
 
     def _qualifying(self, clause: Clause) -> list[str]:
         return [self.clauses[position].text for position in self._qualifiers.of(clause)]
-
-    def _following(self, clause: Clause) -> str | None:
-        """Return the next clause's words, unless it starts a section or is the list's next item."""
-        if clause.position + 1 == len(self.clauses):
-            return None
-        after = self.clauses[clause.position + 1]
-        is_a_sibling = "\n" in after.gap and after.kind == clause.kind != "sentence"
-        return None if after.kind == "heading" or is_a_sibling else after.text
 
     def _says(self, wording: str) -> bool:
         """Say whether any clause here has these words, but for a slip."""
