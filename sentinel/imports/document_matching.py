@@ -16,6 +16,7 @@ from sentinel.imports.likeness import ALIKE, dates_differ, likeness, likenesses
 from sentinel.imports.options import ImportOptions
 from sentinel.imports.origins import Catalogue, StoredRecord, exact_digest, text_digest
 from sentinel.imports.source import Record, Skipped, checked_record
+from sentinel.schemas.fields import Category
 from sentinel.schemas.memory import LONGEST_TITLE, MemoryInput
 
 _TEMPLATE_SAMPLES = 20
@@ -123,6 +124,17 @@ class Shelf:
         """Return the file of this import that `stored` comes from, if that is another."""
         file = self._present.get(stored.origin.file) if stored.origin else None
         return None if file is incoming.file else file
+
+    async def category_it_had(self, incoming: Incoming) -> Category | None:
+        """Return the stored category of a file that shows none, as when sent without its folder."""
+        if incoming.options.category or incoming.memory.category != "note":
+            return None
+        namesakes = self.find("source", _source_family(incoming.memory.source or ""))
+        candidates = [*self.find("text", incoming.digest), *namesakes[:_MOST_NAMESAKES]]
+        for stored in await self._own(incoming, candidates):
+            if incoming.is_as_imported(stored) or await self._has_like_text(incoming, stored):
+                return None if stored.category == "note" else stored.category
+        return None
 
     async def same_document(self, incoming: Incoming) -> StoredRecord | None:
         """Find the memory that this file is, in this edition or another."""
@@ -242,8 +254,9 @@ class Shelf:
         return None
 
     async def _reads_alike(self, incoming: Incoming, stored: StoredRecord) -> bool:
-        if not _could_be_one(incoming, stored):
-            return False
+        return _could_be_one(incoming, stored) and await self._has_like_text(incoming, stored)
+
+    async def _has_like_text(self, incoming: Incoming, stored: StoredRecord) -> bool:
         text = await self._catalogue.text_of(stored)
         return await asyncio.to_thread(likeness, incoming.memory.text, text) >= ALIKE
 

@@ -6,6 +6,7 @@ An interrupted run can be repeated. A dry run takes the same steps, and writes n
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple, TypeVar
@@ -35,7 +36,7 @@ from sentinel.imports.source import Mapping, Record, Skipped, Source
 from sentinel.memory.reader import MemoryReader
 from sentinel.memory.writer import MemoryWriter
 from sentinel.schemas.caller import Caller
-from sentinel.shares import map_on_a_thread
+from sentinel.shares import giving_way, map_on_a_thread
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 2_000_000
@@ -126,6 +127,7 @@ class Import:
             some = files[start : start + _FILES_PER_STEP]
             incoming += filter(None, await map_on_a_thread(read, some))
             yield Progress(some[-1].name, (start + len(some)) / len(files) / 2)
+        incoming = [await _as_filed_before(one, shelf) async for one in giving_way(incoming)]
         await documents.place(incoming, departures.documents_that_may_have_moved())
         if isinstance(self.result, ImportPreview):
             for one in incoming:
@@ -253,6 +255,18 @@ class Import:
             if not self._dry_run:
                 question.titles = [one.title or one.id for one in departures.withdrawn]
                 raise question
+
+
+async def _as_filed_before(incoming: Incoming, shelf: Shelf) -> Incoming:
+    """Read a document again under the category that it had, on which its id and dates depend."""
+    if not (category := await shelf.category_it_had(incoming)):
+        return incoming
+    options = structs.replace(incoming.options, category=category)
+    document = await asyncio.to_thread(read_document, incoming.file, options)
+    record = document_record(incoming.file.name, document, options)
+    if isinstance(record, Skipped):
+        return incoming
+    return replace(incoming, document=document, memory=record.memory, options=options)
 
 
 def _in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -63,6 +63,28 @@ async def test_a_file_that_is_only_moved_or_copied_changes_nothing(doors, admin)
     assert (counts(result), result["withdrawn"], await in_force(admin)) == ((0, 0, 2, 0), [], [USB])
 
 
+async def test_a_policy_that_is_sent_without_its_folder_stays_one_policy(doors, admin):
+    def media(rule):
+        return f"# Media\n\n{DESK} {FAX} Lock every drawer.\n\n{rule}\n"
+
+    async def stored():
+        [one] = await admin.items("/memories", status="active")
+        return one["category"], one["expires_at"] is not None, one["text"].splitlines()[-1]
+
+    await doors.folder({"mdm.md": media(USB)}, "policies")
+    assert counts(await doors.file("mdm.md", media(USB))) == (0, 0, 1, 0)
+    assert await stored() == ("policy", True, USB)
+
+    assert counts(await doors.file("mdm.md", media(NO_USB))) == (0, 1, 0, 0)
+    assert await stored() == ("policy", True, NO_USB)
+
+    await doors.folder({"mdm.md": media(f"{NO_USB} Ever.")}, "policies")
+    assert await stored() == ("policy", True, f"{NO_USB} Ever.")
+
+    await doors.file("mdm.md", media(f"{NO_USB} Ever."), category="note")
+    assert (await stored())[0] == "note"
+
+
 async def test_policies_from_one_template_are_not_editions_of_each_other(doors):
     await doors.folder(dict(list(MANY.items())[:-1]))
 
