@@ -69,6 +69,11 @@ def words(code: str) -> str:
     return code.replace("_", " ").capitalize()
 
 
+def titled(text: str, titles: Mapping[str, str]) -> str:
+    """Put each memory's title in place of its id."""
+    return " ".join(f"“{titles[word]}”" if word in titles else word for word in text.split())
+
+
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rstrip()}…"
 
@@ -77,7 +82,7 @@ def clip(text: str, most: int) -> str:
 def _templates() -> Environment:
     templates = templates_of(
         "sentinel.console",
-        **{one.__name__: one for one in (counted, span, day, minute, percent, words, clip)},
+        **{one.__name__: one for one in (counted, span, day, minute, percent, words, titled, clip)},
         number="{:,}".format,
         segment=lambda text: quote(text, safe=""),
         as_json=lambda value: msgspec.json.format(codec.encode(value)).decode(),

@@ -1,5 +1,6 @@
 """Reading and listing memories. One that the caller may not read is one that doesn't exist."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -83,6 +84,18 @@ class MemoryReader:
         caller.require(*ANY_ROLE)
         async with self._database.transaction(caller.namespace) as transaction:
             return await read_memory(transaction, caller, memory_id, self._clock())
+
+    async def titles(self, caller: Caller, texts: Iterable[str | None]) -> dict[str, str]:
+        """Return, by id, the title of each readable memory that is named in these texts."""
+        if not (words := {word for text in texts if text for word in text.split()}):
+            return {}
+        rows = await self._database.read(
+            caller.namespace,
+            f"""SELECT id, title {_READABLE}
+                AND replaced_at IS NULL AND id = ANY($2) AND title IS NOT NULL""",
+            *(list(words), *read_limits(caller)),
+        )
+        return {row["id"]: row["title"] for row in rows}
 
     async def page(self, caller: Caller, query: MemoryQuery) -> Page[Memory]:
         """List current versions, by id or with the last written first."""

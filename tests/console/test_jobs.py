@@ -69,6 +69,8 @@ async def test_a_writer_adds_edits_replaces_withdraws_and_restores(sentinel, adm
     edition = await console.form(f"{path}/replace") | {"text": "Drivers need a yearly test."}
     await console.submit(f"{path}/replace", **edition)
     new = f"/memories/{(await admin.memory(first['id']))['superseded_by']}"
+    assert "Supersedes Forklifts" in await console.read(new)
+    assert "Superseded by Forklifts" in await console.read(path)
     assert "Withdrawn" in await console.submit(f"{new}/withdraw", version=1)
     assert "in force again" in await console.submit(f"{new}/restore")
 
@@ -155,6 +157,8 @@ async def test_a_reviewer_rules_on_a_picked_clause_and_governance_follows_it(
     assert f"Rulings reopened (1) {QUESTION}" in await console.read("/changes")
     assert "No rulings stand" in await console.read("/rulings")
     assert "Approving makes this stand: Go ahead" in await console.read(path)
+    for page in ("/queue", path):
+        assert "“Chat policy”" in await console.read(page)
     assert (await verdict_form(console, decision))["outcome"] == "proceed"
 
 

@@ -62,11 +62,13 @@ async def memory(visit: Visit, memory_id: str) -> Html:
     found = await visit.services.memories.get(caller, memory_id)
     clauses = await asyncio.to_thread(split_clauses, found.text, found.title)
     title = found.title or next((clause.title for clause in clauses), None)
+    editions = found.supersedes, found.superseded_by
     may_see_decisions = caller.has_role("reviewer", "auditor")
     return visit.page(
         "memory.html",
         memory=found,
         title=title or found.id,
+        titles=await visit.services.memories.titles(caller, editions),
         paragraphs=paragraphs_of(clauses, title),
         uses=await decisions_by_clause(journal, caller, memory_id) if may_see_decisions else {},
         entities=entities_in(found.text[:NAMES_WITHIN_CHARACTERS], found.tags),

@@ -22,7 +22,9 @@ QUEUE = "/console/queue"
 @page("GET", "/queue")
 async def queue(visit: Visit) -> Html:
     found = await read_queue(visit.journal, visit.caller, visit.query.read(QueueQuery))
-    return visit.page("queue.html", queue=found, filters=_filters(visit))
+    causes = (item.reopened_because for item in found.items)
+    titles = await visit.services.memories.titles(visit.caller, causes)
+    return visit.page("queue.html", queue=found, titles=titles, filters=_filters(visit))
 
 
 @page("GET", "/decisions/{decision_id}")
@@ -41,8 +43,10 @@ async def decision(visit: Visit, decision_id: str, found: list[Recalled] | None 
     asker = (detail.decision.asked_by, detail.decision.asked_via)
     # Closing another person's repeat tells them the ruling, so that is never done by default.
     others = [one for one in repeats if (one.asked_by, one.asked_via) != asker]
+    named = [detail.decision.review.reopened_because, *detail.current]
     return visit.page(
         "decision.html",
+        titles=await visit.services.memories.titles(caller, named),
         others=others if detail.readers == "asker" else [],
         detail=detail,
         decision=detail.decision,
