@@ -12,6 +12,7 @@ from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from benchmarks.search_sets import EVERYTHING, MODEL, SETS, encoded_set, live_entry, read
 from sentinel.recall.search.blob import joined, pack, unpack
@@ -26,6 +27,7 @@ SEARCHES = {
     "recall": (EVERYTHING, False),
     "history": (EVERYTHING, True),
     "1% filter": (Filter(now=0, scopes=None, tags=["group:7"]), False),
+    "one scope of three": (Filter(now=0, scopes=frozenset(["site:0"])), False),
 }
 
 
@@ -49,7 +51,8 @@ def synthetic_entries(blobs: list[bytes], clauses: int) -> Iterator[IndexEntry]:
             others = every_term[random.integers(len(every_term), size=len(terms))]
             passage.terms = np.where(random.random(len(terms)) < 0.2, others, terms).tobytes()
             passage.vector = blurred(passage.vector)
-        yield live_entry(serial, f"m-{serial}", pack(blob), [f"group:{serial % 100}"])
+        entry = live_entry(serial, f"m-{serial}", pack(blob), [f"group:{serial % 100}"])
+        yield structs.replace(entry, scopes=[f"site:{serial % 3}"])
         if clauses <= 0:
             return
 

@@ -144,3 +144,16 @@ async def test_a_scope_added_later_reaches_repeats_and_follow_ups(admin, asker, 
 
     assert await asker.items("/decisions") == []
     assert ok(await admin.post("/verify"))["ok"]
+
+
+@pytest.mark.parametrize("scoped_later", [False, True])
+async def test_a_similarity_gives_no_sign_of_words_out_of_scope(admin, outsider, scoped_later):
+    await admin.write({"id": "open", "text": "Every plant must log its use of solvents."})
+    [before] = await outsider.recall(QUESTION)
+    if scoped_later:
+        await admin.write(SECRET | {"scopes": []})
+        await outsider.recall(QUESTION)
+    await admin.write(SECRET)
+
+    [after] = await outsider.recall(QUESTION)
+    assert after["similarity"] == pytest.approx(before["similarity"], abs=2e-4)

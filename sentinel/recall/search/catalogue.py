@@ -8,7 +8,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from sentinel.recall.search.columns import Column
+from sentinel.recall.search.columns import Column, Rows
+from sentinel.recall.search.statistics import UNCOUNTED
 from sentinel.recall.search.types import Filter, IndexEntry
 from sentinel.schemas.fields import Category
 
@@ -60,6 +61,32 @@ class Labels:
         return _LABEL_BYTES * len(self._slots) + 110 * self._uses + 12 * len(self._of_slot)
 
 
+class ScopeSets:
+    """Numbers each distinct set of scopes, from 0 in order of arrival."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[frozenset[str], int] = {}
+        self._scopes = Labels()
+
+    def numbers(self, lists: Iterable[Iterable[str]]) -> list[int]:
+        wanted = list(map(frozenset, lists))
+        new = (scopes for scopes in dict.fromkeys(wanted) if scopes not in self._numbers)
+        added = dict(enumerate(new, len(self._numbers)))
+        self._numbers |= {scopes: number for number, scopes in added.items()}
+        self._scopes.assign(added, len(self._numbers))
+        return [self._numbers[scopes] for scopes in wanted]
+
+    def held_by(self, scopes: Collection[str] | None) -> NDArray[np.bool_]:
+        """Which sets a reader holds whole. None holds every scope."""
+        if scopes is None:
+            return np.ones(len(self._numbers), np.bool_)
+        return np.asarray(self._scopes.matches(scopes) == self._scopes.counts.values)
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * _LABEL_BYTES * len(self._numbers) + self._scopes.nbytes
+
+
 class Catalogue:
     """Each serial has one slot, numbered from 0 in order of arrival."""
 
@@ -73,12 +100,13 @@ class Catalogue:
         self._live_until = Column(np.float64)
         self._unreviewed_from = Column(np.float64)
         self._missed_from = Column(np.float64)
+        self._scope_set_numbers = Column(np.int32)
+        self.scope_sets = ScopeSets()
         self._tags = Labels()
-        self._scopes = Labels()
         self._audiences = Labels()
 
-    def update(self, entries: Sequence[IndexEntry]) -> None:
-        """The entries' serials must be distinct."""
+    def update(self, entries: Sequence[IndexEntry]) -> list[int]:
+        """Take entries of distinct serials, and return the older slots whose scopes changed."""
         added = [entry for entry in entries if entry.serial not in self.slot_of]
         for entry in added:
             self.slot_of[entry.serial] = len(self.memory_ids)
@@ -86,7 +114,15 @@ class Catalogue:
         self.serials.extend([entry.serial for entry in added])
         self._id_hashes.extend([hash(entry.memory_id) for entry in added])
         by_slot = {self.slot_of[entry.serial]: entry for entry in entries}
+        numbers = self.scope_sets.numbers(entry.scopes for entry in entries)
+        before = self._scope_set_numbers.values
+        rescoped = [
+            slot
+            for slot, number in zip(by_slot, numbers, strict=True)
+            if slot < len(before) and before[slot] != number
+        ]
         for column, values in (
+            (self._scope_set_numbers, numbers),
             (self._categories, [_CATEGORY_BITS[entry.category] for entry in entries]),
             (self._live_from, [entry.live_from for entry in entries]),
             (self._live_until, [entry.live_until for entry in entries]),
@@ -97,14 +133,16 @@ class Catalogue:
             column.values[list(by_slot)] = values
         size = len(self.memory_ids)
         self._tags.assign({slot: entry.tags for slot, entry in by_slot.items()}, size)
-        self._scopes.assign({slot: entry.scopes for slot, entry in by_slot.items()}, size)
         self._audiences.assign(
             {slot: [entry.audience] if entry.audience else [] for slot, entry in by_slot.items()},
             size,
         )
+        return rescoped
 
-    def is_private(self, slots: NDArray[np.intp]) -> NDArray[np.bool_]:
-        return np.asarray(self._audiences.counts.values[slots] > 0)
+    def counted_in(self, slots: Rows) -> Rows:
+        """The scope set whose statistics each slot counts in. A private one counts in none."""
+        is_private = self._audiences.counts.values[slots] > 0
+        return np.where(is_private, UNCOUNTED, self._scope_set_numbers.values[slots])
 
     def next_change(self, now: float) -> float:
         """The first time after `now` at which any entry's standing changes."""
@@ -119,7 +157,7 @@ class Catalogue:
         if not keep.any():
             return keep
         if wanted.scopes is not None:
-            keep &= self._scopes.matches(wanted.scopes) == self._scopes.counts.values
+            keep &= self.scope_sets.held_by(wanted.scopes).take(self._scope_set_numbers.values)
         if wanted.audiences is not None:
             keep &= self._audiences.matches(wanted.audiences) == self._audiences.counts.values
         if wanted.tags:
@@ -153,8 +191,8 @@ class Catalogue:
 
     @property
     def nbytes(self) -> int:
-        columns = (self.serials, self._id_hashes, self._categories)
+        columns = (self.serials, self._id_hashes, self._categories, self._scope_set_numbers)
         times = (self._live_from, self._live_until, self._unreviewed_from, self._missed_from)
-        labels = sum(each.nbytes for each in (self._tags, self._scopes, self._audiences))
+        labels = sum(each.nbytes for each in (self._tags, self.scope_sets, self._audiences))
         arrays = sum(column.nbytes for column in columns + times)
         return arrays + labels + _SLOT_BYTES * len(self.slot_of)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+Rows = NDArray[np.intp]
+
 
 class Column:
     """`values` is a view of the filled part of a buffer that grows by a quarter when full."""

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from sentinel.recall.search.blob import StoredClauses, unpack
 from sentinel.recall.search.catalogue import Catalogue
+from sentinel.recall.search.columns import Rows
 from sentinel.recall.search.relatedness import admitted_to_history
 from sentinel.recall.search.scoring import PassageScores, Scorer, similarity
-from sentinel.recall.search.tables import ClauseTable, PassageTable, Rows
+from sentinel.recall.search.tables import ClauseTable, PassageTable
 from sentinel.recall.search.types import Filter, Hit, IndexEntry, Query
 from sentinel.recall.search.vectors import Floats
 
@@ -54,6 +55,7 @@ class Index:
         self._passing: dict[tuple[object, ...], _Passing] = {}
         # A decision searches several times with one query.
         self._last_scorer: Scorer | None = None
+        self._last_scopes: frozenset[str] | None = None
 
     def apply(self, entries: Iterable[IndexEntry]) -> None:
         latest: dict[int, IndexEntry] = {}
@@ -65,7 +67,10 @@ class Index:
         slot_of = self._catalogue.slot_of
         self._erase([slot_of[serial] for serial in blobs if slot_of.get(serial) in self._texts])
         self.unencoded |= {serial for serial in latest if serial not in slot_of} | blobs.keys()
-        self._catalogue.update(list(latest.values()))
+        if rescoped := self._catalogue.update(list(latest.values())):
+            rows = self._passages.rows_of(rescoped)
+            slots = self._passages.slots.values[rows]
+            self._passages.recount(rows, self._catalogue.counted_in(slots))
         self.fill(blobs)
 
     def fill(self, blobs: Mapping[int, bytes]) -> None:
@@ -78,7 +83,7 @@ class Index:
         }
         self.unencoded.difference_update(blobs)
         if added:
-            self._passages.extend(added, self._catalogue.is_private(np.array(list(added))))
+            self._passages.extend(added, self._catalogue.counted_in(np.array(list(added))))
             self._clauses.extend(list(added.values()))
             self._texts |= {slot: StoredClauses(blob) for slot, blob in added.items()}
             self._text_bytes += sum(self._texts[slot].nbytes for slot in added)
@@ -98,9 +103,7 @@ class Index:
         passing = self._passing_rows(filter)
         if k < 1 or not passing.total:
             return []
-        if self._last_scorer is None or self._last_scorer.query is not query:
-            self._last_scorer = Scorer(query, self._passages, self._clauses)
-        scorer = self._last_scorer
+        scorer = self._scorer(query, filter.scopes)
         least = _SHORTLIST_BY_CLAUSE if by_clause else _SHORTLIST
         rows = passing.mask.nonzero()[0] if exact else self._shortlist(scorer, passing, k, least)
         passages = scorer.passages(rows)
@@ -117,10 +120,18 @@ class Index:
     def _erase(self, slots: list[int]) -> None:
         if slots:
             passages = self._passages
-            rows = np.flatnonzero(np.isin(passages.slots.values, slots) & passages.is_held.values)
+            rows = passages.rows_of(slots)
             passages.erase(rows)
             self._clauses.erase(passages.clauses.expand(rows)[0])
             self._text_bytes -= sum(self._texts.pop(slot).nbytes for slot in slots)
+
+    def _scorer(self, query: Query, scopes: frozenset[str] | None) -> Scorer:
+        scorer = self._last_scorer
+        if scorer is None or scorer.query is not query or scopes != self._last_scopes:
+            statistics = self._passages.totals.of(self._catalogue.scope_sets.held_by(scopes))
+            scorer = Scorer(query, self._passages, self._clauses, statistics)
+            self._last_scorer, self._last_scopes = scorer, scopes
+        return scorer
 
     def _passing_rows(self, filter: Filter) -> _Passing:
         """Kept for the filters in use, since in a large index this costs more than the search."""

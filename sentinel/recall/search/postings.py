@@ -59,12 +59,18 @@ class Postings:
                 segments.append(_segment(*(column[keep] for column in segment.flat())))
         self._segments = segments
 
-    def frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.intp]:
-        """How many rows hold each term."""
+    def frequencies(
+        self, terms: NDArray[np.uint32], among: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.intp]:
+        """How many rows hold each term, of all or `among` those that are marked."""
         frequencies = np.zeros(len(terms), np.intp)
         for segment in self._segments:
             starts, ends = segment.locate(terms)
-            frequencies += ends - starts
+            if among is None:
+                frequencies += ends - starts
+                continue
+            for at in (ends - starts).nonzero()[0].tolist():
+                frequencies[at] += np.count_nonzero(among.take(segment.rows[starts[at] : ends[at]]))
         return frequencies
 
     def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentinel.recall.search.blob import COUNT_MASK, COUNT_STEPS, TITLE_SHIFT
+from sentinel.recall.search.columns import Rows
 from sentinel.recall.search.relatedness import MARGIN_OF_THE_SUBJECT, above_floor
-from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable, Rows, TermSet
+from sentinel.recall.search.statistics import Statistics
+from sentinel.recall.search.tables import GAIN_STEPS, ClauseTable, PassageTable, TermSet
 from sentinel.recall.search.types import Query
 from sentinel.recall.search.vectors import Floats, unit
 
@@ -69,18 +71,21 @@ class PassageScores(NamedTuple):
 
 
 class Scorer:
-    """One query against one state of an index. No score depends on the search's filter."""
+    """One reader's query against one state of an index. No other filter changes a score."""
 
-    def __init__(self, query: Query, passages: PassageTable, clauses: ClauseTable) -> None:
+    def __init__(
+        self, query: Query, passages: PassageTable, clauses: ClauseTable, statistics: Statistics
+    ) -> None:
         self.query, self._passages, self._clauses = query, passages, clauses
+        self._statistics = statistics
         asked = query.terms
         listed = sorted(asked.weights.keys() | asked.named_ids)
         self._terms = TermSet(np.array(listed, np.uint32))
         short, long = _SHORT_AND_LONG_QUERY_TERMS
         self._length = min(max((len(asked.weights) - short) / (long - short), 0), 1)
-        self._frequencies = passages.postings.frequencies(self._terms.terms)
+        self._frequencies = passages.frequencies(self._terms.terms, statistics)
         weights = np.array([asked.weights.get(term, 0) for term in listed], np.float32)
-        rarities = passages.rarities(self._frequencies) ** self._slide(_RARITY_POWER)
+        rarities = statistics.rarities(self._frequencies) ** self._slide(_RARITY_POWER)
         # At unit length, the best match scores about 1 for a query of any size.
         self._weights = unit(weights * rarities)
         is_identifier, is_name, is_id = (
@@ -99,18 +104,18 @@ class Scorer:
     def rough(self) -> Floats:
         """A quick score for every passage, from the query's vector and its most telling terms."""
         passages = self._passages
-        direction = unit(self.query.vector - passages.centre)
+        direction = unit(self.query.vector - self._statistics.centre)
         if len(passages.slots.values) <= _EXACT_PASSAGES:
             scores: Floats = passages.vectors.cosines(direction[None])[0]
         else:
             scores = passages.sketches.rough_cosines(direction)
         scores *= np.float32(self._cosine_weight)
         for postings in (passages.postings, passages.private_postings):
-            is_shared = postings is passages.postings
-            sizes = self._frequencies if is_shared else postings.frequencies(self._terms.terms)
-            held = sizes.nonzero()[0]
+            sizes = postings.frequencies(self._terms.terms)
+            counts = self._frequencies if postings is passages.postings else sizes
+            held = counts.nonzero()[0]
             held = held[np.argsort(-(self._weights + self._bonuses)[held])][:_MOST_FIRST_PASS_TERMS]
-            held = held[sizes[held].cumsum() - sizes[held] < _MOST_FIRST_PASS_POSTINGS]
+            held = held[counts[held].cumsum() - counts[held] < _MOST_FIRST_PASS_POSTINGS]
             if len(held):
                 rows, steps = postings.find(self._terms.terms[held])
                 gains = steps * np.repeat(self._weights[held] / GAIN_STEPS, sizes[held])
@@ -129,7 +134,8 @@ class Scorer:
 
         packed, weights = table.counts.values.take(found.places), self._weights.take(found.terms)
         counts, b = packed & COUNT_MASK, self._slide(_B)
-        norms = COUNT_STEPS * _K1 * (1.01 - b + b / table.mean_length * table.lengths.values[rows])
+        mean_length = self._statistics.mean_length
+        norms = COUNT_STEPS * _K1 * (1.01 - b + b / mean_length * table.lengths.values[rows])
         bonuses = by_row(self._bonuses.take(found.terms))
         lexical = by_row(weights * counts / (counts + norms.take(found.rows))) + bonuses
         cosines, apart = self._cosines(rows)
@@ -173,7 +179,7 @@ class Scorer:
             closeness=closeness if self.query.is_readable else None,
             shared_terms=scores.shared_terms,
             shared_weight=scores.shared_weight,
-            passages=self._passages.counted,
+            passages=self._statistics.passages,
         )
         return np.where(
             scores.names_the_subject, np.maximum(margins, MARGIN_OF_THE_SUBJECT), margins
@@ -182,7 +188,7 @@ class Scorer:
     def _cosines(self, rows: Rows) -> tuple[Floats, Floats]:
         """The plain cosines, and those measured from the centre of the namespace."""
         vector = self.query.vector
-        centre = np.zeros_like(vector) + self._passages.centre
+        centre = np.zeros_like(vector) + self._statistics.centre
         cosines, to_centre = self._passages.vectors.cosines(np.stack([vector, centre]), rows)
         square, shared = float(centre @ centre), float(centre @ vector)
         lengths = np.sqrt(np.maximum(1 + square - 2 * to_centre, 0.01))

@@ -7,18 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentinel.recall.search.blob import COUNT_MASK, COUNT_STEPS, TITLE_SHIFT, Blob, joined
-from sentinel.recall.search.columns import Column, Runs
+from sentinel.recall.search.columns import Column, Rows, Runs
 from sentinel.recall.search.postings import Postings
-from sentinel.recall.search.vectors import Floats, Sketches, Vectors
+from sentinel.recall.search.statistics import UNCOUNTED, USUAL_LENGTH, Statistics, Totals
+from sentinel.recall.search.vectors import Sketches, Vectors
 
-Rows = NDArray[np.intp]
-
-# The first pass scores a term against a passage of this usual length, so that it can be stored.
-_USUAL_LENGTH = 80
 GAIN_STEPS = 150
-# Counted as if present, so that a namespace of three memories has sane statistics.
-_UNSEEN_PASSAGES = 20
-_UNSEEN_VECTORS = 200
 
 
 class Found(NamedTuple):
@@ -102,10 +96,7 @@ class ClauseTable:
 
 
 class PassageTable:
-    """A private passage is searched like any other, but counts in no statistic.
-
-    Otherwise a similarity would give a sign of what someone else had asked.
-    """
+    """A private passage is searched like any other, but counts in no statistic."""
 
     def __init__(self) -> None:
         self.slots = Column(np.intp)
@@ -120,13 +111,12 @@ class PassageTable:
         # The clause rows of each passage, and the passage rows of each entry.
         self.clauses, self.of_entries = Runs(), Runs()
         self.postings, self.private_postings = Postings(), Postings()
-        self._is_counted = Column(np.bool_)
-        self.counted = 0
-        self._total_length = 0.0
-        self._vector_sum: Floats = np.zeros(1, np.float32)
+        # The scope set that each passage counts in.
+        self._scope_sets = Column(np.int32)
+        self.totals = Totals(self.lengths, self.vectors)
 
-    def extend(self, blobs: Mapping[int, Blob], is_private: NDArray[np.bool_]) -> None:
-        """`blobs` are by slot, and `is_private` has an item for each."""
+    def extend(self, blobs: Mapping[int, Blob], scope_sets: Rows) -> None:
+        """`blobs` are by slot, and `scope_sets` has an item for each."""
         passages = [passage for blob in blobs.values() for passage in blob.passages]
         per_blob = [len(blob.passages) for blob in blobs.values()]
         rows = len(self.slots.values) + np.arange(len(passages))
@@ -136,7 +126,7 @@ class PassageTable:
         vectors = joined([passage.vector for passage in passages], np.int8).reshape(len(rows), -1)
         frequencies = (counts & COUNT_MASK) / np.float32(COUNT_STEPS)
         lengths = np.add.reduceat(frequencies, sizes.cumsum() - sizes)
-        is_counted = np.repeat(~is_private, per_blob)
+        scope_sets = np.repeat(scope_sets, per_blob)
 
         self.slots.extend(np.repeat(list(blobs), per_blob))
         self.is_held.extend(np.ones(len(rows)))
@@ -148,42 +138,40 @@ class PassageTable:
         self.sketches.extend(vectors)
         self.clauses.extend([passage.size for passage in passages])
         self.of_entries.extend(per_blob)
-        self._is_counted.extend(is_counted)
-        self._count(rows[is_counted], 1)
+        self._scope_sets.extend(scope_sets)
+        self.totals.count(rows, scope_sets, 1)
 
-        saturation = np.repeat(0.6 + 1.9 * lengths / _USUAL_LENGTH, sizes)
+        # The first pass scores a term against a passage of the usual length, so it can be stored.
+        saturation = np.repeat(0.6 + 1.9 * lengths / USUAL_LENGTH, sizes)
         gains = frequencies / (frequencies + saturation) + (counts >> TITLE_SHIFT) / 255 / 2
         columns = terms, np.repeat(rows, sizes), (gains * GAIN_STEPS).astype(np.uint8)
-        is_shared = np.repeat(is_counted, sizes)
+        is_shared = np.repeat(scope_sets != UNCOUNTED, sizes)
         self.postings.add(*(column[is_shared] for column in columns))
         self.private_postings.add(*(column[~is_shared] for column in columns))
 
+    def rows_of(self, slots: list[int]) -> Rows:
+        return np.flatnonzero(np.isin(self.slots.values, slots) & self.is_held.values)
+
+    def recount(self, rows: Rows, scope_sets: Rows) -> None:
+        """Count these passages in other scope sets."""
+        self.totals.count(rows, self._scope_sets.values[rows], -1)
+        self._scope_sets.values[rows] = scope_sets
+        self.totals.count(rows, scope_sets, 1)
+
     def erase(self, rows: Rows) -> None:
-        self._count(rows[self._is_counted.values[rows]], -1)
-        self.is_held.values[rows] = self._is_counted.values[rows] = False
+        self.recount(rows, np.full(len(rows), UNCOUNTED))
+        self.is_held.values[rows] = False
         for postings in (self.postings, self.private_postings):
             postings.drop(~self.is_held.values)
         for part in (self.terms, self.vectors, self.sketches):
             part.erase(rows)
 
-    def rarities(self, frequencies: Rows) -> Floats:
-        """The inverse document frequency of terms that this many passages hold."""
-        return np.log((self.counted + _UNSEEN_PASSAGES) / (frequencies + 0.5), dtype=np.float32)
-
-    @property
-    def mean_length(self) -> float:
-        return (self._total_length + _USUAL_LENGTH / 4) / (self.counted + 1)
-
-    @property
-    def centre(self) -> Floats:
-        """What this namespace's passages have in common, which tells none of them apart."""
-        return self._vector_sum / np.float32(self.counted + _UNSEEN_VECTORS)
+    def frequencies(self, terms: NDArray[np.uint32], among: Statistics) -> Rows:
+        """How many of one reader's passages hold each term."""
+        if among.scope_sets is None:
+            return self.postings.frequencies(terms)
+        return self.postings.frequencies(terms, among.scope_sets.take(self._scope_sets.values))
 
     @property
     def nbytes(self) -> int:
         return sum(getattr(part, "nbytes", 0) for part in vars(self).values())
-
-    def _count(self, rows: Rows, sign: int) -> None:
-        self.counted += sign * len(rows)
-        self._total_length += sign * float(self.lengths.values[rows].sum())
-        self._vector_sum = self._vector_sum + sign * self.vectors.sum(rows)

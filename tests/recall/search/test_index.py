@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from functools import cache
 
 import numpy as np
 import pytest
@@ -153,20 +154,29 @@ LABELS = st.lists(st.sampled_from("ab"), max_size=2)
 CHANGE = st.tuples(st.integers(0, 6), st.sampled_from([None, "", *TEXTS]), LABELS, LABELS)
 
 
+@cache
+def blob_of(text):
+    return blob(text, like=QUESTION) if text else {None: None, "": b""}[text]
+
+
+def applied(batches):
+    """An index that took each batch of changes and was searched, and each entry's last state."""
+    index, final = Index(), {}
+    for batch in batches:
+        index.apply(entry(n * 7, blob_of(text), tags=t, scopes=s) for n, text, t, s in batch)
+        search(index, QUESTION)
+        for n, text, tags, scopes in batch:
+            held = final[n].encoded if text is None and n in final else blob_of(text)
+            final[n] = entry(n * 7, held, tags=tags, scopes=scopes)
+    return index, list(final.values())
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.lists(CHANGE, max_size=4), max_size=8))
 def test_any_history_of_changes_equals_a_fresh_build(batches):
     query = encoder().query(QUESTION)
-    blobs = {None: None, "": b""} | {
-        text: encoder().encode_like(query, "i", text) for text in TEXTS
-    }
-    changed, fresh, final = Index(), Index(), {}
-    for batch in batches:
-        changed.apply(entry(n * 7, blobs[text], tags=t, scopes=s) for n, text, t, s in batch)
-        for n, text, tags, scopes in batch:
-            held = final[n].encoded if text is None and n in final else blobs[text]
-            final[n] = entry(n * 7, held, tags=tags, scopes=scopes)
-    fresh.apply(final.values())
+    (changed, final), fresh = applied(batches), Index()
+    fresh.apply(final)
 
     wanted = Filter(now=0, scopes=frozenset("a"), tags=["b"])
     one, other = (index.search(query, wanted, 10) for index in (changed, fresh))
@@ -175,6 +185,26 @@ def test_any_history_of_changes_equals_a_fresh_build(batches):
     assert len(scores) == len(one)
     assert [*scores.values()] == sorted(scores.values(), reverse=True)
     assert all(0 <= score <= 1 for score in scores.values())
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.lists(CHANGE, max_size=4), max_size=8), LABELS)
+def test_a_reader_gets_the_scores_of_an_index_that_holds_only_what_they_may_read(batches, held):
+    query = encoder().query(QUESTION)
+    (whole, final), theirs = applied(batches), Index()
+    theirs.apply(one for one in final if set(one.scopes) <= set(held))
+
+    wanted = Filter(now=0, scopes=frozenset(held))
+    for by_clause in (False, True):
+        one, other = (
+            {
+                (hit.serial, name): getattr(hit, name)
+                for hit in index.search(query, wanted, 10, by_clause=by_clause)
+                for name in ("similarity", "margin")
+            }
+            for index in (whole, theirs)
+        )
+        assert one == pytest.approx(other, abs=1e-3)
 
 
 def with_vector(vector, text="Filler."):
