@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sentinel.decisions.life_cycle import Disclosure
+from sentinel.decisions.life_cycle import UPHELD, Disclosure
 from sentinel.decisions.log import Log
 from sentinel.decisions.rows import StoredDecision
 from sentinel.schemas.caller import SERVER_KEYS
@@ -12,7 +12,8 @@ _CLOSING = """
            CASE WHEN ruling_id = $2 AND last_verdict IS NOT NULL THEN disclosure END
     FROM decisions
     WHERE namespace = $1 AND id <> $2 AND (
-        id = ANY($3) OR ruling_id = ANY($3) OR (ruling_id = $2 AND last_verdict IS NOT NULL))
+        id = ANY($3) OR ruling_id = ANY($3) OR (ruling_id = $2 AND last_verdict IS NOT NULL)
+        OR (ruling_id = $4 AND audience = $5 AND scopes @> $6 AND review_status <> 'pending'))
     ORDER BY id
 """
 
@@ -22,6 +23,12 @@ class Repeat:
     id: str
     memory_id: str | None
     disclosure: Disclosure
+
+
+def has_a_ruling_to_change(decision: StoredDecision) -> bool:
+    """Say whether a repeat shows the words of its ruling, and not a rejection or nothing."""
+    ruled = decision.ruled
+    return bool(ruled and ruled.state.last_verdict in UPHELD and not ruled.state.erased_at)
 
 
 def is_same_question(
@@ -43,8 +50,16 @@ def disclosure_to(
 async def repeats_closing_with(
     log: Log, decision: StoredDecision, named_ids: list[str]
 ) -> list[Repeat]:
-    """Return all that a verdict closes: those named, their repeats, and those it closed before."""
-    rows = await log.rows(_CLOSING, decision.id, [one for one in named_ids if one != decision.id])
+    """Return all that a verdict closes: those named, their repeats, and those it closed before.
+
+    A repeat that leaves a ruling for one of its own takes along that ruling's other repeats which
+    have no more readers, or its asker would be left with two answers.
+    """
+    is_leaving = has_a_ruling_to_change(decision) and not decision.answer.trial
+    rows = await log.rows(
+        *(_CLOSING, decision.id, [one for one in named_ids if one != decision.id]),
+        *(decision.lead.id if is_leaving else None, decision.audience, decision.scopes),
+    )
     return [
         Repeat(repeat_id, memory_id, told or disclosure_to(decision, audience, key, incident_id))
         for repeat_id, audience, key, incident_id, memory_id, told in rows

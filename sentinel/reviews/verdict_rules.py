@@ -6,11 +6,11 @@ from datetime import datetime
 from msgspec import structs
 
 from sentinel.decisions.clauses import Ground
-from sentinel.decisions.life_cycle import UPHELD, VerdictStatus
+from sentinel.decisions.life_cycle import VerdictStatus
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import accepted_words, is_exception
 from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
-from sentinel.reviews.repeats import Repeat
+from sentinel.reviews.repeats import Repeat, has_a_ruling_to_change
 from sentinel.reviews.ruling_clauses import ChangedClause
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Answer
@@ -26,12 +26,6 @@ def is_own_question(answer: Answer, person: Caller) -> bool:
     """Say whether this person asked it: with a key, a token of that key's, or a sign-in."""
     askers = {normalise(name) for name in (answer.asked_by, answer.asked_via) if name}
     return normalise(person.name) in askers
-
-
-def has_a_ruling_to_change(decision: StoredDecision) -> bool:
-    """Say whether a repeat shows the words of its ruling, and not a rejection or nothing."""
-    ruled = decision.ruled
-    return bool(ruled and ruled.state.last_verdict in UPHELD and not ruled.state.erased_at)
 
 
 def decision_to_rule_on(decision: StoredDecision) -> StoredDecision:

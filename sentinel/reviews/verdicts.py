@@ -28,7 +28,7 @@ from sentinel.memory.store import retract_decision_versions, set_grounds_end
 from sentinel.recall.embedding_pool import EmbeddingPool
 from sentinel.retention.rule import can_be_precedent
 from sentinel.reviews import verdict_rules as rules
-from sentinel.reviews.repeats import Repeat, repeats_closing_with
+from sentinel.reviews.repeats import Repeat, has_a_ruling_to_change, repeats_closing_with
 from sentinel.reviews.ruling_clauses import RulingBasis, basis_of, basis_of_citations
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Decision, RetentionReason
@@ -128,7 +128,7 @@ async def _plan(log: Log, caller: Caller, ids: list[str], request: ReviewRequest
 
 async def current_basis(log: Log, decision: StoredDecision) -> RulingBasis:
     """Return what an approval of this decision would rest on, and what has changed under it."""
-    has_own_words = not (rules.has_a_ruling_to_change(decision) or decision.answer.answered_by)
+    has_own_words = not (has_a_ruling_to_change(decision) or decision.answer.answered_by)
     source = decision if has_own_words else decision.lead
     grounds = (await read_grounds(log, [source.id], log.now))[source.id]
     return await basis_of(log, grounds, about_the_past=source.answer.options.is_about_the_past)

@@ -211,6 +211,27 @@ async def test_a_verdict_on_one_persons_repeat_is_not_read_by_the_other(
     assert await problems(sentinel) == []
 
 
+@pytest.mark.parametrize("read", [0, 1])
+@pytest.mark.parametrize("verdict", ["reject", "correct"])
+async def test_a_verdict_on_one_persons_repeat_holds_for_their_other_repeats(
+    sentinel, reviewer, ana, bo, closed_together, read, verdict
+):
+    hers, his = closed_together
+    his_own, her_own = [his, await bo.ask(QUESTION)], [hers, await ana.ask(QUESTION)]
+    no = {"correction": {"outcome": "do_not_proceed"}} if verdict == "correct" else {}
+
+    await rule_again(reviewer, his_own[read], verdict, **no)
+
+    for who, own, outcome in (
+        (bo, his_own, "do_not_proceed" if no else "undetermined"),
+        (ana, her_own, "proceed"),
+    ):
+        now = [await who.decision(one["id"]) for one in own]
+        assert [one["standing"]["outcome"] for one in now] == [outcome, outcome]
+    assert MARKERS["ana"] not in json.dumps(await bo.items("/decisions"))
+    assert await problems(sentinel) == []
+
+
 async def test_a_stored_answer_that_copied_anothers_ruling_is_withheld(
     sentinel, monkeypatch, bo, closed_together
 ):
