@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks.recurrence import score, would_join
 from sentinel.decisions.matters.likeness import disagree
+from sentinel.decisions.matters.lookup import _CANDIDATES, wording_terms
 from sentinel.retention.identity import matter_hash
 from tests.support.harness import ok
 
@@ -144,3 +145,20 @@ async def test_erasing_a_decision_leaves_nothing_of_its_wording(sentinel, admin,
     assert {row["decision_id"] for row in terms} == {row["decision_id"] for row in rows}
     assert matter_hash(RENEW, None) not in str([tuple(row) for row in rows])
     assert await earlier(asker, EXTEND) == 2
+
+
+async def test_a_namespace_newer_than_the_statistics_is_not_read_whole(sentinel, admin):
+    fill = """
+        INSERT INTO wording_terms
+        SELECT $1, wording_term('null', (number % 50)::text), number
+        FROM generate_series(1, 4000) AS number
+    """
+    await sentinel.user("admin", namespace="older")
+    await sentinel.sql(fill, namespace="older")
+    async with sentinel.services.database.connection() as connection:
+        await connection.execute("ANALYZE wording_terms")
+    await sentinel.sql(fill)
+
+    plan = await sentinel.sql(f"EXPLAIN ANALYZE {_CANDIDATES}", None, *wording_terms(RENEW, None))
+
+    assert [line for (line,) in plan if "Rows Removed by Filter" in line] == []

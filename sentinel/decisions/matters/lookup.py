@@ -24,14 +24,16 @@ _MOST_COMPARED = 3
 _LATEST_OF_A_PERSON = 100
 
 # The same wording comes first, then those that share the most and the rarest words with it. The
-# subquery hides the array's size, without which each call would be planned afresh.
+# subqueries hide the array's size, without which each call would be planned afresh, and the
+# namespace: one that is newer than the statistics would be taken for empty, and read whole.
 _CANDIDATES = f"""
     SELECT earlier.*, is_repeat FROM (
         SELECT decision_id, bool_or(at = 1) AS is_repeat
         FROM unnest((SELECT $4::text[])) WITH ORDINALITY AS asked (stem, at), LATERAL (
             SELECT decision_id, count(*) OVER () AS uses FROM (
                 SELECT decision_id FROM wording_terms
-                WHERE namespace = $1 AND term = wording_term($3::text::jsonb, stem)
+                WHERE namespace = (SELECT $1::text)
+                  AND term = (SELECT wording_term($3::text::jsonb, stem))
                 ORDER BY decision_id DESC LIMIT {_LATEST_FOR_A_TERM}
             ) AS latest
         ) AS used
