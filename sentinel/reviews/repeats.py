@@ -31,6 +31,11 @@ def has_a_ruling_to_change(decision: StoredDecision) -> bool:
     return bool(ruled and ruled.state.last_verdict in UPHELD and not ruled.state.erased_at)
 
 
+def ruling_to_change(decision: StoredDecision) -> StoredDecision | None:
+    """Return the lead whose ruling a verdict on this repeat changes or leaves. A trial has none."""
+    return decision.lead if has_a_ruling_to_change(decision) and not decision.answer.trial else None
+
+
 def is_same_question(
     decision: StoredDecision, question_key: str | None, incident_id: str | None
 ) -> bool:
@@ -55,10 +60,10 @@ async def repeats_closing_with(
     A repeat that leaves a ruling for one of its own takes along that ruling's other repeats which
     have no more readers, or its asker would be left with two answers.
     """
-    is_leaving = has_a_ruling_to_change(decision) and not decision.answer.trial
+    left = ruling_to_change(decision)
     rows = await log.rows(
         *(_CLOSING, decision.id, [one for one in named_ids if one != decision.id]),
-        *(decision.lead.id if is_leaving else None, decision.audience, decision.scopes),
+        *(left.id if left else None, decision.audience, decision.scopes),
     )
     return [
         Repeat(repeat_id, memory_id, told or disclosure_to(decision, audience, key, incident_id))

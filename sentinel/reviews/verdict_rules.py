@@ -10,7 +10,7 @@ from sentinel.decisions.life_cycle import VerdictStatus
 from sentinel.decisions.rows import StoredDecision
 from sentinel.decisions.standing import accepted_words, is_exception
 from sentinel.errors import ConflictError, ForbiddenError, InvalidInputError
-from sentinel.reviews.repeats import Repeat, has_a_ruling_to_change
+from sentinel.reviews.repeats import Repeat, has_a_ruling_to_change, ruling_to_change
 from sentinel.reviews.ruling_clauses import ChangedClause
 from sentinel.schemas.caller import Caller
 from sentinel.schemas.decision import Answer
@@ -34,10 +34,9 @@ def decision_to_rule_on(decision: StoredDecision) -> StoredDecision:
     For a repeat that is the one with its ruling, unless the verdict would then reach people who
     may not know of the repeat. In that case the repeat gets a ruling of its own.
     """
-    lead = decision.lead
+    lead = ruling_to_change(decision) or decision
     has_same_readers = (decision.scopes, decision.audience) == (lead.scopes, lead.audience)
-    passes_on = has_a_ruling_to_change(decision) and has_same_readers and not decision.answer.trial
-    return lead if passes_on else decision
+    return lead if has_same_readers else decision
 
 
 def check_reviewer(reviewer: Caller, *decisions: StoredDecision) -> None:
