@@ -25,7 +25,8 @@ _LATEST_OF_A_PERSON = 100
 
 # The same wording comes first, then those that share the most and the rarest words with it. The
 # subqueries hide the array's size, without which each call would be planned afresh, and the
-# namespace: one that is newer than the statistics would be taken for empty, and read whole.
+# namespace: one that is newer than the statistics would be taken for empty, and read whole. The
+# term's subquery hashes each stem once, whatever the plan.
 _CANDIDATES = f"""
     SELECT earlier.*, is_repeat FROM (
         SELECT decision_id, bool_or(at = 1) AS is_repeat
